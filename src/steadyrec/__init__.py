@@ -1,0 +1,34 @@
+"""Recommendations that fake accounts cannot buy."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that importing the package, and the command line's help, stay instant.
+_HOMES = {
+    "DataError": "errors",
+    "ModelFileError": "errors",
+    "OutputError": "errors",
+    "SettingsError": "errors",
+    "SteadyrecError": "errors",
+    "TrainingError": "errors",
+    "Ratings": "ratings",
+    "read_ratings": "io",
+    "Model": "api",
+    "fit": "api",
+    "load": "api",
+    "scan": "api",
+    "evaluate": "experiments.evaluation",
+}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'steadyrec' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"steadyrec.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

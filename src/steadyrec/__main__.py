@@ -1,0 +1,3 @@
+from steadyrec.cli import main
+
+main()

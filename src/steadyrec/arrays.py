@@ -1,0 +1,56 @@
+"""Array types shared by every layer."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.signedinteger[Any]]
+Flags = NDArray[np.bool_]
+NamedArrays = Mapping[str, NDArray[Any]]
+
+
+class Rows(NamedTuple):
+    """A sparse matrix by rows: row r holds columns[starts[r]:starts[r + 1]], in no set order. Zero is a value."""
+
+    starts: Ints  # int64
+    columns: Ints  # int32
+    values: Floats  # float32
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    @property
+    def owners(self) -> Ints:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.height, dtype=np.int32), self.lengths)
+
+    def span(self, row: int) -> slice:
+        return slice(self.starts[row], self.starts[row + 1])
+
+    def holding(self, values: Floats) -> "Rows":
+        """The same entries with other values."""
+        return Rows(self.starts, self.columns, values.astype(np.float32, copy=False))
+
+    def take(self, rows: Ints) -> "Rows":
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        starts = starts_of(lengths)
+        entries = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        return Rows(starts, self.columns[entries], self.values[entries])
+
+    @classmethod
+    def single(cls, columns: Ints, values: Floats) -> "Rows":
+        return cls(np.array([0, len(columns)], np.int64), columns.astype(np.int32), values.astype(np.float32))
+
+
+def starts_of(lengths: Ints) -> Ints:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts

@@ -1,0 +1,5 @@
+"""The `steadyrec` command."""
+
+from steadyrec.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,42 @@
+"""The one way that a function becomes a kernel."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from steadyrec.progress import notes
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Enough freedom to vectorise sums, while NaN and infinity keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "nsz", "arcp", "afn"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, serial and without the GIL: Numba's own threading breaks after a fork or on re-entry."""
+    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        notes.debug("No writable cache folder: %s is compiled anew in each process.", function.__name__)
+    return cast(Function, compiled)
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    notes.info("Compiling kernels for this machine. Later runs start faster.")
+
+
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("steadyrec."):
+            _announce_compiling()
+
+    def on_end(self, ended: Any) -> None:
+        """Only the start is news."""
+
+
+event.register("numba:compile", _CompileListener())
