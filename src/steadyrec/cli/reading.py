@@ -1,0 +1,84 @@
+"""The ratings argument and the reading options, written once for every command."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from steadyrec.ratings import Ratings
+
+
+@dataclass(frozen=True)
+class RatingsSource:
+    """Where the ratings are, and how to read them."""
+
+    address: str = field(repr=False)  # may hold a database password
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def read(self) -> "Ratings":
+        from steadyrec.io import read_ratings
+
+        return read_ratings(self.address, **self.options)
+
+    @property
+    def name(self) -> str:
+        """A name that is safe to show."""
+        from steadyrec.io import describe_source
+
+        return describe_source(self.address)
+
+    @property
+    def path(self) -> Path | None:
+        """The file that is read, if there is one."""
+        return None if self.address == "-" or "://" in self.address else Path(self.address)
+
+
+def _option(name: str, kind: Any, metavar: str | None, purpose: str, default: Any = None) -> inspect.Parameter:
+    flag = "--header/--no-header" if name == "header" else f"--{name.replace('_', '-')}"
+    option = typer.Option(flag, metavar=metavar, help=purpose, show_default=False)
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option])
+
+
+_FILE = typer.Argument(metavar="FILE", help="Ratings: a file, - for standard input, or a database address.")
+_TEXT = str | None
+_OPTIONS = [
+    _option("user_column", _TEXT, "COLUMN", "The column of user ids: its name, or its position from 1."),
+    _option("item_column", _TEXT, "COLUMN", "The column of item ids."),
+    _option("rating_column", _TEXT, "COLUMN", "The column of ratings."),
+    _option("time_column", _TEXT, "COLUMN", "The column of times, or 'none' to read no times."),
+    _option("trust_column", _TEXT, "COLUMN", "A column of trust in each rating: 0 to 1, or true and false."),
+    _option("scale", _TEXT, "LOW,HIGH", "The lowest and the highest rating, such as 1,5."),
+    _option("date_format", _TEXT, "FORMAT", "How times are written, such as %d/%m/%Y."),
+    _option("missing", list[str] | None, "VALUE", "A rating that means 'not rated'. May be repeated."),
+    _option("wide", bool, None, "The table has a row for each user and a column for each item.", False),
+    _option("header", bool | None, None, "Whether the columns have names."),
+    _option("separator", _TEXT, "TEXT", "What stands between a text file's columns."),
+    _option("encoding", _TEXT, "NAME", "A text file's encoding, such as cp1252."),
+    _option("sheet", _TEXT, "SHEET", "A workbook's sheet: its name, or its position from 1."),
+    _option("member", _TEXT, "NAME", "The file to read in a zip archive or a folder."),
+    _option("query", _TEXT, "SQL", "The query to run where FILE is a database."),
+]
+
+
+def takes_ratings(run: Callable[..., None]) -> Callable[..., None]:
+    """Give a command FILE and the reading options. They reach `run` as its first parameter, a `RatingsSource`."""
+    own = list(inspect.signature(run, eval_str=True).parameters.values())[1:]
+    parameters = [
+        inspect.Parameter("file", inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[str, _FILE]),
+        *(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in own),
+        *_OPTIONS,
+    ]
+
+    @functools.wraps(run)
+    def command(*, file: str, **given: Any) -> None:
+        options = {option.name: given.pop(option.name) for option in _OPTIONS}
+        run(RatingsSource(file, options), **given)
+
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command

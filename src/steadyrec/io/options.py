@@ -1,0 +1,66 @@
+"""What a user can say about a source, where it does not speak for itself."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any
+
+from steadyrec.errors import SettingsError
+from steadyrec.ratings import Scale
+
+Column = str | int
+"""A column's name, or its position counted from 1."""
+
+_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)"
+_RANGE = re.compile(rf"\s*({_NUMBER})\s*(?:to|\.\.|[-,:;\s])\s*({_NUMBER})\s*")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Not a pydantic class, whose import would take longer than reading a small file."""
+
+    user_column: Column | None = None
+    item_column: Column | None = None
+    rating_column: Column | None = None
+    time_column: Column | None = None
+    trust_column: Column | None = None
+    scale: Scale | None = None
+    date_format: str | None = None
+    missing: tuple[str, ...] = ()
+    wide: bool = False
+    header: bool | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    member: str | None = None
+    query: str | None = None
+
+    @classmethod
+    def of(cls, options: dict[str, Any]) -> "ReadOptions":
+        """From keyword arguments as users write them. None means "not given"."""
+        known = [field.name for field in fields(cls)]
+        for name in options.keys() - known:
+            raise SettingsError(f"There is no reading option {name!r} (options: {', '.join(known)}).")
+        given = {name: value for name, value in options.items() if value is not None}
+        if "scale" in given:
+            given["scale"] = _scale(given["scale"])
+        if "missing" in given:
+            given["missing"] = _texts(given["missing"])
+        return cls(**given)
+
+
+def _scale(given: Any) -> Scale:
+    written = _RANGE.fullmatch(given) if isinstance(given, str) else None
+    try:
+        low, high = map(float, written.groups() if written else () if isinstance(given, str) else given)
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not -math.inf < low < high < math.inf:
+        raise SettingsError(f"The scale must be the lowest and the highest rating, such as 1,5, not {given!r}.")
+    return Scale(low, high)
+
+
+def _texts(given: Any) -> tuple[str, ...]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(str(value).strip() for value in (given if several else [given]))
