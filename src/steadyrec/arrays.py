@@ -35,6 +35,12 @@ class Rows(NamedTuple):
     def span(self, row: int) -> slice:
         return slice(self.starts[row], self.starts[row + 1])
 
+    def sums(self) -> Floats:
+        """Each row's total, in float64."""
+        sums, filled = np.zeros(self.height), self.lengths > 0
+        sums[filled] = np.add.reduceat(self.values, self.starts[:-1][filled], dtype=np.float64)
+        return sums
+
     def holding(self, values: Floats) -> "Rows":
         """The same entries with other values."""
         return Rows(self.starts, self.columns, values.astype(np.float32, copy=False))

@@ -1,0 +1,1 @@
+"""Attacks. Each lives in the module of its name."""

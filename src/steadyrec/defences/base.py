@@ -1,0 +1,25 @@
+"""What a defence is: settings that turn ratings into weights. It is composed with a model, never built into one."""
+
+from abc import abstractmethod
+from typing import ClassVar, NamedTuple
+
+from steadyrec.arrays import Flags, Floats
+from steadyrec.detectors.base import Detection
+from steadyrec.ratings import Ratings
+from steadyrec.settings import Settings
+
+
+class Screening(NamedTuple):
+    weights: Floats
+    """For each rating, float32 in [0, 1]: how much it may teach other users. Outside trust is included."""
+    removed: Flags | None = None
+    """The ratings that leave their own user's profile too."""
+    detection: Detection | None = None
+    """The findings behind the weights, where a detector made them."""
+
+
+class Defence(Settings):
+    name: ClassVar[str]
+
+    @abstractmethod
+    def screen(self, ratings: Ratings, seed: int = 0) -> Screening: ...

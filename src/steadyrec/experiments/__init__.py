@@ -1,0 +1,1 @@
+"""Experiments: evaluation, the audit, and the two papers."""

@@ -1,0 +1,1 @@
+"""Measures of accuracy, of ranking quality and of harm."""

@@ -1,0 +1,63 @@
+"""What a recommender is: settings whose `fit` gives a scorer. Both see positions only, never ids."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
+from steadyrec.models.stored import Stored
+from steadyrec.models.training import Training
+from steadyrec.settings import Settings
+
+
+class Audience(NamedTuple):
+    """The people to score for. Member m has rated what row `rows[m]` of `profiles` holds, which may be nothing."""
+
+    profiles: Rows
+    rows: Ints
+    known: bool
+    """Whether `rows` are users' positions in training. If not, the profiles are new and have to be folded in."""
+
+    @classmethod
+    def new(cls, profiles: Rows) -> "Audience":
+        return cls(profiles, np.arange(profiles.height, dtype=np.int32), known=False)
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+    def part(self, first: int, stop: int) -> "Audience":
+        return Audience(self.profiles, self.rows[first:stop], self.known)
+
+
+class Scorer(ABC):
+    """A fitted model of ratings. The caller deals with unknown ids, and clips to the scale.
+
+    Answers are finite, also for a user or an item without ratings. Calls may come from several threads at once.
+    """
+
+    @abstractmethod
+    def predict(self, audience: Audience, members: Ints, items: Ints) -> Floats:
+        """The rating of items[k] by member members[k], for each k."""
+
+    @abstractmethod
+    def predict_all(self, audience: Audience) -> Floats:
+        """Members x items, float32. The caller keeps the audience small enough."""
+
+    @abstractmethod
+    def arrays(self) -> NamedArrays:
+        """All that `Recommender.restore` needs."""
+
+
+class Recommender(Settings):
+    name: ClassVar[str]
+    defence: ClassVar[str | None] = None
+    """The name of the defence that goes in front of it, unless the caller names another."""
+
+    @abstractmethod
+    def fit(self, training: Training) -> Scorer: ...
+
+    @abstractmethod
+    def restore(self, stored: Stored) -> Scorer:
+        """The scorer whose `arrays` were saved."""

@@ -1,0 +1,64 @@
+"""What a recommender learns from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from steadyrec.arrays import Floats, Rows
+from steadyrec.ratings import Grouped, Ratings
+
+KEEP_FROM_WEIGHT = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Ratings with a weight each, in [0, 1], not all 0.
+
+    A weight governs what a rating may teach *other* users. A user's own profile always counts in full.
+    """
+
+    ratings: Ratings
+    weights: Floats  # float32
+    seed: int = 0
+
+    @classmethod
+    def unweighted(cls, ratings: Ratings, seed: int = 0) -> "Training":
+        return cls(ratings, np.ones(len(ratings), np.float32), seed)
+
+    @cached_property
+    def kept(self) -> Ratings:
+        """For a model that cannot take weights: the ratings that are more likely honest than not."""
+        keep = self.weights >= min(KEEP_FROM_WEIGHT, self.weights.max())
+        return self.ratings if keep.all() else self.ratings.take(keep)
+
+    @cached_property
+    def weights_by_user(self) -> Rows:
+        return self._weights_of(self.ratings.by_user)
+
+    @cached_property
+    def weights_by_item(self) -> Rows:
+        return self._weights_of(self.ratings.by_item)
+
+    def _weights_of(self, grouped: Grouped) -> Rows:
+        all_equal = self.weights.min() == self.weights.max()
+        return grouped.rows.holding(self.weights if all_equal else self.weights.take(grouped.order))
+
+    @cached_property
+    def user_mass(self) -> Floats:
+        """The summed weight of each user's ratings."""
+        return self.weights_by_user.sums()
+
+    @cached_property
+    def item_mass(self) -> Floats:
+        return self.weights_by_item.sums()
+
+    @cached_property
+    def mean(self) -> float:
+        return float(np.average(self.ratings.values, weights=self.weights))
+
+    @cached_property
+    def deviation(self) -> float:
+        """The weighted standard deviation, or 1 where ratings are all equal, so that it can divide."""
+        variance = np.average((self.ratings.values - self.mean) ** 2, weights=self.weights)
+        return float(np.sqrt(variance)) if variance > (1e-6 * self.ratings.scale.star) ** 2 else 1.0
