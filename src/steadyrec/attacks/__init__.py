@@ -1,1 +1,1 @@
-"""Attacks. Each lives in the module of its name."""
+"""Simulated rating attacks, made on a copy of the data. Each lives in the module of its name."""
