@@ -1,0 +1,34 @@
+"""Finished results, kept on disk so that an interrupted run can go on."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from steadyrec.errors import OutputError
+
+
+class Journal:
+    """One line of JSON for each result, under a key that says what it was computed from."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.results: dict[str, Any] = {}
+        self._append(b"")
+        for line in path.read_bytes().splitlines():
+            with suppress(ValueError, KeyError, TypeError):  # a line that was cut short is simply computed again
+                entry = json.loads(line)
+                self.results[entry["key"]] = entry["result"]
+
+    def add(self, key: str, result: Any) -> None:
+        self.results[key] = result
+        # The line break comes first, so that a line cut short cannot spoil the next one.
+        self._append(b"\n" + json.dumps({"key": key, "result": result}).encode())
+
+    def _append(self, text: bytes) -> None:
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("ab") as file:
+                file.write(text)
+        except OSError as error:
+            raise OutputError(f"Cannot write {self._path}: {error.strerror or error}.") from error

@@ -1,0 +1,47 @@
+"""Work for the runner's tests, in a module that workers can import."""
+
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+
+
+def scaled(data, cell):
+    if cell == "raise":
+        raise ZeroDivisionError("no such cell")
+    if cell == "crash":
+        os._exit(9)
+    if cell == "exit":
+        raise SystemExit(3)
+    if cell == "print":
+        print("chatter", flush=True)
+        return None
+    return {"total": np.sum(data) * cell, "each": np.asarray(data) * cell}
+
+
+def logged(data, cell):
+    """Leaves a line in the log for each time it really runs."""
+    with Path(data["log"]).open("a") as log:
+        log.write(f"{cell} {os.getpid()}\n")
+    if cell == data.get("stop at") and not Path(data["log"]).with_suffix(".go").exists():
+        raise KeyboardInterrupt
+    time.sleep(data.get("pause", 0))
+    return data["ratings"].values.sum() * cell
+
+
+class Counted:
+    """Data that counts how often it has arrived in a process."""
+
+    def __init__(self, log):
+        self.log = log
+
+    def __setstate__(self, state):
+        vars(self).update(state)
+        with Path(self.log).open("a") as log:
+            log.write(f"{os.getpid()}\n")
+
+
+def process_of(data, cell):
+    time.sleep(0.02)
+    return os.getpid()
