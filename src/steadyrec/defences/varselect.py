@@ -1,0 +1,33 @@
+"""PCA VarSelect as a defence."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from steadyrec.defences.base import Defence, Screening
+from steadyrec.detectors.pca import Pca
+from steadyrec.ratings import Ratings
+
+
+class VarSelect(Defence):
+    """The extreme votes of the accounts that `pca` flags teach nobody else (Mehta and Nejdl 2008).
+
+    It flags up to a fifth of the accounts on clean data too, and a vote one step short of the extreme passes.
+    """
+
+    name: ClassVar[str] = "varselect"
+
+    share: float | None = Field(None, ge=0, le=1)
+    """The share of accounts to flag. By default, those that load less than the average, and at most a fifth."""
+    extremes_only: bool = True
+    """Discount only the lowest and the highest ratings of a flagged account, and not all of them."""
+
+    def screen(self, ratings: Ratings, seed: int = 0) -> Screening:
+        detection = Pca(share=self.share, loading="absolute").detect(ratings, seed)
+        if not self.extremes_only:
+            return Screening(detection.weights, detection=detection)
+        extreme = (ratings.values == ratings.scale.low) | (ratings.values == ratings.scale.high)
+        weights = np.where(extreme, detection.weights, 1 if ratings.trust is None else ratings.trust).astype(np.float32)
+        return Screening(weights, detection=replace(detection, weights=weights))
