@@ -1,0 +1,107 @@
+"""A detector's campaigns as tables: lasting ids, and the facts behind each."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from steadyrec.api.evidence import evidence
+from steadyrec.arrays import Ints
+from steadyrec.detectors.base import Campaign, Detection
+from steadyrec.ratings import Ratings, id_text
+from steadyrec.ratings.table import as_datetimes
+
+NEW_FOR_DAYS = 30
+"""An account is new for this long after its first rating, which is all that ratings tell of its age."""
+
+
+def campaign_id(item: object, direction: str) -> str:
+    """It depends on the item and the direction alone, so it outlasts new rows, new members and a new order."""
+    return f"{direction}-{hashlib.blake2b(id_text(item).encode(), digest_size=6).hexdigest()}"
+
+
+def ring_numbers(rings: Sequence[Ints]) -> Ints:
+    """From 1, by falling size."""
+    order = sorted(range(len(rings)), key=lambda ring: (-len(rings[ring]), rings[ring].min()))
+    return np.argsort(np.array(order, np.int64)) + 1
+
+
+def campaign_ratings(ratings: Ratings, detection: Detection) -> pl.DataFrame:
+    """Columns campaign, direction, and the positions row, user and item. The strongest campaign comes first."""
+    waves = _waves(ratings, detection)
+    lengths = [sum(len(wave.rows) for wave in parts) for parts in waves.values()]
+    rows = np.concatenate([np.empty(0, np.int64), *(wave.rows for parts in waves.values() for wave in parts)])
+    place = np.repeat(np.arange(len(waves)), lengths)
+    table = pl.DataFrame(
+        {
+            "campaign": pl.Series(list(waves), dtype=pl.String).gather(place),
+            "direction": pl.Series([parts[0].direction for parts in waves.values()], dtype=pl.String).gather(place),
+            "row": rows,
+            "user": ratings.users[rows],
+            "item": ratings.items[rows],
+            "place": place,
+        }
+    )
+    return table.unique(["place", "user"]).sort("place", "user").drop("place")
+
+
+def describe_campaigns(ratings: Ratings, detection: Detection, votes: pl.DataFrame) -> pl.DataFrame:
+    """One row for each campaign in `votes`, which `campaign_ratings` made."""
+    waves, numbers = _waves(ratings, detection).values(), ring_numbers(detection.rings)
+    signs = [list(dict.fromkeys(sign for wave in parts for sign in wave.signs)) for parts in waves]
+    rings = [next((int(numbers[wave.ring]) for wave in parts if wave.ring is not None), None) for parts in waves]
+    facts = _facts(ratings, votes)
+    sentences = [evidence(row, own, ratings.scale) for row, own in zip(facts.iter_rows(named=True), signs, strict=True)]
+    return facts.select(
+        "campaign",
+        ratings.item_ids.at(facts["item"].to_numpy()).alias("item"),
+        "direction",
+        pl.Series("evidence", sentences, pl.String),
+        pl.Series("signs", [", ".join(own) for own in signs], pl.String),
+        pl.Series("strength", [float(parts[0].strength) for parts in waves], pl.Float64),
+        *("accounts", "new_accounts", "mean", "other_raters", "other_mean", "first", "last"),
+        pl.Series("ring", rings, pl.Int64),
+    )
+
+
+def _waves(ratings: Ratings, detection: Detection) -> dict[str, list[Campaign]]:
+    """A detector may report one item and direction more than once. To a moderator that is one case."""
+    found = sorted(detection.campaigns, key=lambda each: (-each.strength, -len(each.rows), each.item, each.direction))
+    waves: dict[str, list[Campaign]] = {}
+    for wave, item in zip(found, ratings.item_ids.at(np.array([each.item for each in found], np.int64)), strict=True):
+        waves.setdefault(campaign_id(item, wave.direction), []).append(wave)
+    return waves
+
+
+def _facts(ratings: Ratings, votes: pl.DataFrame) -> pl.DataFrame:
+    rows = votes["row"].to_numpy()
+    times = ages = np.full(len(rows), np.nan)
+    if ratings.times is not None and len(rows):
+        times = ratings.times[rows]
+        first_seen = np.full(ratings.n_users, np.nan)
+        np.fmin.at(first_seen, ratings.users, ratings.times)
+        ages = times - first_seen[ratings.users[rows]]
+    value, time = pl.col("value"), pl.col("time")
+    columns: dict[str, Any] = {"value": ratings.values[rows], "new": ages <= NEW_FOR_DAYS * 86_400}
+    facts = (
+        votes.with_columns(time=as_datetimes(times), **columns)
+        .group_by("campaign", maintain_order=True)
+        .agg(
+            pl.first("item", "direction"),
+            accounts=pl.len().cast(pl.Int64),
+            new_accounts=pl.when(time.count() > 0).then(pl.sum("new").cast(pl.Int64)),
+            undated=time.null_count(),
+            mean=value.mean(),
+            lowest=value.min(),
+            highest=value.max(),
+            first=time.min(),
+            last=time.max(),
+        )
+    )
+    items = facts["item"].to_numpy()
+    totals = pl.Series(np.bincount(ratings.items, ratings.values, ratings.n_items)[items])
+    others = pl.Series(ratings.item_counts[items]) - pl.col("accounts")
+    other_mean = pl.when(others > 0).then((totals - pl.col("mean") * pl.col("accounts")) / others)
+    return facts.with_columns(other_raters=others, other_mean=other_mean)
