@@ -45,6 +45,12 @@ class Rows(NamedTuple):
         """The same entries with other values."""
         return Rows(self.starts, self.columns, values.astype(np.float32, copy=False))
 
+    def scaled(self, by_row: Floats, by_column: Floats) -> "Rows":
+        values = by_column.astype(np.float32).take(self.columns)
+        values *= self.values
+        values *= np.repeat(by_row.astype(np.float32), self.lengths)
+        return self.holding(values)
+
     def take(self, rows: Ints) -> "Rows":
         lengths = self.starts[rows + 1] - self.starts[rows]
         starts = starts_of(lengths)

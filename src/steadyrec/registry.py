@@ -37,6 +37,11 @@ class Registry(Generic[Member]):
             return type(member)(**{**dict(member), **options}) if options else member
         return self.find(member)(**options)
 
+    def holds(self, member: Member) -> bool:
+        """Whether it is built in, so that its name alone finds it again."""
+        name = getattr(member, "name", "")
+        return name in self._candidates() and self._class_in_module(name) is type(member)
+
     def _candidates(self) -> list[str]:
         return [module.name.replace("_", "-") for module in pkgutil.iter_modules(import_module(self.package).__path__)]
 

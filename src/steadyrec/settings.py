@@ -1,5 +1,6 @@
 """The base of every settings class: recommenders, attacks, detectors, defences and experiments."""
 
+from numbers import Integral
 from typing import Any
 
 import pydantic
@@ -29,3 +30,9 @@ class Settings(pydantic.BaseModel):
         if not option or problem["type"] == "missing":
             return f"{option} {problem['msg'].removeprefix('Value error, ')}".strip()
         return f"{option}={problem['input']!r}: {problem['msg'].removeprefix('Value error, ')}"
+
+
+def checked_seed(seed: object) -> int:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise SettingsError(f"The seed must be a whole number of at least 0, not {seed!r}.")
+    return int(seed)

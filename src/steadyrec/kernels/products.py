@@ -6,6 +6,8 @@ from steadyrec.arrays import Floats, Ints, Rows
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.threads import over_range, over_rows
 
+_DENSE_ROWS = 8192
+
 
 def pair_products(left: Floats, right: Floats, rows: Ints, columns: Ints) -> Floats:
     """left[rows[k]] . right[columns[k]] for each k."""
@@ -21,6 +23,20 @@ def sparse_product(rows: Rows, dense: Floats) -> Floats:
     product = np.zeros((rows.height, dense.shape[1]), np.float32)
     over_rows(lambda first, stop: _sparse_product(first, stop, *rows, dense, product), rows.starts)
     return product
+
+
+def dense_product(tall: Floats, small: Floats) -> Floats:
+    """tall @ small, with the rows shared out over the threads."""
+    product = np.empty((len(tall), small.shape[1]), np.float32)
+    small = small.astype(np.float32)
+    over_range(lambda first, stop: np.matmul(tall[first:stop], small, out=product[first:stop]), len(tall), _DENSE_ROWS)
+    return product
+
+
+def inner_products(left: Floats, right: Floats) -> Floats:
+    """left.T @ right for two tall matrices, summed in float64."""
+    parts = over_range(lambda first, stop: left[first:stop].T @ right[first:stop], len(left), _DENSE_ROWS)
+    return np.asarray(np.sum(parts, axis=0, dtype=np.float64))
 
 
 @kernel

@@ -2,9 +2,10 @@
 
 import functools
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -27,25 +28,48 @@ _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 
 def thread_count() -> int:
     """The limit set by `using_threads`, else STEADYREC_THREADS, else the cores that this process may use."""
-    asked = _limit.get() or os.environ.get("STEADYREC_THREADS")
-    if not asked:
+    limit = _limit.get()
+    asked = (os.environ.get("STEADYREC_THREADS") or None) if limit is None else limit
+    if asked is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if not str(asked).isdecimal() or int(asked) < 1:
         raise SettingsError(f"The thread count must be a whole number of at least 1, not {asked!r}.")
     return int(asked)
 
 
-@functools.cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+class _SingleThreadedBlas:
+    """BLAS's thread count is global to the process, so the first caller in sets it and the last one out restores it."""
+
+    def __init__(self) -> None:
+        self._lock, self._callers, self._undo = threading.Lock(), 0, ExitStack()
+
+    @functools.cached_property
+    def _libraries(self) -> Any:
+        return ThreadpoolController().select(user_api="blas")
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._undo.enter_context(self._libraries.limit(limits=1))
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._undo.close()
+
+
+_single_threaded_blas = _SingleThreadedBlas()
 
 
 @contextmanager
 def using_threads(count: int | None = None) -> Iterator[None]:
     """Give kernels `count` threads, and BLAS one: its idle threads spin, and take the cores from ours."""
-    token = _limit.set(count or _limit.get())
+    token = _limit.set(_limit.get() if count is None else count)
     try:
-        with _blas().limit(limits=1):
+        thread_count()
+        with _single_threaded_blas:
             yield
     finally:
         _limit.reset(token)

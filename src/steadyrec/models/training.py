@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from steadyrec.arrays import Floats, Rows
+from steadyrec.models.embedding import Embedding
 from steadyrec.ratings import Grouped, Ratings
 
 KEEP_FROM_WEIGHT = 0.5
@@ -62,3 +63,7 @@ class Training:
         """The weighted standard deviation, or 1 where ratings are all equal, so that it can divide."""
         variance = np.average((self.ratings.values - self.mean) ** 2, weights=self.weights)
         return float(np.sqrt(variance)) if variance > (1e-6 * self.ratings.scale.star) ** 2 else 1.0
+
+    @cached_property
+    def embedding(self) -> Embedding:
+        return Embedding.fit(self.weights_by_user, self.weights_by_item, self.seed)

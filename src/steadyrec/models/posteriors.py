@@ -1,0 +1,81 @@
+"""One side of variational matrix factorisation: all users, or all items."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from steadyrec.arrays import Floats, Rows
+from steadyrec.kernels.products import dense_product, inner_products
+from steadyrec.kernels.threads import over_rows
+from steadyrec.kernels.variational import update_posteriors
+
+# Columns 0 and 1 of a factor are the user's and the item's bias. The other side holds a constant 1 there.
+USER_BIAS, ITEM_BIAS, BIASES = 0, 1, 2
+
+# Starting values, for ratings of variance 1. They are learned from the first sweep on.
+_FIRST_SPREAD = 0.1
+_FIRST_PRECISION = 10.0
+_FIRST_BIAS_PRECISION = 5.0
+# The prior's coefficients shrink as if this many more rows had a factor of 0.
+_RIDGE_ROWS = 100.0
+# A row with this many ratings has half a say in the prior; one with none only echoes it.
+_HALF_SAY_RATINGS = 3.0
+
+
+@dataclass
+class Posteriors:
+    """Independent Gaussians over each row's factor, and their prior, Normal(features @ coefficients, 1 / precision)."""
+
+    moments: Floats  # rows x (mean, variance) x rank
+    prior_means: Floats
+    precision: Floats
+    constant: int
+
+    def update(self, ratings: Rows, weights: Floats, others: Floats, noise_precision: float, steps: int) -> float:
+        """Returns the expected weighted squared error."""
+        errors = np.zeros(ratings.height, np.float32)
+        given = (*ratings, weights, noise_precision, others, self.prior_means, self.precision)
+        over_rows(
+            lambda first, stop: update_posteriors(first, stop, *given, self.moments, self.constant, steps, errors),
+            ratings.starts,
+        )
+        return float(errors.sum(dtype=np.float64))
+
+    @classmethod
+    def at_prior(cls, prior_means: Floats, precision: Floats, constant: int) -> "Posteriors":
+        moments = np.zeros((len(prior_means), 2, len(precision)), np.float32)
+        moments[:, 0] = prior_means
+        moments[:, 0, constant] = 1
+        return cls(moments, prior_means, precision, constant)
+
+    @property
+    def means(self) -> Floats:
+        return self.moments[:, 0]
+
+
+class LearnedSide:
+    """Posteriors whose prior is learned with them, by ridge regression on the rows' features."""
+
+    def __init__(self, features: Floats, directions: int, mass: Floats, rank: int, constant: int) -> None:
+        """The first `directions` features also give the start, so that every fit sets out from the same place."""
+        precision = np.full(rank, _FIRST_PRECISION, np.float32)
+        precision[:BIASES] = _FIRST_BIAS_PRECISION
+        self.posteriors = Posteriors.at_prior(np.zeros((len(mass), rank), np.float32), precision, constant)
+        self._features = features
+        self._say = (mass / (mass + _HALF_SAY_RATINGS)).astype(np.float32)[:, None]
+        gram = inner_products(features * self._say, features)
+        self._inverse_gram = np.linalg.inv(gram + _RIDGE_ROWS * np.eye(len(gram)))
+        self.coefficients: Floats = np.zeros((len(gram), rank), np.float32)
+        used = min(directions, rank - BIASES)
+        spreads = np.sqrt(gram.diagonal()[:used] / self._say.sum())
+        self.posteriors.means[:, BIASES : BIASES + used] = features[:, :used] * (_FIRST_SPREAD / (spreads + 1e-3))
+
+    def learn_prior(self) -> None:
+        posteriors = self.posteriors
+        pull = inner_products(self._features, posteriors.means * self._say)
+        self.coefficients = (self._inverse_gram @ pull).astype(np.float32)
+        posteriors.prior_means = dense_product(self._features, self.coefficients)
+        squares = np.square(posteriors.means - posteriors.prior_means)
+        squares += posteriors.moments[:, 1]
+        spread = inner_products(self._say, squares)[0] / self._say.sum()
+        posteriors.precision = (1 / (spread + 1e-6)).astype(np.float32)

@@ -1,0 +1,70 @@
+"""The inside of a model file."""
+
+import io
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from steadyrec.errors import ModelFileError, OutputError, SteadyrecError
+from steadyrec.files import PathLike
+from steadyrec.models.base import Recommender
+from steadyrec.models.stored import Stored
+from steadyrec.models.trained import Trained
+from steadyrec.ratings import Ids, Scale
+from steadyrec.registry import MODELS
+from steadyrec.settings import Settings
+from steadyrec.store import container
+
+
+class Contents(NamedTuple):
+    recommender: Recommender
+    defence: str | None
+    user_ids: Ids
+    item_ids: Ids
+    trained: Trained
+
+
+class _Description(Settings):
+    model: str
+    options: dict[str, Any]
+    defence: str | None
+    scale: tuple[float, float]
+
+
+def write_model(path: PathLike, contents: Contents) -> None:
+    recommender, defence, user_ids, item_ids, trained = contents
+    if not MODELS.holds(recommender):
+        raise OutputError(f"Only built-in models can be saved, not {type(recommender).__name__}: files hold no code.")
+    description = _Description(
+        model=recommender.name, options=recommender.model_dump(mode="json"), defence=defence, scale=trained.scale
+    )
+    ids = {"site.user_ids": _packed(user_ids), "site.item_ids": _packed(item_ids)}
+    container.write(path, description.model_dump_json(), {**trained.arrays(), **ids})
+
+
+def read_model(path: PathLike) -> Contents:
+    try:
+        text, arrays = container.read(path)
+        description = _Description(**json.loads(text))
+        site = Stored(arrays, 0, 0, Scale(*description.scale)).part("site")
+        user_ids, item_ids = (_unpacked(site.array(name, np.uint8, None)) for name in ("user_ids", "item_ids"))
+        stored = Stored(arrays, len(user_ids), len(item_ids), site.scale)
+        recommender = MODELS.find(description.model)(**description.options)
+        trained = Trained.restore(recommender.restore(stored), stored)
+    except (SteadyrecError, ValueError, TypeError, pl.exceptions.PolarsError) as error:
+        raise ModelFileError(f"Cannot load the model {path}: {str(error).rstrip('.')}.") from error
+    return Contents(recommender, description.defence, user_ids, item_ids, trained)
+
+
+def _packed(ids: Ids) -> NDArray[np.uint8]:
+    """As Parquet, which keeps the ids' type."""
+    buffer = io.BytesIO()
+    ids.labels.to_frame("id").write_parquet(buffer)
+    return np.frombuffer(buffer.getvalue(), np.uint8)
+
+
+def _unpacked(packed: NDArray[np.uint8]) -> Ids:
+    return Ids(pl.read_parquet(packed.tobytes())["id"])
