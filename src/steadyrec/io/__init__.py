@@ -1,19 +1,15 @@
-"""Ratings, titles, labels, pairs and profiles, read as people really have them."""
+"""Ratings, titles, labels, pairs, profiles and weights, read as people really have them."""
 
-from steadyrec.io.reading import (
-    Source,
-    describe_source,
-    read_labels,
-    read_pairs,
-    read_profile,
-    read_ratings,
-    read_titles,
-    read_weights,
-)
+from steadyrec.io.companions import read_labels, read_pairs, read_profile, read_titles, read_weights
+from steadyrec.io.inspection import Inspection, inspect
+from steadyrec.io.reading import read_ratings
+from steadyrec.io.sources import Source, describe_source
 
 __all__ = [
+    "Inspection",
     "Source",
     "describe_source",
+    "inspect",
     "read_labels",
     "read_pairs",
     "read_profile",

@@ -36,6 +36,9 @@ class ReadOptions:
     member: str | None = None
     query: str | None = None
 
+    def column(self, role: str) -> Column | None:
+        return getattr(self, f"{role}_column", None)
+
     @classmethod
     def of(cls, options: dict[str, Any]) -> "ReadOptions":
         """From keyword arguments as users write them. None means "not given"."""
@@ -47,6 +50,9 @@ class ReadOptions:
             given["scale"] = _scale(given["scale"])
         if "missing" in given:
             given["missing"] = _texts(given["missing"])
+        for name in ("date_format", "separator", "encoding", "member", "query"):
+            if not isinstance(given.get(name, ""), str):
+                raise SettingsError(f"The option {name} must be text, not {given[name]!r}.")
         return cls(**given)
 
 

@@ -1,0 +1,84 @@
+"""Numbers as people write them: 3.5, "3,5", "4 stars", "yes", and the words for "no value"."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from steadyrec.arrays import Flags, Floats
+from steadyrec.ratings import Ids
+
+NO_VALUE = ["", "-", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]  # noqa: RUF001
+PADDING = " \t\r\n\0\xa0\u2007\u202f\u3000\u200b\ufeff"
+
+_YES = ["true", "t", "yes", "y", "up", "thumbs up", "like", "liked", "👍", "wahr", "vrai", "verdadero"]
+_NO = ["false", "f", "no", "n", "down", "thumbs down", "dislike", "disliked", "👎", "falsch", "faux", "falso"]
+YES_AND_NO = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
+VERDICTS = (
+    YES_AND_NO
+    | dict.fromkeys(["fake", "spam", "spammer", "fraud", "shill", "attacker", "bot"], 1.0)
+    | dict.fromkeys(["honest", "genuine", "real", "legit", "normal", "ham"], 0.0)
+)
+
+_OUT_OF = r"\s*(?:/|out of)\s*(\d+)(?:\s*stars?)?$"
+_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+
+
+class Numbers(NamedTuple):
+    values: Floats
+    """NaN where a cell is empty or bad."""
+    bad: Flags
+    """The cells that hold something else than a number."""
+
+
+def looks_like_value(cell: str) -> bool:
+    """Whether a cell is data for certain: no column is named like this."""
+    return bool(re.fullmatch(r"[+-]?[\d.,]*\d\.?([eE][+-]?\d+)?", cell)) or cell.lower() in _PLAIN_ANSWERS
+
+
+_PLAIN_ANSWERS = {"true", "false", "yes", "no", "up", "down", "fake", "honest"}
+
+
+def tidied(cells: pl.Series) -> pl.Series:
+    """Without padding or capitals, and with plain digits and signs."""
+    return cells.str.normalize("NFKC").str.strip_chars(PADDING).str.to_lowercase().str.replace("\u2212", "-")
+
+
+def read_numbers(column: pl.Series, missing: tuple[str, ...] = (), words: dict[str, float] = YES_AND_NO) -> Numbers:
+    """`missing` holds further spellings of "no value". `words` count only in a column of nothing but 0 and 1."""
+    if column.dtype == pl.Float32:  # so that 4.1 does not become 4.099999904
+        distinct = column.drop_nulls().drop_nans().unique()
+        exact = distinct.cast(pl.String).cast(pl.Float64)
+        if not exact.equals(distinct.cast(pl.Float64)):
+            column = column.replace_strict(distinct, exact, default=None)
+    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
+        values = column.cast(pl.Float64).to_numpy()
+        return Numbers(values, np.isinf(values))
+    if column.dtype.base_type() not in (pl.String, pl.Categorical, pl.Enum):
+        return Numbers(np.full(len(column), np.nan), column.is_not_null().to_numpy())
+    spellings, positions = Ids.encode(column)
+    values, bad = _from_text(tidied(spellings.labels), missing, words)
+    # An empty cell has position -1.
+    return Numbers(
+        np.append(values, np.nan)[positions],
+        np.append(bad, False)[positions] if bad.any() else np.zeros(len(column), bool),
+    )
+
+
+def _from_text(text: pl.Series, missing: tuple[str, ...], words: dict[str, float]) -> Numbers:
+    empty = text.is_in([*NO_VALUE, *(word.lower() for word in missing if not looks_like_value(word))])
+    plain = text.str.replace(r"(\d)\s*(stars?|★)$", "$1").str.strip_prefix("'")
+    if plain.str.extract(_OUT_OF).drop_nulls().n_unique() == 1:  # 4/5 beside 4/10 stays bad
+        plain = plain.str.replace(_OUT_OF, "")
+    commas = plain.filter(plain.str.contains(r"^[+-]?\d*,\d+$"))
+    if not commas.str.contains(_THOUSANDS).all():  # 1,234 alone may be a thousand
+        plain = plain.str.replace(",", ".", literal=True)
+    values = plain.cast(pl.Float64, strict=False).set(empty, None)
+    stars = text.str.count_matches("[★⭐]").set(~text.str.contains(r"^([★⭐]\x{fe0f}?)+☆*$"), None)
+    values = values.fill_null(stars.cast(pl.Float64))
+    if values.drop_nulls().is_in([0.0, 1.0]).all():
+        values = values.fill_null(text.set(empty, None).replace_strict(words, default=None, return_dtype=pl.Float64))
+    numbers = values.to_numpy()
+    bad = ~np.isfinite(numbers) & ~empty.to_numpy()
+    return Numbers(np.where(bad, np.nan, numbers), bad)

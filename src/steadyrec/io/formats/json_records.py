@@ -1,0 +1,153 @@
+"""JSON Lines, and JSON documents that hold a list of records. A nested key is named "user.id"."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from steadyrec.errors import DataError
+from steadyrec.io import limits
+from steadyrec.io.formats.table import Table
+from steadyrec.io.problems import gist
+from steadyrec.ratings import id_text
+
+Key = tuple[str, ...]
+
+_REMARK = r"^(?://|#|```)"
+_RECORDS_FOR_KEYS = 1000  # from each of the start and the whole length
+
+
+def open_json(data: bytes, name: str) -> Table:
+    first = re.search(rb"(?m)^\s*([\[{].*)", data)
+    if first and first[1].startswith(b"{") and first[1].rstrip(b", \t\r").endswith(b"}"):
+        another = re.compile(rb"\n\s*\{").search(data, first.end())
+        if another or not re.search(rb':\s*(\[\s*\{|\{"0")', first[1]):
+            return JsonLines(data, name)
+    return JsonDocument(data, name)
+
+
+class JsonLines(Table):
+    format = "JSON Lines"
+
+    def __init__(self, data: bytes, name: str) -> None:
+        self.name = name
+        line = pl.first().str.strip_chars(" \t\r,\ufeff")
+        # Python writes NaN for a missing number, which JSON does not allow.
+        valid = line.str.replace_all(r'":\s*NaN\b', '":null') if b"NaN" in data else line
+        records = pl.when((line != "") & ~line.str.contains(_REMARK)).then(valid)
+        self._lines = pl.read_lines(data).select(records).to_series()
+        filled = self._lines.is_not_null().arg_true()
+        rows = {*filled.head(_RECORDS_FOR_KEYS), *filled.gather_every(len(filled) // _RECORDS_FOR_KEYS + 1)}
+        self._keys = _keys_of(map(self._record, sorted(rows)), name)
+        self.names = [".".join(key) for key in self._keys]
+
+    def _record(self, row: int) -> Any:
+        where = f"{self.name}, {self.place(row)}"
+        try:
+            record = json.loads(self._lines[row], parse_constant=_refuse_constant)
+        except (ValueError, RecursionError) as error:
+            raise DataError(f"{where}: this is not valid JSON ({getattr(error, 'msg', gist(error))}).") from None
+        if not isinstance(record, dict):
+            raise DataError(f"{where}: each line must be a JSON object.")
+        return record
+
+    def take(self, columns: Mapping[str, int]) -> pl.LazyFrame:
+        keys = {role: self._keys[at] for role, at in columns.items()}
+        try:
+            records = self._lines.to_frame().lazy().select(pl.first().str.json_decode(_struct(keys.values())))
+            return (
+                records.select(**{role: _field(key) for role, key in keys.items()}).collect(engine="streaming").lazy()
+            )
+        except pl.exceptions.PolarsError:
+            # Polars names no line. Python's parser does, and also takes records whose shapes differ.
+            rows = range(len(self._lines))
+            return _columns([self._lines[row] and self._record(row) for row in rows], keys)
+
+    def place(self, row: int) -> str:
+        return f"line {row + 1}"
+
+
+class JsonDocument(Table):
+    format = "JSON"
+
+    def __init__(self, data: bytes, name: str) -> None:
+        self.name = name
+        if len(data) > limits.LARGEST_JSON_DOCUMENT:
+            raise DataError(
+                f"{name} is one JSON document of more than {limits.LARGEST_JSON_DOCUMENT // limits.MIB} MiB, "
+                "which is the limit. Save it as JSON Lines."
+            )
+        try:
+            document = json.loads(re.sub(rb"(?m)^(?://|#|```).*", b"", data))
+        except (ValueError, RecursionError) as error:
+            line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+            raise DataError(f"{name}{line}: this is not valid JSON ({getattr(error, 'msg', gist(error))}).") from None
+        self._records = _records_in(document, name)
+        self._keys = _keys_of(self._records, name)
+        self.names = [".".join(key) for key in self._keys]
+
+    def take(self, columns: Mapping[str, int]) -> pl.LazyFrame:
+        return _columns(self._records, {role: self._keys[at] for role, at in columns.items()})
+
+    def place(self, row: int) -> str:
+        return f"record {row + 1}"
+
+
+def _refuse_constant(constant: str) -> None:
+    raise ValueError(f"{constant} is not a number")
+
+
+def _records_in(document: Any, name: str) -> list[Any]:
+    if isinstance(document, dict):
+        lists = [part for part in document.values() if part and isinstance(part, list) and isinstance(part[0], dict)]
+        if len(lists) == 1:
+            document = lists[0]
+        elif all(isinstance(part, dict) for part in document.values()):  # pandas's {column: {row: value}}
+            rows = next(iter(document.values()), {})
+            document = [{column: cells.get(row) for column, cells in document.items()} for row in rows]
+        else:
+            document = [document]
+    records = [dict(enumerate(record)) if isinstance(record, list) else record for record in document]
+    for row, record in enumerate(records):
+        if not isinstance(record, dict):
+            raise DataError(f"{name}, record {row + 1}: each record must be a JSON object.")
+    return [{str(key): value for key, value in record.items()} if 0 in record else record for record in records]
+
+
+def _keys_of(records: Iterable[dict[str, Any]], name: str) -> list[Key]:
+    def keys(record: dict[str, Any]) -> Iterator[Key]:
+        for key, value in record.items():
+            yield from ((key, inner) for inner in value) if isinstance(value, dict) else [(key,)]
+
+    found = dict.fromkeys(key for record in records for key in keys(record))
+    limits.check_count(name, len(found), limits.MOST_COLUMNS, "keys")
+    parents = {key[0] for key in found if len(key) > 1}
+    return [key for key in found if len(key) > 1 or key[0] not in parents]
+
+
+def _struct(keys: Iterable[Key]) -> pl.Struct:
+    fields: dict[str, list[str]] = {}
+    for outer, *inner in keys:
+        fields.setdefault(outer, []).extend(inner)
+    return pl.Struct(
+        {outer: pl.Struct(dict.fromkeys(inner, pl.String)) if inner else pl.String for outer, inner in fields.items()}
+    )
+
+
+def _field(key: Key) -> pl.Expr:
+    value = pl.first()
+    for part in key:
+        value = value.struct.field(part)
+    return value
+
+
+def _columns(records: list[Any], keys: Mapping[str, Key]) -> pl.LazyFrame:
+    def text(value: Any, key: Key) -> str | None:
+        for part in key:
+            value = value.get(part) if isinstance(value, dict) else None
+        return None if value is None or value != value else id_text(value).encode(errors="replace").decode()
+
+    cells = {role: [text(record, key) for record in records] for role, key in keys.items()}
+    return pl.LazyFrame(cells, schema=dict.fromkeys(keys, pl.String))

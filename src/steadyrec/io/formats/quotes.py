@@ -1,0 +1,51 @@
+"""Quotes as people and programs write them, rewritten as RFC 4180 wants them. No line is added or lost."""
+
+import re
+
+import numpy as np
+
+from steadyrec.io.limits import MIB
+
+QUOTED = rb'"(?:[^"]++|"")*+"'
+_WITH_BACKSLASHES = rb'"(?:[^"\\]++|\\.)*+"'
+_QUOTE = ord('"')
+
+
+def with_strict_quotes(data: bytes, separator: bytes) -> bytes:
+    """Trim the padding around quoted cells, and turn `\\"` and stray quotes (12" single) into escaped ones."""
+    if _is_strict(data, separator):
+        return data
+    mark = re.escape(separator)
+    padding = b"" if separator == b" " else b" *+"
+    cell = re.compile(
+        rb"(?<![^%b\n])(?:%b(?:(%b)|(%b))%b|([^%b\n\"]*+\"[^%b\r\n]*+))(?![^%b\r\n])"
+        % (mark, padding, QUOTED, _WITH_BACKSLASHES, padding, mark, mark, mark),
+        re.DOTALL,
+    )
+    return cell.sub(_rewritten, data)
+
+
+def _rewritten(cell: re.Match[bytes]) -> bytes:
+    if cell[1]:
+        return cell[1]
+    text = re.sub(rb'\\(["\\])', rb"\1", cell[2][1:-1]) if cell[2] else cell[3]
+    return b'"%b"' % text.replace(b'"', b'""')
+
+
+def _is_strict(data: bytes, separator: bytes) -> bool:
+    """Quotes take turns to open and close. Each must have the edge of a cell, or its twin, on its outer side."""
+    first = data.find(b'"')
+    if first < 0:
+        return True
+    text = np.frombuffer(data, np.uint8)
+    edge = np.zeros(256, bool)
+    edge[list(b'"\r\n' + separator)] = True
+    seen = 0
+    for start in range(first, data.rfind(b'"') + 1, MIB):
+        quotes = np.flatnonzero(text[start : start + MIB] == _QUOTE) + start
+        quotes[seen % 2 :: 2] -= 1
+        quotes[1 - seen % 2 :: 2] += 1
+        if not edge.take(text.take(quotes, mode="clip")).all():
+            return False
+        seen += len(quotes)
+    return seen % 2 == 0

@@ -1,0 +1,41 @@
+"""What every format gives: cells in rows and columns, and the way back to a place in the source."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+HEAD_ROWS = 200  # the header is looked for this far down
+
+
+class Table(ABC):
+    """Rows and columns count from 0, and rows include any titles, header and blank lines."""
+
+    name: str
+    """The source, as messages call it."""
+    format: str
+    names: Sequence[object] | None = None
+    """The columns' names, where the format keeps them apart from the rows."""
+    head: Sequence[Sequence[str]] = ()
+    """The first rows as trimmed text, where the header has to be found among them."""
+    typed: bool = False
+    """Whether the values come with types that a program chose. If not, all are text."""
+    ragged: bool = False
+    """Whether a stray separator can shift a row's cells."""
+
+    @abstractmethod
+    def take(self, columns: Mapping[str, int]) -> pl.LazyFrame:
+        """The columns at some positions, under new names."""
+
+    @abstractmethod
+    def place(self, row: int) -> str:
+        """Where a person finds a row, such as "line 5"."""
+
+
+def dictionary() -> pl.Categorical:
+    """Text that keeps each spelling once, in a pool of its own."""
+    return pl.Categorical(pl.Categories.random())
+
+
+def head_of(cells: pl.DataFrame) -> list[list[str]]:
+    return [[(cell or "").strip() for cell in row] for row in cells.head(HEAD_ROWS).iter_rows()]

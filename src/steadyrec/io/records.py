@@ -1,0 +1,66 @@
+"""A table's rows on their way to being ratings: which are kept, which are skipped and why, and where each stands."""
+
+from collections.abc import Callable
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+import polars as pl
+
+from steadyrec.arrays import Flags
+from steadyrec.io.problems import UnclearError, counted, quoted
+
+
+class Skipped(NamedTuple):
+    """Rows that were left out for one reason."""
+
+    reason: str
+    rows: int
+    first: str
+
+    def __str__(self) -> str:
+        return f"{counted(self.rows, 'row')} {self.reason} ({'first ' * (self.rows > 1)}at {self.first})"
+
+
+class Records:
+    """Rows are only marked as dropped until the end, so that a row's position always leads back to its line."""
+
+    def __init__(self, cells: pl.LazyFrame, name: str, place: Callable[[int], str], typed: bool) -> None:
+        self.name, self.place, self.typed = name, place, typed
+        self._cells = cells
+        self.keys = cells.collect_schema().names()
+        self.kept: Flags = np.ones(cells.select(pl.len()).collect().item(), bool)
+        self.skipped: list[Skipped] = []
+        self.remarks: list[str] = []
+
+    def column(self, key: str) -> pl.Series:
+        """Fetched on demand, so that a large Parquet file is in memory one column at a time."""
+        return self._cells.select(key).collect().to_series()
+
+    def cells_at(self, rows: Flags) -> pl.DataFrame:
+        """Some rows, as trimmed text."""
+        picked = self._cells.select(pl.all().gather(np.flatnonzero(rows)))
+        return picked.select(pl.all().cast(pl.String).str.strip_chars().fill_null("")).collect()
+
+    def drop(self, rows: Flags) -> None:
+        self.kept &= ~rows
+
+    def skip(self, rows: Flags, reason: str) -> None:
+        """Drop rows, and tell the user."""
+        rows = rows & self.kept
+        if rows.any():
+            self.skipped.append(Skipped(reason, int(np.count_nonzero(rows)), self.place(int(rows.argmax()))))
+            self.drop(rows)
+
+    def check(self, bad: Flags, key: str, problem: str, option: str = "") -> None:
+        """Refuse the source if a kept row is bad. `problem` has {} for that row's cell in the column `key`."""
+        bad = bad & self.kept
+        if bad.any():
+            self.refuse(bad, key, problem, option)
+
+    def refuse(self, bad: Flags, key: str, problem: str, option: str = "") -> NoReturn:
+        row, count = int(bad.argmax()), int(np.count_nonzero(bad))
+        cell = self._cells.select(key).slice(row, 1).collect().item()
+        others = f" ({counted(count, 'row')} like this)" if count > 1 else ""
+        cause, stop, advice = problem.partition(". ") if ". " in problem else (problem.removesuffix("."), ".", "")
+        cause = cause.replace("{}", quoted("" if cell is None else cell))
+        raise UnclearError(f"{self.name}, {self.place(row)}: {cause}{others}{stop}{advice}", option)

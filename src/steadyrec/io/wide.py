@@ -1,0 +1,57 @@
+"""A users x items table, turned into one row for each filled cell."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from steadyrec.errors import DataError
+from steadyrec.io import limits
+from steadyrec.io.cells.numbers import NO_VALUE
+from steadyrec.io.clutter import TOTAL
+from steadyrec.io.formats.table import Table
+from steadyrec.io.header import Header
+from steadyrec.io.problems import UnclearError, quoted
+from steadyrec.io.records import Records
+
+
+def wide_records(table: Table, header: Header) -> Records:
+    """Cells in reading order: row by row, left to right. Without a header, items are numbered from 1."""
+    user = header.columns["user"]
+    spare = [len(header.names)] if table.ragged else []
+    positions = [at for at in [*range(len(header.names)), *spare] if at != user]
+    cells = table.take({"user": user} | {str(at): at for at in positions}).slice(header.start)
+    height = cells.select(pl.len()).collect().item()
+    limits.check_count(table.name, height * len(positions), limits.MOST_ROWS, "cells")
+    grid = cells.collect()
+    users = grid.drop_in_place("user")
+    if users.dtype.is_float() and (users.is_nan().any() or users.has_nulls() or users.is_duplicated().any()):
+        raise UnclearError(f"{table.name}: the first column does not hold user ids.", "Name theirs with --user-column.")
+
+    numeric = all(kind.is_numeric() or kind in (pl.Boolean, pl.Null) for kind in grid.dtypes)
+    stacked = pl.concat([column.cast(pl.Float64 if numeric else pl.String).rename("") for column in grid])
+    filled = stacked.is_not_nan() if numeric else ~stacked.str.strip_chars().str.to_lowercase().is_in(NO_VALUE)
+    rows, columns = np.nonzero(filled.fill_null(False).to_numpy().reshape(len(positions), height).T)
+
+    names = [*(table.names or header.names), ""] if header.named else [*range(1 - (user == 0), len(header.names) + 2)]
+    labels = [names[at] if at < len(header.names) else "" for at in positions]
+    whole = table.typed and all(isinstance(label, int | np.integer) for label in labels)
+    items = pl.Series([int(str(label)) for label in labels] if whole else [str(label) for label in labels])
+    if not whole and (twice := items.filter(items.is_duplicated() & (items != ""))).len():
+        raise DataError(f"{table.name}: there is more than one column for the item {quoted(twice[0])}.")
+
+    def place(record: int) -> str:
+        return f"{table.place(header.start + int(rows[record]))}, column {positions[columns[record]] + 1}"
+
+    long = {
+        "user": users.gather(rows),
+        "item": items.gather(columns),
+        "rating": stacked.gather(columns * height + rows),
+    }
+    records = Records(pl.LazyFrame(long), table.name, place, table.typed)
+    totals = np.array([bool(re.search(TOTAL, str(label))) for label in labels])
+    last_is_total = bool(len(rows) and re.search(TOTAL, str(users[int(rows[-1])])))
+    records.skip(totals[columns] | (last_is_total & (rows == rows[-1:])), "of totals")
+    nameless = np.array([label == "" for label in labels])
+    records.check(nameless[columns], "rating", "the rating {} is in a column without an item id.")
+    return records
