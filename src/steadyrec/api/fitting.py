@@ -1,6 +1,6 @@
 """From ratings to a model: the defence gives weights, and the recommender learns from them."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from steadyrec.api.weights import GivenWeights, aligned_weights
 from steadyrec.arrays import Floats, Ints
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.errors import DataError, SettingsError
-from steadyrec.io import read_labels, read_ratings
+from steadyrec.io import Source, read_labels, read_ratings
 from steadyrec.kernels.threads import using_threads
 from steadyrec.models.base import Audience, Recommender, Scorer
 from steadyrec.models.trained import Trained
@@ -19,9 +19,6 @@ from steadyrec.ratings import Ratings
 from steadyrec.registry import DEFENCES, MODELS
 from steadyrec.settings import checked_seed
 from steadyrec.store import Contents
-
-if TYPE_CHECKING:
-    from steadyrec.io import Source
 
 
 class FittedScorer(NamedTuple):
@@ -53,12 +50,12 @@ class FittedScorer(NamedTuple):
 
 
 def fit(
-    ratings: "Source",
+    ratings: Source,
     model: str | Recommender = "hardened",
     *,
     defence: str | Defence | None = None,
     weights: GivenWeights | None = None,
-    labels: "Source | None" = None,
+    labels: Source | None = None,
     seed: int = 0,
     threads: int | None = None,
     **options: Any,
@@ -82,7 +79,7 @@ def fit_scorer(
     *,
     defence: str | Defence | None = None,
     weights: GivenWeights | None = None,
-    labels: "Source | None" = None,
+    labels: Source | None = None,
     seed: int = 0,
     **options: Any,
 ) -> FittedScorer:
@@ -102,7 +99,7 @@ def fit_scorer(
         return FittedScorer(recommender, guard, ratings, screening, training, recommender.fit(training))
 
 
-def _screen(ratings: Ratings, defence: Defence | None, labels: "Source | None", seed: int) -> Screening:
+def _screen(ratings: Ratings, defence: Defence | None, labels: Source | None, seed: int) -> Screening:
     if defence is None:
         return Screening(np.ones(len(ratings), np.float32))
     verdicts = None if labels is None else read_labels(labels)

@@ -3,20 +3,19 @@
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Rows
 from steadyrec.errors import DataError, SettingsError
+from steadyrec.io import Source, read_profile
 from steadyrec.ratings import Id, Ids, Scale, id_text
 
-if TYPE_CHECKING:
-    from steadyrec.io import Source
 
 OneOrMany: TypeAlias = Id | Iterable[Id]
-Profile: TypeAlias = "Mapping[Any, float] | Source"
+Profile: TypeAlias = Mapping[Any, float] | Source
 
 
 def listed(ids: OneOrMany) -> list[Any]:
@@ -48,8 +47,6 @@ def profile_row(profile: Profile, item_ids: Ids, scale: Scale) -> Rows:
     if not isinstance(profile, Mapping):
         if not isinstance(profile, str | PathLike) and not hasattr(profile, "columns"):
             raise DataError("A profile is a dict from item to rating, or a file or table of items and ratings.")
-        from steadyrec.io import read_profile
-
         profile = dict(read_profile(profile).select("item", "rating").iter_rows())
     try:
         values = np.fromiter(profile.values(), np.float64, len(profile))

@@ -1,21 +1,19 @@
 """Weights that a caller brings."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Floats
 from steadyrec.errors import DataError
-from steadyrec.io import read_weights
+from steadyrec.io import Source, read_weights
 from steadyrec.progress import notes
 from steadyrec.ratings import Ratings
 
-if TYPE_CHECKING:
-    from steadyrec.io import Source
 
-GivenWeights: TypeAlias = "Source | Floats | Sequence[float]"
+GivenWeights: TypeAlias = Source | Floats | Sequence[float]
 
 
 def aligned_weights(ratings: Ratings, given: GivenWeights) -> Floats:
