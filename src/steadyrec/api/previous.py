@@ -37,6 +37,9 @@ class Previous:
     def lacks_campaign(self, table: pl.DataFrame) -> pl.Series:
         return _absent(table, self.members.select("campaign"))
 
+    def count_ended(self, campaigns: pl.DataFrame) -> int:
+        return self.members.join(campaigns, on="campaign", how="anti")["campaign"].n_unique()
+
     def lacks_member(self, table: pl.DataFrame) -> pl.Series:
         return _absent(table, self.members)
 

@@ -7,12 +7,12 @@ from steadyrec.api.findings import Findings
 from steadyrec.api.previous import Previous
 from steadyrec.detectors.base import Detector
 from steadyrec.detectors.verdicts import apply_verdicts
-from steadyrec.errors import SettingsError
 from steadyrec.files import PathLike
 from steadyrec.io import Source, read_labels, read_ratings
 from steadyrec.io.options import ReadOptions
 from steadyrec.kernels.threads import using_threads
 from steadyrec.registry import DETECTORS
+from steadyrec.settings import checked_seed
 
 
 def scan(
@@ -32,8 +32,7 @@ def scan(
     previous: earlier findings, or the folder they were saved in. What they lack is marked `new`.
     options: those of `read_ratings`, and those of the detector.
     """
-    if seed < 0:
-        raise SettingsError(f"The seed must be 0 or more, not {seed}.")
+    seed = checked_seed(seed)
     reading = {field.name: options.pop(field.name) for field in fields(ReadOptions) if field.name in options}
     method = DETECTORS.create(detector, **options)
     verdicts = None if labels is None else read_labels(labels)

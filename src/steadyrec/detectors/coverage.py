@@ -11,6 +11,7 @@ from steadyrec.progress import notes
 from steadyrec.ratings import Ratings
 
 _ALL_ITEMS = -2  # -1 is an unknown item
+_DAY = 86_400
 
 
 class Coverage(NamedTuple):
@@ -24,43 +25,36 @@ def cover(ratings: Ratings, labels: pl.DataFrame) -> Coverage:
     """A verdict covers its user's ratings: of its `item` only, and up to its `time` only, where it has them.
 
     Where several cover a rating the narrowest wins: one for the item, and then the one with the earliest time.
-    A rating without a time may be later than a clearance, so only a fake verdict's time is taken to cover it.
+    In doubt, a fake verdict covers a rating and a clearance does not: where the rating has no time, and where it is
+    from the very day that the verdict names without an hour.
     """
     verdicts = _by_position(ratings, labels)
+    if ratings.times is None and (verdicts["until"].is_finite() & ~verdicts["fake"]).any():
+        notes.warning("The ratings have no times, so the labels that clear an account up to a time clear nothing.")
     judged = np.zeros(ratings.n_users, bool)
     judged[verdicts["user"].to_numpy()] = True
     rows = np.flatnonzero(judged[ratings.users])
     times = np.full(len(rows), np.nan) if ratings.times is None else ratings.times[rows]
-    if ratings.times is None and (verdicts["until"].is_finite() & ~verdicts["fake"]).any():
-        notes.warning("The ratings have no times, so the labels that clear an account up to a time clear nothing.")
     wanted = pl.DataFrame({"row": rows, "user": ratings.users[rows], "item": ratings.items[rows], "time": times})
     ruling = np.full(len(ratings), -1, np.int8)
     for_account = pl.col("item") == _ALL_ITEMS
-    dated = pl.col("time").is_not_nan()
-    # Broad verdicts first, so that narrow ones overwrite them.
-    for scope, keys in (
-        (verdicts.filter(for_account).drop("item"), ["user"]),
-        (verdicts.filter(~for_account), ["user", "item"]),
-    ):
-        undated = wanted.filter(~dated).with_columns(time=-np.inf)
-        for part, usable in (
-            (wanted.filter(dated), scope),
-            (undated, scope.filter(pl.col("fake") | pl.col("until").is_infinite())),
-        ):
-            found = (
-                part.sort("time")
-                .join_asof(
-                    usable.sort("until"),
-                    left_on="time",
-                    right_on="until",
-                    by=keys,
-                    strategy="forward",
-                    check_sortedness=False,
-                )
-                .drop_nulls("fake")
-            )
-            ruling[found["row"].to_numpy()] = found["fake"].to_numpy()
+    for scope in (verdicts.filter(for_account).drop("item"), verdicts.filter(~for_account)):  # the narrower overwrites
+        found = _earliest_covering(wanted, scope.sort("until"))
+        ruling[found["row"].to_numpy()] = found["fake"].to_numpy()
     return Coverage(ruling == 1, ruling == 0)
+
+
+def _earliest_covering(wanted: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
+    keys = [key for key in ("user", "item") if key in verdicts.columns]
+    if verdicts["until"].is_infinite().all():  # the usual case, which needs no sorting
+        return wanted.join(verdicts, on=keys)
+    lasting = verdicts.filter(pl.col("fake") | pl.col("until").is_infinite()).unique(keys, keep="first")
+    found = wanted.filter(pl.col("time").is_nan()).join(lasting, on=keys)
+    dated = wanted.filter(pl.col("time").is_not_nan()).sort("time")
+    timed = dated.join_asof(
+        verdicts, left_on="time", right_on="until", by=keys, strategy="forward", check_sortedness=False
+    )
+    return pl.concat([part.select("row", "fake") for part in (found, timed.drop_nulls("fake"))])
 
 
 def _by_position(ratings: Ratings, labels: pl.DataFrame) -> pl.DataFrame:
@@ -82,9 +76,7 @@ def _by_position(ratings: Ratings, labels: pl.DataFrame) -> pl.DataFrame:
     )
     known = table.filter(pl.col("user") != -1, pl.col("item") != -1)
     if len(known) < len(table):
-        notes.warning(
-            f"{len(table) - len(known):,} of {len(table):,} labels name a user or an item without ratings, and are skipped."
-        )
+        notes.warning(f"Skipped {len(table) - len(known):,} of {len(table):,} labels: their user or item is unknown.")
     known = known.unique()
     torn = known.filter(pl.struct("user", "item", "until").is_duplicated())
     if len(torn):
@@ -92,4 +84,5 @@ def _by_position(ratings: Ratings, labels: pl.DataFrame) -> pl.DataFrame:
         raise DataError(
             f"The labels call user {user!r} both fake and cleared. Keep one verdict, or give each its item or its time."
         )
-    return known
+    whole_day = pl.col("fake") & (pl.col("until") % _DAY == 0)
+    return known.with_columns(until=pl.col("until") + whole_day * (_DAY - 1e-3))

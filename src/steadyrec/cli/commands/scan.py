@@ -1,0 +1,57 @@
+"""`steadyrec scan`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadyrec.cli.console import say
+from steadyrec.cli.output import AsJson, show
+from steadyrec.cli.reading import RatingsSource, takes_ratings
+
+_ON_SCREEN = ("campaign", "item", "title", "direction", "evidence", "new")
+
+
+@takes_ratings
+def run(
+    source: RatingsSource,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write report.html and the tables as CSV here.")
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Moderators' verdicts: user, fake, and optionally item, time.")
+    ] = None,
+    previous: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="An earlier scan's output, to mark what is new. May be -o's DIR.")
+    ] = None,
+    items: Annotated[Path | None, typer.Option(metavar="FILE", help="The items' titles.")] = None,
+    detector: Annotated[
+        str, typer.Option(metavar="NAME", help="The campaign scan, or a published detector such as pca or unrap.")
+    ] = "scan",
+    seed: Annotated[int, typer.Option(help="The same seed gives the same findings.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Find suspicious campaigns and accounts, and print the campaigns."""
+    from steadyrec.api.previous import Previous
+    from steadyrec.api.scanning import scan
+    from steadyrec.io import read_titles
+    from steadyrec.report.page import counted
+    from steadyrec.report.scan import REPORT, check_folder, save_findings, with_titles
+
+    earlier: Previous | Path | None = previous
+    if output:
+        check_folder(output, source.path, labels, items)
+        if previous and previous.resolve() == output.resolve() and not (output / "campaigns.csv").exists():
+            say(f"{output} holds no earlier scan yet, so everything is new.")
+            earlier = Previous.nothing()
+    titles = None if items is None else read_titles(items)
+    found = scan(source.address, detector, labels=labels, previous=earlier, seed=seed, **source.options)
+    if output:
+        save_findings(found, output, items=titles, source=source.path.name if source.path else source.name)
+
+    campaigns = with_titles(found, "campaigns", titles)
+    show(campaigns.select(name for name in _ON_SCREEN if name in campaigns.columns), as_json)
+    news = f" ({campaigns['new'].sum():,} new)" if previous else ""
+    flagged = f"{found.detection.flagged.sum():,} of {counted(found.ratings.n_users, 'account')} flagged"
+    more = f"See {output / REPORT}." if output else "Add -o DIR for the report and every table."
+    say(f"{counted(len(campaigns), 'suspicious campaign')}{news}; {flagged}. {more}")

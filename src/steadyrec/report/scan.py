@@ -1,0 +1,139 @@
+"""A scan's output: `report.html`, and a CSV file for each table."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from steadyrec.api.campaigns import NEW_FOR_DAYS
+from steadyrec.api.evidence import MEANINGS
+from steadyrec.api.findings import TABLES, Findings
+from steadyrec.errors import OutputError
+from steadyrec.files import PathLike, check_writable, replacing
+from steadyrec.io import Source, read_titles
+from steadyrec.io.writing import csv_text
+from steadyrec.ratings.table import as_datetimes
+from steadyrec.report import bars
+from steadyrec.report.page import render
+
+REPORT = "report.html"
+
+_FILES = [REPORT, *(f"{table}.csv" for table in TABLES)]
+_CAMPAIGNS_HEADER = b"campaign,item,"
+# What a page shows before it refers to the CSV files. It then stays within a few megabytes.
+_MOST_CAMPAIGNS, _MOST_MEMBERS, _MOST_RINGS, _MOST_ACCOUNTS = 1000, 60, 50, 200
+_ROWS_AT_A_TIME = 2_000_000
+
+
+def save_findings(found: Findings, output: PathLike, *, items: Source | None = None, source: str = "") -> Path:
+    """Write the report and the tables into the folder `output`, and return the report's path.
+
+    `items` is a file or table of titles, and `source` names the ratings on the page.
+    No file is replaced until all are written.
+    """
+    folder = Path(output)
+    check_folder(folder, items if isinstance(items, str | Path) else None)
+    titles = None if items is None else read_titles(items)
+    tables = {name: with_titles(found, name, titles) for name in TABLES}
+    page = _page(found, tables, source)
+    with ExitStack() as drafts:
+        if not folder.exists():
+            _create(folder)
+            drafts.callback(_remove_if_empty, folder)
+        drafts.enter_context(replacing(folder / REPORT)).write_text(page, encoding="utf-8")
+        for name, table in tables.items():
+            with drafts.enter_context(replacing(folder / f"{name}.csv")).open("wb") as draft:
+                draft.write(csv_text(table.clear()).encode())
+                for part in table.iter_slices(_ROWS_AT_A_TIME):
+                    draft.write(csv_text(part).partition("\n")[2].encode())
+    return folder / REPORT
+
+
+def check_folder(folder: Path, *inputs: PathLike | None) -> None:
+    """Refuse, before the scan starts, a folder where anything but an earlier scan would be replaced."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise OutputError(f"Cannot write into {folder}: {nearest} is a file, not a folder.")
+    present = [name for name in _FILES if (folder / name).exists()]
+    for name in present:
+        check_writable(folder / name, *inputs)
+    if present and not _holds_a_scan(folder):
+        raise OutputError(f"{folder} holds a {present[0]} that is not from an earlier scan. Choose another folder.")
+
+
+def with_titles(found: Findings, name: str, titles: pl.DataFrame | None) -> pl.DataFrame:
+    """The table of that name; `campaigns` and `items` get a `title` after the item."""
+    table: pl.DataFrame = getattr(found, name)
+    if titles is None or name not in ("campaigns", "items"):
+        return table
+    find = found.ratings.item_ids.find
+    known = dict(zip(find(titles["item"]).tolist(), titles["title"], strict=True))
+    column = pl.Series("title", [known.get(item) for item in find(table["item"]).tolist()], pl.String)
+    return table.clone().insert_column(table.get_column_index("item") + 1, column)
+
+
+def _holds_a_scan(folder: Path) -> bool:
+    with suppress(OSError), (folder / "campaigns.csv").open("rb") as campaigns:
+        return _CAMPAIGNS_HEADER in campaigns.readline(1000)
+    return False
+
+
+def _create(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise OutputError(f"Cannot create the folder {folder}: {error.strerror}.") from error
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _page(found: Findings, tables: dict[str, pl.DataFrame], source: str) -> str:
+    ratings, campaigns = found.ratings, tables["campaigns"]
+    flagged = found.accounts.filter("flagged").drop("flagged")
+    if found.previous is not None:
+        campaigns, flagged = (table.sort("new", descending=True, maintain_order=True) for table in (campaigns, flagged))
+    dated = ratings.times is not None and not np.isnan(ratings.times).all()
+    return render(
+        "scan.html",
+        found=found,
+        source=source,
+        period=as_datetimes(np.array([np.nanmin(ratings.times), np.nanmax(ratings.times)])) if dated else None,
+        campaigns=campaigns,
+        cases=list(_cases(found, campaigns.head(_MOST_CAMPAIGNS))),
+        ended=0 if found.previous is None else found.previous.count_ended(campaigns),
+        rings=list(_rings(found)),
+        flagged=flagged,
+        most_accounts=_MOST_ACCOUNTS,
+        discounted=round(float(found.items["discounted"].sum())),
+        meanings=MEANINGS,
+        new_for_days=NEW_FOR_DAYS,
+        size=(bars.WIDTH, bars.HEIGHT),
+    )
+
+
+def _cases(found: Findings, campaigns: pl.DataFrame) -> Iterator[dict[str, Any]]:
+    ratings = found.ratings
+    shown = found.campaign_ratings.filter(pl.col("campaign").is_in(campaigns["campaign"].implode()))
+    votes = shown.partition_by("campaign", as_dict=True)
+    for campaign in campaigns.iter_rows(named=True):
+        own = votes[(campaign["campaign"],)]
+        item = own["item"][0]
+        rows = ratings.by_item.order[ratings.by_item.rows.span(item)]
+        suspicious = np.isin(rows, own["row"].to_numpy())
+        timeline = None if ratings.times is None else bars.timeline(ratings.times[rows], suspicious)
+        yield campaign | {
+            "average": found.items.row(item, named=True),
+            "charts": [bars.histogram(ratings, rows, suspicious), *([timeline] if timeline else [])],
+            "members": ratings.user_ids.at(own["user"].head(_MOST_MEMBERS).to_numpy()).to_list(),
+        }
+
+
+def _rings(found: Findings) -> Iterator[dict[str, Any]]:
+    for ring in found.rings.head(_MOST_RINGS).iter_rows(named=True):
+        yield ring | {"members": found.ring_members.filter(ring=ring["ring"])["user"].head(_MOST_MEMBERS).to_list()}
