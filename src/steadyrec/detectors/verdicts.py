@@ -6,9 +6,10 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Flags, Ints
+from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.base import Campaign, Detection
 from steadyrec.detectors.coverage import cover
+from steadyrec.detectors.learning import Opinion, learn
 from steadyrec.ratings import Ratings
 
 
@@ -28,27 +29,56 @@ class Judged(Detection):
 
 
 def apply_verdicts(ratings: Ratings, detection: Detection, labels: pl.DataFrame, seed: int = 0) -> Detection:
-    """Ratings judged fake weigh 0 and cleared ones 1. `labels` is as `read_labels` gives it."""
+    """Ratings judged fake weigh 0 and cleared ones 1. `labels` is as `read_labels` gives it.
+
+    An account is fake if any of its ratings is, and cleared if all are. From those a classifier scores the rest.
+    """
     covered = cover(ratings, labels)
     fake_counts, cleared_counts = (np.bincount(ratings.users[rows], minlength=ratings.n_users) for rows in covered)
-    fake = fake_counts > 0
-    cleared = (cleared_counts == ratings.user_counts) & (cleared_counts > 0)
-    scores, flagged, weights = detection.scores, detection.flagged, detection.weights.copy()
+    fake, cleared = fake_counts > 0, (cleared_counts == ratings.user_counts) & (cleared_counts > 0)
+    opinion = learn(ratings, detection, fake, cleared, seed)
+    accused = acquitted = np.zeros(ratings.n_users, bool)
+    scores, weights = detection.scores, detection.weights.copy()
+    if opinion is not None:
+        accused, acquitted = opinion.accused, opinion.acquitted
+        scores, weights = _scores(ratings, detection, opinion), _weights(ratings, detection, opinion)
     weights[covered.fake], weights[covered.cleared] = 0, 1
-    rulings = np.select(
-        [fake & (fake_counts == ratings.user_counts), fake, cleared],
-        [Ruling.FAKE, Ruling.PARTLY_FAKE, Ruling.CLEARED],
-    )
+    rulings = {
+        Ruling.FAKE: fake & (fake_counts == ratings.user_counts),
+        Ruling.PARTLY_FAKE: fake,
+        Ruling.CLEARED: cleared,
+        Ruling.LIKE_FAKE: accused,
+        Ruling.LIKE_CLEARED: acquitted,
+    }
     campaigns, rings = _without(detection, covered.cleared, cleared)
     return Judged(
         scores=np.select([fake, cleared], [1.0, 0.0], scores),
-        flagged=(flagged | fake) & ~cleared,
+        flagged=(detection.flagged | fake | accused) & ~cleared & ~acquitted,
         weights=weights,
         campaigns=campaigns,
         rings=rings,
         features=detection.features,
-        rulings=rulings,
+        rulings=np.select(list(rulings.values()), list(rulings)),
     )
+
+
+def _scores(ratings: Ratings, detection: Detection, opinion: Opinion) -> Floats:
+    blend = opinion.weight * opinion.chances + (1 - opinion.weight) * detection.scores
+    return np.where(opinion.accused | opinion.acquitted, opinion.chances, blend) * (ratings.user_counts > 0)
+
+
+def _weights(ratings: Ratings, detection: Detection, opinion: Opinion) -> Floats:
+    """Only a moderator restores a vote in a campaign: a hijacked account resembles the cleared ones, as it was one."""
+    honest = (1 - opinion.chances).astype(np.float32)[ratings.users]
+    if ratings.trust is not None:
+        honest *= ratings.trust
+    lowered, raised = opinion.accused[ratings.users], opinion.acquitted[ratings.users]
+    for campaign in detection.campaigns:
+        raised[campaign.rows] = False
+    weights = detection.weights.copy()
+    np.minimum(weights, honest, out=weights, where=lowered)
+    np.maximum(weights, honest, out=weights, where=raised)
+    return weights
 
 
 def _without(detection: Detection, rows: Flags, users: Flags) -> tuple[tuple[Campaign, ...], tuple[Ints, ...]]:

@@ -62,10 +62,10 @@ def _stacked(bins: Ints, suspicious: Flags, count: int, labels: list[Label], cap
     tallest, slot = int((lower + upper).max()), WIDTH / count
 
     def path(floors: Ints, counts: Ints) -> str:
+        bottoms, heights = HEIGHT * (1 - floors / tallest), np.maximum(HEIGHT * counts / tallest, 1)
         return "".join(
-            f"M{(place + 0.1) * slot:.1f} {HEIGHT * (1 - floors[place] / tallest):.1f}"
-            f"v-{max(HEIGHT * counts[place] / tallest, 1):.1f}h{0.8 * slot:.1f}V{HEIGHT * (1 - floors[place] / tallest):.1f}z"
-            for place in np.flatnonzero(counts)
+            f"M{(bar + 0.1) * slot:.1f} {bottoms[bar]:.1f}v-{heights[bar]:.1f}h{0.8 * slot:.1f}v{heights[bar]:.1f}z"
+            for bar in np.flatnonzero(counts)
         )
 
     return Bars(path(np.zeros_like(lower), lower), path(lower, upper), tallest, labels, caption)
