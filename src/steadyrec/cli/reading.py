@@ -35,7 +35,9 @@ class RatingsSource:
     @property
     def path(self) -> Path | None:
         """The file that is read, if there is one."""
-        return None if self.address == "-" or "://" in self.address else Path(self.address)
+        from steadyrec.io.sources import file_of
+
+        return file_of(self.address, self.options.get("member"))
 
 
 def _option(name: str, kind: Any, metavar: str | None, purpose: str, default: Any = None) -> inspect.Parameter:

@@ -5,12 +5,13 @@ import polars as pl
 
 from steadyrec.arrays import Flags
 from steadyrec.io.cells.numbers import PADDING
+from steadyrec.io.formats.table import SPARE
 from steadyrec.io.header import REMARK, Header
 from steadyrec.io.records import Records
 
 TOTAL = r"(?i)^\s*((grand |sub-?)?totals?|sum|average|avg|mean|count|summe|gesamt|mittelwert|moyenne|promedio)\s*:?\s*$"
 _RULE = r"^[\s\-=+:|]*$"  # the line under a header in Markdown and psql
-_FOOTER_ROWS = 10
+_FOOTER_ROWS = 100
 
 
 def skip_clutter(records: Records, header: Header, doubtful: Flags, first_key: str) -> None:
@@ -38,15 +39,26 @@ def skip_clutter(records: Records, header: Header, doubtful: Flags, first_key: s
     _skip_totals(records, doubtful, first_key)
 
 
+def check_width(records: Records, header: Header) -> None:
+    """A row with too many cells has been shifted by a stray separator, so none of its cells can be trusted."""
+    if (spare := records.column(SPARE)).any():
+        records.check(
+            spare.to_numpy(),
+            SPARE,
+            f"the row has more than the table's {len(header.names)} columns. "
+            "Put quotes around a cell that holds the separator, such as a decimal comma.",
+        )
+
+
 def _skip_totals(records: Records, doubtful: Flags, first_key: str) -> None:
     """Rows with no data below them, labelled "Total" or the like, as no other row is."""
-    last = np.flatnonzero(records.kept[-1000:])[-_FOOTER_ROWS:] + max(len(records.kept) - 1000, 0)
-    flags = np.zeros(len(records.kept), bool)
-    flags[last] = True
-    labels = records.cells_at(flags)[first_key]
+    start = max(len(records.kept) - _FOOTER_ROWS, 0)
+    last = np.flatnonzero(records.kept[start:]) + start
+    labels = records.cells_at(records.kept[start:], start)[first_key]
     totals = labels.str.contains(TOTAL)
     if totals.any():
         column = records.column(first_key).cast(pl.String).str.strip_chars()
-        once = [total and (column == label).sum() == 1 for label, total in zip(labels, totals, strict=True)]
-        flags[last] = np.logical_and.accumulate((np.array(once) | doubtful[last])[::-1])[::-1] & once
+        once = np.array([total and (column == label).sum() == 1 for label, total in zip(labels, totals, strict=True)])
+        flags = np.zeros(len(records.kept), bool)
+        flags[last] = once & np.logical_and.accumulate((once | doubtful[last])[::-1])[::-1]
         records.skip(flags, "of totals")

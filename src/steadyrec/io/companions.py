@@ -19,7 +19,7 @@ from steadyrec.io.cells.times import read_times
 from steadyrec.io.loading import Loaded, loaded
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, listed
-from steadyrec.io.repeats import REPLACED, replaced_rows
+from steadyrec.io.repeats import REPLACED, repeated_rows, replaced_rows
 from steadyrec.io.sources import Source
 from steadyrec.ratings.table import as_datetimes
 
@@ -89,7 +89,8 @@ def _reading(source: Source, layout: names.Layout, options: dict[str, Any]) -> I
 def _keep_last(found: Loaded, reason: str) -> None:
     items = found.ids["item"]
     users = found.ids.get("user", items)
-    found.records.skip(replaced_rows(users.positions, items.positions, found.records.kept, None), reason)
+    kept = found.records.kept
+    found.records.skip(replaced_rows(repeated_rows(users, items, kept), len(kept)), reason)
 
 
 def _frame(found: Loaded, **columns: pl.Series) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from steadyrec.errors import DataError, SettingsError
-from steadyrec.io.cells.numbers import looks_like_value
+from steadyrec.io.cells.numbers import is_number, looks_like_value
 from steadyrec.io.formats.table import Table
 from steadyrec.io.names import Layout, plain
 from steadyrec.io.options import ReadOptions
@@ -42,11 +42,28 @@ def find_header(table: Table, layout: Layout, options: ReadOptions) -> Header:
     filled = {at: row for at, row in enumerate(table.head) if any(row)}
     rows = {at: _without_comment_mark(row, filled[max(filled)]) for at, row in filled.items()}
     if options.header is not False:
-        fits = {at: _fit(row, layout, options) for at, row in rows.items()}
-        best = max(fits, key=fits.__getitem__, default=0)
-        if fits.get(best, 0) >= 2:
-            return _assign(table, layout, options, best + 1, rows[best])
+        best, most = 0, 1
+        for at, row in rows.items():
+            if most < len(layout.needed) and (fit := _fit(row, layout, options)) > most:
+                is_data = fit < len(layout.needed) and any(map(looks_like_value, row))  # such as "user,item,5"
+                best, most = (best, most) if is_data else (at, fit)
+        if most > 1:
+            header = _assign(table, layout, options, best + 1, rows[best])
+            _check_nothing_is_above(table, header)
+            return header
     return _by_shape(table, filled, layout, options)
+
+
+def _check_nothing_is_above(table: Table, header: Header) -> None:
+    """Rows above the header are titles, unless the file was sorted together with its header."""
+    values = [at for role, at in header.columns.items() if role in _VALUE_ROLES]
+    for at, row in enumerate(table.head[: header.start - 1]):
+        is_full = len(row) == len(header.names) and all(row[column] for column in header.columns.values())
+        if is_full and any(looks_like_value(row[column]) for column in values) and not re.match(REMARK, row[0]):
+            raise DataError(
+                f"{table.name}, {table.place(at)}: this looks like data, but the header is below it, "
+                f"at {table.place(header.start - 1)}. Move the header to the top."
+            )
 
 
 def _without_comment_mark(row: Sequence[str], last: Sequence[str]) -> Sequence[str]:
@@ -56,7 +73,7 @@ def _without_comment_mark(row: Sequence[str], last: Sequence[str]) -> Sequence[s
 
 def _fit(row: Sequence[str], layout: Layout, options: ReadOptions) -> int:
     """How many of the needed columns a row names."""
-    names = [plain(cell) for cell in row]
+    names = [plain(cell) for cell in row if not is_number(cell)]
     asked = {role: str(options.column(role) or 0) for role in layout.needed}
     return sum(
         bool(layout.candidates(role, names) or (not name.isdecimal() and _called(row, name)))

@@ -1,24 +1,26 @@
 """Read ratings."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from steadyrec.arrays import Floats
-from steadyrec.io.cells.numbers import read_numbers
+from steadyrec.arrays import Flags, Floats
+from steadyrec.io.cells.numbers import is_number, read_numbers
 from steadyrec.io.cells.times import read_times
 from steadyrec.io.loading import Loaded, loaded
 from steadyrec.io.names import RATINGS
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import counted
 from steadyrec.io.records import Records
-from steadyrec.io.repeats import REPLACED, replaced_rows
+from steadyrec.io.repeats import REPLACED, repeated_rows, replaced_rows
 from steadyrec.io.scale import find_scale
 from steadyrec.io.sources import Source
+from steadyrec.kernels.threads import each
 from steadyrec.progress import task
 from steadyrec.ratings import Ids, Ratings
+
+_PIECE = 2**16
 
 
 def read_ratings(source: Source, **options: Any) -> Ratings:
@@ -48,26 +50,31 @@ def read_and_explain(source: Source, options: ReadOptions) -> tuple[Ratings, Loa
     with task("Reading"), loaded(source, RATINGS, options) as found:
         records = found.records
         values = found.values()
-        codes = read_numbers(pl.Series(options.missing, dtype=pl.String), words={}).values
-        for code in np.unique(codes[~np.isnan(codes)]):
+        for code in dict.fromkeys(float(text.replace(",", ".")) for text in options.missing if is_number(text)):
             records.skip(values == code, f"with {code:g} for 'not rated'")
         found.settle_ids()
-        scale = find_scale(records, values, options.scale)
-        times = _times(found, options)
-        trust = _trust(records) if "trust" in records.keys else None
         users, items = found.ids["user"], found.ids["item"]
-        records.skip(replaced_rows(users.positions, items.positions, records.kept, times), REPLACED)
-    ratings = Ratings(
-        Ids(users.labels), Ids(items.labels), users.positions, items.positions, values, scale, times, trust
-    )
-    if records.kept.all():
-        # Polars lends its memory read-only, and a table's owner may change theirs.
-        return replace(ratings, values=_owned(values), times=None if times is None else _owned(times)), found
-    return ratings.take(records.kept), found
+        steps: list[Callable[[], Any]] = [
+            lambda: (find_scale(records, values, options.scale), _times(found, options), _trust(records)),
+            lambda: repeated_rows(users, items, records.kept),
+        ]
+        (scale, times, trust), repeated = each(lambda step: step(), steps)
+        records.skip(replaced_rows(repeated, len(values), times), REPLACED)
+    columns: list[Any] = [users.positions, items.positions, values, times, trust]
+    if not records.kept.all():
+        columns = each(lambda column: None if column is None else _compacted(column, records.kept), columns)
+    user_of, item_of, values, times, trust = columns
+    return Ratings(Ids(users.labels), Ids(items.labels), user_of, item_of, values, scale, times, trust), found
 
 
-def _owned(array: Floats) -> Floats:
-    return np.require(array, requirements=["C", "W", "O"])
+def _compacted(column: Any, kept: Flags) -> Any:
+    """`column[kept]`, in the column's own memory."""
+    size = 0
+    for start in range(0, len(column), _PIECE):
+        piece = column[start : start + _PIECE][kept[start : start + _PIECE]]
+        column[size : size + len(piece)] = piece
+        size += len(piece)
+    return column[:size]
 
 
 def _times(found: Loaded, options: ReadOptions) -> Floats | None:
@@ -81,7 +88,9 @@ def _times(found: Loaded, options: ReadOptions) -> Floats | None:
     return None if unknown == np.count_nonzero(records.kept) else times
 
 
-def _trust(records: Records) -> Floats:
+def _trust(records: Records) -> Floats | None:
+    if "trust" not in records.keys:
+        return None
     values, bad = read_numbers(records.column("trust"))
     records.check(
         bad | (values < 0) | (values > 1),

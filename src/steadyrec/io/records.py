@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Flags
+from steadyrec.io.formats.table import SPARE
 from steadyrec.io.problems import UnclearError, counted, quoted
+from steadyrec.ratings import id_text
 
 
 class Skipped(NamedTuple):
@@ -36,9 +38,9 @@ class Records:
         """Fetched on demand, so that a large Parquet file is in memory one column at a time."""
         return self._cells.select(key).collect().to_series()
 
-    def cells_at(self, rows: Flags) -> pl.DataFrame:
-        """Some rows, as trimmed text."""
-        picked = self._cells.select(pl.all().gather(np.flatnonzero(rows)))
+    def cells_at(self, rows: Flags, start: int = 0) -> pl.DataFrame:
+        """Some of the rows from `start` on, as trimmed text."""
+        picked = self._cells.slice(start).filter(pl.Series(rows)).drop(SPARE, strict=False)
         return picked.select(pl.all().cast(pl.String).str.strip_chars().fill_null("")).collect()
 
     def drop(self, rows: Flags) -> None:
@@ -46,15 +48,13 @@ class Records:
 
     def skip(self, rows: Flags, reason: str) -> None:
         """Drop rows, and tell the user."""
-        rows = rows & self.kept
-        if rows.any():
+        if rows.any() and (rows := rows & self.kept).any():
             self.skipped.append(Skipped(reason, int(np.count_nonzero(rows)), self.place(int(rows.argmax()))))
             self.drop(rows)
 
     def check(self, bad: Flags, key: str, problem: str, option: str = "") -> None:
         """Refuse the source if a kept row is bad. `problem` has {} for that row's cell in the column `key`."""
-        bad = bad & self.kept
-        if bad.any():
+        if bad.any() and (bad := bad & self.kept).any():
             self.refuse(bad, key, problem, option)
 
     def refuse(self, bad: Flags, key: str, problem: str, option: str = "") -> NoReturn:
@@ -62,5 +62,5 @@ class Records:
         cell = self._cells.select(key).slice(row, 1).collect().item()
         others = f" ({counted(count, 'row')} like this)" if count > 1 else ""
         cause, stop, advice = problem.partition(". ") if ". " in problem else (problem.removesuffix("."), ".", "")
-        cause = cause.replace("{}", quoted("" if cell is None else cell))
+        cause = cause.replace("{}", quoted("" if cell is None else id_text(cell)))
         raise UnclearError(f"{self.name}, {self.place(row)}: {cause}{others}{stop}{advice}", option)

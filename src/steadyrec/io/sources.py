@@ -12,7 +12,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Protocol, TypeAlias
 
@@ -27,7 +27,7 @@ from steadyrec.io.formats.frames import Frame, open_frame
 from steadyrec.io.formats.json_records import open_json
 from steadyrec.io.formats.table import Table
 from steadyrec.io.formats.text import is_json, read_text
-from steadyrec.io.names import Layout
+from steadyrec.io.names import RATINGS, Layout
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, gist, listed, quoted
 from steadyrec.ratings import Ratings
@@ -59,8 +59,21 @@ def describe_source(source: Source) -> str:
         name = os.fsdecode(source).encode(errors="replace").decode()
         return "standard input" if name == "-" else database.without_password(name)
     if isinstance(source, io.IOBase):
-        return source.name if isinstance(getattr(source, "name", None), str) else "the file"  # type: ignore[attr-defined]
+        opened_as = getattr(source, "name", None)
+        return opened_as if isinstance(opened_as, str) else "the file"
     return "the table"
+
+
+def file_of(address: str, member: str | None = None) -> Path | None:
+    """The file on disk that ratings are read from, if there is one, so that no output is written over it."""
+    if database.is_address(address):
+        sqlite = re.match(r"sqlite[+\w]*:///([^?]+)", address.strip())
+        return Path(sqlite[1]) if sqlite else None
+    path = _expanded(address)
+    with suppress(OSError, DataError):  # reading will tell
+        if path.is_dir():
+            return path / _member(_data_files(path), address, RATINGS, member)
+    return None if address == "-" else path
 
 
 @contextmanager
@@ -90,7 +103,7 @@ class _Opener:
                 raise DataError("Nothing is piped to standard input. Give a file.")
             return self._file(self._copied(sys.stdin.buffer, name), name)
         if isinstance(source, str | os.PathLike):
-            return self._path(Path(os.path.expanduser(source)), name)  # noqa: PTH111 (pathlib's raises for "~$a.xlsx")
+            return self._path(_expanded(source), name)
         if isinstance(source, io.IOBase):
             return self._file(self._copied(source, name), name)
         return [open_frame(source, name, self._options.wide)]
@@ -106,10 +119,10 @@ class _Opener:
         return self._file(file, name)
 
     def _folder(self, folder: Path, name: str) -> Sequence[Table]:
-        files = sorted(file.name for file in folder.iterdir() if file.is_file() and not _NOT_DATA.search(file.name))
+        files = _data_files(folder)
         if files and not self._options.member and all(re.fullmatch(r"part.*\.parquet", file) for file in files):
             return [Frame(pl.scan_parquet([folder / file for file in files], glob=False), name, "Parquet", 1)]
-        chosen = self._member(files, name)
+        chosen = _member(files, name, self._layout, self._options.member)
         return self._path(folder / chosen, str(Path(name, chosen)))
 
     def _file(self, file: IO[bytes], name: str, wrappings: int = 0) -> Sequence[Table]:
@@ -134,7 +147,9 @@ class _Opener:
         data, encoding = read_text(file, name, self._options.encoding)
         if not re.search(rb"\S", data):
             raise DataError(f"{name} is empty: there are no {self._layout.content}.")
-        return [open_json(data, name) if is_json(data) else Delimited(data, name, encoding, self._options.separator)]
+        if is_json(data):
+            return [open_json(data[:], name)]
+        return [Delimited(data, file, name, encoding, self._options.separator)]
 
     def _zip(self, file: IO[bytes], name: str, size: int, wrappings: int) -> Sequence[Table]:
         try:
@@ -143,28 +158,13 @@ class _Opener:
                     workbook.check_workbook(archive, name, size)
                     return workbook.open_sheets(file, name, self._options.sheet)
                 files = [file for file in archive.namelist() if not file.endswith("/") and not _NOT_DATA.search(file)]
-                member = archive.getinfo(self._member(files, name))
+                member = archive.getinfo(_member(files, name, self._layout, self._options.member))
                 name = f"{name}, {member.filename}"
                 limits.check_unpacked(name, member.file_size, member.compress_size)
                 unpacked = self._copied(archive.open(member), name)
         except RuntimeError as error:  # a password, or a method of packing that Python lacks
             raise DataError(f"Cannot unpack {name}: {gist(error)}. Unpack it first.") from None
         return self._file(unpacked, name, wrappings + 1)
-
-    def _member(self, files: list[str], name: str) -> str:
-        """The one file of an archive or a folder that is meant."""
-        if not files:
-            raise DataError(f"{name} holds no data file: there are no {self._layout.content}.")
-        if asked := self._options.member:
-            fitting = [file for file in files if file == asked] or [f for f in files if f.endswith(f"/{asked}")]
-        else:
-            usual = [file for file in files if re.fullmatch(self._layout.file_names, PurePosixPath(file).name.lower())]
-            fitting = usual or [file for file in files if self._layout.content in PurePosixPath(file).name.lower()]
-            fitting = fitting or files
-        if len(fitting) != 1:
-            problem = f"has no single file {quoted(asked)}" if asked else "holds several files"
-            raise UnclearError(f"{name} {problem}: {listed(fitting or files)}.", "Choose one with --member.")
-        return fitting[0]
 
     def _copied(self, stream: Any, name: str, packed: int = limits.LARGEST_TEXT) -> IO[bytes]:
         """A stream in a temporary file, so that one past the limits is refused without having been in memory."""
@@ -174,3 +174,27 @@ class _Opener:
             limits.check_unpacked(name, copy.tell(), packed)
         copy.flush()
         return copy
+
+
+def _expanded(path: PathLike) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises for a name like "~$a.xlsx")
+
+
+def _data_files(folder: Path) -> list[str]:
+    return sorted(file.name for file in folder.iterdir() if file.is_file() and not _NOT_DATA.search(file.name))
+
+
+def _member(files: list[str], name: str, layout: Layout, asked: str | None) -> str:
+    """The one file of an archive or a folder that is meant."""
+    if not files:
+        raise DataError(f"{name} holds no data file: there are no {layout.content}.")
+    if asked:
+        fitting = [file for file in files if file == asked] or [file for file in files if file.endswith(f"/{asked}")]
+    else:
+        names = {file: PurePosixPath(file).name.lower() for file in files}
+        usual = [file for file in files if re.fullmatch(layout.file_names, names[file])]
+        fitting = usual or [file for file in files if layout.content in names[file]] or files
+    if len(fitting) != 1:
+        problem = f"has no single file {quoted(asked)}" if asked else "holds several files"
+        raise UnclearError(f"{name} {problem}: {listed(fitting or files)}.", "Choose one with --member.")
+    return fitting[0]

@@ -8,8 +8,8 @@ import polars as pl
 from steadyrec.errors import DataError
 from steadyrec.io import limits
 from steadyrec.io.cells.numbers import NO_VALUE
-from steadyrec.io.clutter import TOTAL
-from steadyrec.io.formats.table import Table
+from steadyrec.io.clutter import TOTAL, check_width
+from steadyrec.io.formats.table import SPARE, Table
 from steadyrec.io.header import Header
 from steadyrec.io.problems import UnclearError, quoted
 from steadyrec.io.records import Records
@@ -18,12 +18,14 @@ from steadyrec.io.records import Records
 def wide_records(table: Table, header: Header) -> Records:
     """Cells in reading order: row by row, left to right. Without a header, items are numbered from 1."""
     user = header.columns["user"]
-    spare = [len(header.names)] if table.ragged else []
-    positions = [at for at in [*range(len(header.names)), *spare] if at != user]
-    cells = table.take({"user": user} | {str(at): at for at in positions}).slice(header.start)
+    positions = [at for at in range(len(header.names)) if at != user]
+    spare = {SPARE: len(header.names)} if table.ragged else {}
+    cells = table.take({"user": user} | {str(at): at for at in positions} | spare, header.start)
+    if SPARE in cells.collect_schema():
+        check_width(Records(cells, table.name, lambda row: table.place(header.start + row), table.typed), header)
     height = cells.select(pl.len()).collect().item()
     limits.check_count(table.name, height * len(positions), limits.MOST_ROWS, "cells")
-    grid = cells.collect()
+    grid = cells.drop(SPARE, strict=False).collect()
     users = grid.drop_in_place("user")
     if users.dtype.is_float() and (users.is_nan().any() or users.has_nulls() or users.is_duplicated().any()):
         raise UnclearError(f"{table.name}: the first column does not hold user ids.", "Name theirs with --user-column.")
@@ -33,8 +35,8 @@ def wide_records(table: Table, header: Header) -> Records:
     filled = stacked.is_not_nan() if numeric else ~stacked.str.strip_chars().str.to_lowercase().is_in(NO_VALUE)
     rows, columns = np.nonzero(filled.fill_null(False).to_numpy().reshape(len(positions), height).T)
 
-    names = [*(table.names or header.names), ""] if header.named else [*range(1 - (user == 0), len(header.names) + 2)]
-    labels = [names[at] if at < len(header.names) else "" for at in positions]
+    names = table.names or header.names
+    labels = [names[at] for at in positions] if header.named else list(range(1, len(positions) + 1))
     whole = table.typed and all(isinstance(label, int | np.integer) for label in labels)
     items = pl.Series([int(str(label)) for label in labels] if whole else [str(label) for label in labels])
     if not whole and (twice := items.filter(items.is_duplicated() & (items != ""))).len():

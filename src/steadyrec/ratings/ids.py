@@ -1,6 +1,6 @@
 """The map between users' own ids and the positions that arrays use."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, cast
 
@@ -11,7 +11,11 @@ from steadyrec.arrays import Ints
 
 Id = str | int
 
-_DENSITY = 4  # slots in a look-up table for each row, beyond which hashing is cheaper
+_SLOTS_PER_ROW = 4  # in a look-up table; beyond this, hashing is cheaper
+_PIECE = 2**16  # rows at a time, so that the temporary arrays stay in the cache
+
+_Distinct = tuple[pl.Series, Callable[[Ints], Ints]]
+"""A column's distinct codes, and a function from a number for each of them to that number for each row."""
 
 
 def id_text(value: object) -> str:
@@ -28,34 +32,19 @@ class Ids:
         self.labels = labels
 
     @classmethod
-    def encode(cls, column: pl.Series) -> tuple["Ids", Ints]:
+    def encode(cls, column: pl.Series, as_text: bool = False) -> tuple["Ids", Ints]:
         """The ids in a column, sorted so that row order does not matter, and each row's position (-1 for null)."""
         if column.dtype == pl.String:
             column = column.cast(pl.Categorical(pl.Categories.random()))
+        coded = column.dtype.base_type() in (pl.Categorical, pl.Enum)
         codes = column.to_physical()
-        if column.dtype.is_integer() or column.dtype.base_type() in (pl.Categorical, pl.Enum):
-            low, high = cast(int | None, codes.min()), cast(int | None, codes.max())
-            if low is not None and high is not None and low >= 0 and high < min(_DENSITY * len(codes), 2**31 - 1):
-                return cls._encode_small(column.dtype, codes, high)
-        if column.dtype.base_type() in (pl.Categorical, pl.Enum):
-            column = column.cast(pl.String)
-        labels = column.drop_nulls().unique().sort()
-        positions = column.replace_strict(labels, pl.int_range(len(labels), dtype=pl.Int32, eager=True), default=-1)
-        return cls(labels), positions.cast(pl.Int32).to_numpy(writable=True)
-
-    @classmethod
-    def _encode_small(cls, kind: pl.DataType, codes: pl.Series, highest: int) -> tuple["Ids", Ints]:
-        """Small codes index a table directly, which spares hashing every row twice. Its last slot is for null."""
-        slots = codes.cast(pl.Int32).fill_null(highest + 1).to_numpy()
-        seen = np.zeros(highest + 2, bool)
-        seen[slots] = True
-        present = np.flatnonzero(seen[:-1])
-        labels = pl.Series(codes.name, present).cast(codes.dtype)
-        labels = labels if kind.is_integer() else labels.cat.to(kind).cast(pl.String)
+        present, places_of = _by_table(codes) if _are_small(codes) else _by_hashing(codes)
+        labels = present.cat.to(column.dtype) if coded else present.cast(column.dtype)
+        labels = labels.cast(pl.String) if coded or as_text else labels
         order = labels.arg_sort().to_numpy()
-        places = np.full(highest + 2, -1, np.int32)
-        places[present[order]] = np.arange(len(present), dtype=np.int32)
-        return cls(labels.gather(order)), places[slots]
+        places = np.empty(len(order), np.int32)
+        places[order] = np.arange(len(order), dtype=np.int32)
+        return cls(labels.gather(order)), places_of(places)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -73,3 +62,41 @@ class Ids:
 
     def at(self, positions: Ints) -> pl.Series:
         return self.labels.gather(positions)
+
+
+def _are_small(codes: pl.Series) -> bool:
+    low, high = (codes.min(), codes.max()) if codes.dtype.is_integer() else (None, None)
+    return isinstance(low, int) and isinstance(high, int) and low >= 0 and high < _SLOTS_PER_ROW * len(codes)
+
+
+def _by_table(codes: pl.Series) -> _Distinct:
+    """Small codes index a table directly, which spares hashing every row twice. Its last slot is for null."""
+    null = cast(int, codes.max()) + 1
+    filled = codes.cast(pl.Int64).fill_null(null) if codes.has_nulls() or codes.dtype == pl.Int128 else codes
+    chunks = (chunk.to_numpy() for chunk in filled.get_chunks())
+    pieces = [chunk[start : start + _PIECE] for chunk in chunks for start in range(0, len(chunk), _PIECE)]
+    seen = np.zeros(null + 1, bool)
+    for piece in pieces:
+        seen[piece.astype(np.intp, copy=False)] = True
+    present = np.flatnonzero(seen[:-1])
+
+    def spread(places: Ints) -> Ints:
+        table = np.full(null + 1, -1, np.int32)
+        table[present] = places
+        positions, start = np.empty(len(codes), np.int32), 0
+        for piece in pieces:
+            table.take(piece.astype(np.intp, copy=False), out=positions[start : start + len(piece)], mode="wrap")
+            start += len(piece)
+        return positions
+
+    return pl.Series(codes.name, present).cast(codes.dtype), spread
+
+
+def _by_hashing(codes: pl.Series) -> _Distinct:
+    present = codes.drop_nulls().unique()
+
+    def spread(places: Ints) -> Ints:
+        positions = codes.replace_strict(present, pl.Series(places), default=-1, return_dtype=pl.Int32)
+        return positions.to_numpy(writable=True)
+
+    return present, spread

@@ -36,6 +36,19 @@ class IdColumn(NamedTuple):
         ids, moved = Ids.encode(labels)
         return IdColumn(ids.labels, np.append(moved, np.int32(-1))[self.positions])
 
+    def within(self, kept: Flags) -> "IdColumn":
+        """Without the labels that only other rows have."""
+        used = np.ones(len(self.labels) + 1, bool)
+        used[self.positions[~kept]] = False
+        used[-1] = True
+        if not used.all():
+            used[self.positions[kept]] = True
+        if used.all():
+            return self
+        moved = np.where(used, np.cumsum(used, dtype=np.int32) - 1, np.int32(-1))
+        moved[-1] = -1
+        return IdColumn(self.labels.filter(used[:-1]), moved[self.positions])
+
     def values(self) -> pl.Series:
         return self.labels.gather(pl.Series(self.positions).replace(-1, None))
 
@@ -50,7 +63,7 @@ def read_ids(records: Records, role: str) -> IdColumn:
         column = column.cast(pl.String) if _is_text(column) else column.bin.encode("hex")
     elif not (column.dtype.is_integer() or column.dtype.base_type() in (pl.Categorical, pl.Enum)):
         column = column.cast(pl.String)
-    ids, positions = Ids.encode(column)
+    ids, positions = Ids.encode(column, as_text=not records.typed)
     found = IdColumn(ids.labels, positions)
     if ids.labels.dtype != pl.String:
         return found
@@ -65,18 +78,14 @@ def _is_text(column: pl.Series) -> bool:
 
 def final_ids(records: Records, role: str, column: IdColumn, ragged: bool) -> IdColumn:
     """The ids of the kept rows alone, with what an export did to them undone, or refused where it cannot be."""
-    used = np.zeros(len(column.labels) + 1, bool)
-    used[column.positions if records.kept.all() else column.positions[records.kept]] = True
-    if not used[:-1].all():
-        moved = np.where(used, np.cumsum(used, dtype=np.int32) - 1, np.int32(-1))
-        moved[-1] = -1
-        column = IdColumn(column.labels.filter(used[:-1]), moved[column.positions])
+    if not records.kept.all():
+        column = column.within(records.kept)
     labels = column.labels
     if labels.dtype.is_float():
         rounded = labels.abs() > _LARGEST_EXACT.get(labels.dtype, 2**11)  # type: ignore[call-overload]
         advice = "Keep such ids as text or integers."
         records.check(column.having(rounded), role, f"the {role} id {{}} has lost digits as a float. {advice}")
-    if records.typed or labels.is_empty():
+    if records.typed or labels.is_empty() or not labels.cast(pl.UInt64, strict=False).has_nulls():
         return column
     _check_rounding(records, role, column.having(labels.str.contains(_ROUNDED)))
     if labels.str.contains(r"^\d+\.0$").all():
@@ -91,6 +100,8 @@ def final_ids(records: Records, role: str, column: IdColumn, ragged: bool) -> Id
 
 
 def _check_rounding(records: Records, role: str, rounded: Flags) -> None:
+    if not rounded.any():
+        return
     rounded = rounded & records.kept
     count = int(np.count_nonzero(rounded))
     if count > _FEW_ROUNDED * np.count_nonzero(records.kept):

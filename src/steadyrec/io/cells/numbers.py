@@ -32,12 +32,25 @@ class Numbers(NamedTuple):
     """The cells that hold something else than a number."""
 
 
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", text))
+
+
 def looks_like_value(cell: str) -> bool:
     """Whether a cell is data for certain: no column is named like this."""
-    return bool(re.fullmatch(r"[+-]?[\d.,]*\d\.?([eE][+-]?\d+)?", cell)) or cell.lower() in _PLAIN_ANSWERS
+    return is_number(cell) or cell.lower() in _PLAIN_ANSWERS
 
 
 _PLAIN_ANSWERS = {"true", "false", "yes", "no", "up", "down", "fake", "honest"}
+
+
+def as_floats(column: pl.Series) -> Floats:
+    """A numeric column as an array of our own, NaN for null. Chunk by chunk, it is never held twice."""
+    values, start = np.empty(len(column)), 0
+    for chunk in column.get_chunks():
+        values[start : start + len(chunk)] = chunk.cast(pl.Float64).to_numpy()
+        start += len(chunk)
+    return values
 
 
 def tidied(cells: pl.Series) -> pl.Series:
@@ -53,7 +66,7 @@ def read_numbers(column: pl.Series, missing: tuple[str, ...] = (), words: dict[s
         if not exact.equals(distinct.cast(pl.Float64)):
             column = column.replace_strict(distinct, exact, default=None)
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
-        values = column.cast(pl.Float64).to_numpy()
+        values = as_floats(column)
         return Numbers(values, np.isinf(values))
     if column.dtype.base_type() not in (pl.String, pl.Categorical, pl.Enum):
         return Numbers(np.full(len(column), np.nan), column.is_not_null().to_numpy())
@@ -67,7 +80,7 @@ def read_numbers(column: pl.Series, missing: tuple[str, ...] = (), words: dict[s
 
 
 def _from_text(text: pl.Series, missing: tuple[str, ...], words: dict[str, float]) -> Numbers:
-    empty = text.is_in([*NO_VALUE, *(word.lower() for word in missing if not looks_like_value(word))])
+    empty = text.is_in([*NO_VALUE, *(word.lower() for word in missing if not is_number(word))])
     plain = text.str.replace(r"(\d)\s*(stars?|★)$", "$1").str.strip_prefix("'")
     if plain.str.extract(_OUT_OF).drop_nulls().n_unique() == 1:  # 4/5 beside 4/10 stays bad
         plain = plain.str.replace(_OUT_OF, "")

@@ -7,7 +7,7 @@ import polars as pl
 
 from steadyrec.arrays import Flags, Floats
 from steadyrec.errors import SettingsError
-from steadyrec.io.cells.numbers import NO_VALUE, PADDING, read_numbers
+from steadyrec.io.cells.numbers import NO_VALUE, PADDING, as_floats, read_numbers
 from steadyrec.io.problems import counted, gist
 from steadyrec.io.records import Records
 
@@ -62,9 +62,9 @@ def read_times(records: Records, date_format: str | None, named: bool) -> Floats
     if "clock" in records.keys and not _is_number(column.drop_nulls().head(1)):
         clock = records.column("clock").cast(pl.String).str.extract(r"(\d\d?:\d\d.*)")
         column = column.cast(pl.String).str.strip_suffix(" 00:00:00") + (" " + clock).fill_null("")
-    numbers = column.cast(pl.Float64, strict=False)
+    numbers = column if column.dtype.is_numeric() else column.cast(pl.Float64, strict=False)
     if numbers.null_count() == column.null_count():
-        return _from_numbers(records, numbers.to_numpy(), date_format, named)
+        return _from_numbers(records, as_floats(numbers), date_format, named)
     numeric = column.str.contains(r"^\s*[\d.,]+([eE][+-]?\d+)?\s*$") & ~column.str.contains(r"\..*\.")
     values = read_numbers(column.set(~numeric.fill_null(False), None)).values
     written = _from_text(records, column.set(pl.Series(~np.isnan(values)), None), None)
@@ -76,7 +76,9 @@ def _is_number(cells: pl.Series) -> bool:
 
 
 def _seconds(moments: pl.Series) -> Floats:
-    return (moments.dt.epoch("us").to_numpy() / 1e6).astype(np.float64, copy=False)
+    seconds = as_floats(moments.dt.epoch("us"))
+    seconds /= 1e6
+    return seconds
 
 
 def _from_numbers(records: Records, numbers: Floats, unit: str | None, named: bool) -> Floats:
@@ -106,7 +108,7 @@ def _from_numbers(records: Records, numbers: Floats, unit: str | None, named: bo
         records.check(numbers < _FIRST_SECOND, "time", "{} is not a time in any usual unit.", _OPTION)
         seconds = numbers / np.array([*_PER_SECOND.values()])[np.digitize(numbers, [1e11, 1e14, 1e17])]
     records.check(np.abs(seconds) > _LAST_SECOND, "time", "the time {} is thousands of years away.", _OPTION)
-    return seconds
+    return np.asarray(seconds)
 
 
 def _from_text(records: Records, column: pl.Series, form: str | None) -> Floats:

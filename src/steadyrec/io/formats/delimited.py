@@ -3,18 +3,22 @@
 import re
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from steadyrec.arrays import Ints
 from steadyrec.errors import SettingsError
 from steadyrec.io import limits
 from steadyrec.io.formats.quotes import QUOTED, with_strict_quotes
-from steadyrec.io.formats.table import HEAD_ROWS, Table, dictionary
+from steadyrec.io.formats.table import HEAD_ROWS, SPARE, Table
+from steadyrec.io.formats.text import Text, over_pieces
 from steadyrec.io.names import ID_ROLES
 from steadyrec.io.problems import UnclearError, gist
 
@@ -24,11 +28,18 @@ _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
 _SAMPLE_BYTES = 2**18
 _HEAD_BYTES = 2**20  # a few rows are enough where each is very long
 
+# What a column is parsed as at once, if its first cells look like this and then all do.
+_PLAIN_NUMBERS: dict[str, tuple[type[pl.DataType], str]] = {
+    **dict.fromkeys(ID_ROLES, (pl.UInt32, r"0|[1-9][0-9]{0,8}")),
+    "rating": (pl.Float64, r"-?[0-9]+(\.[0-9]+)?"),
+    "time": (pl.Int64, r"[1-9][0-9]{8,17}"),
+}
+
 
 class Delimited(Table):
     ragged = True
 
-    def __init__(self, data: bytes, name: str, encoding: str, separator: str | None) -> None:
+    def __init__(self, data: Text, file: IO[bytes], name: str, encoding: str, separator: str | None) -> None:
         separator = _SEPARATOR_WORDS.get(separator, separator) if separator else _find_separator(data, name)
         if set(separator) & set('"\r\n'):
             raise SettingsError(f"{separator!r} cannot be the separator.")
@@ -36,10 +47,11 @@ class Delimited(Table):
         self.format = f"text ({encoding}), separated by {separator!r}"
         self._separator = separator.encode()
         if len(self._separator) > 1:
-            data, self._separator = data.replace(self._separator, _STAND_IN), _STAND_IN
+            data, self._separator = data[:].replace(self._separator, _STAND_IN), _STAND_IN
         elif separator == " ":
-            data = _single_spaced(data)
+            data = _single_spaced(data[:])
         self._data = with_strict_quotes(data, self._separator)
+        self._file = file
         self.head = self._read_head()
 
     def _read_head(self) -> list[list[str]]:
@@ -53,19 +65,57 @@ class Delimited(Table):
             head.append([(cell[1] or cell[2] or b"").replace(b'""', b'"').decode().strip() for cell in cells])
         return head
 
-    def take(self, columns: Mapping[str, int]) -> pl.LazyFrame:
+    def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
+        if start < len(self.head) and (kinds := self._plain_numbers(columns, start)):
+            with suppress(pl.exceptions.ComputeError):  # some later cell is not such a number
+                return self._parse(columns, start, kinds)
+        return self._parse(columns, start, {})
+
+    def _plain_numbers(self, columns: Mapping[str, int], start: int) -> dict[str, type[pl.DataType]]:
+        """The columns that lose nothing as numbers, which are parsed in half the time of text."""
+        rows = [row for row in self.head[start:] if any(row)]
+        kinds = {
+            key: kind
+            for key, (kind, look) in _PLAIN_NUMBERS.items()
+            if key in columns and all(len(row) > columns[key] and re.fullmatch(look, row[columns[key]]) for row in rows)
+        }
+        if kinds.keys() & ID_ROLES and (  # as ids, +7 and 007 are not 7
+            self._data.find(b"+", 0) >= 0 or any(over_pieces(self._has_leading_zero, self._data, overlap=2))
+        ):
+            return {key: kind for key, kind in kinds.items() if key not in ID_ROLES}
+        return kinds
+
+    def _has_leading_zero(self, piece: NDArray[np.uint8]) -> bool:
+        """Whether a cell starts like 007."""
+        before, first, second = piece[:-2], piece[1:-1], piece[2:]
+        at_start = before <= ord(",")  # a line end, padding, a quote or a comma
+        if self._separator > b",":
+            at_start |= before == ord(self._separator)
+        at_start &= first == ord("0")
+        at_start &= second - np.uint8(ord("0")) < 10
+        return bool(at_start.any())
+
+    def _parse(self, columns: Mapping[str, int], start: int, kinds: Mapping[str, type[pl.DataType]]) -> pl.LazyFrame:
+        # Where every column is parsed, Polars can be left to notice a row with too many.
+        counted = bool(kinds) and len(columns) == columns.get(SPARE, -1) + 1 == max(map(len, self.head[start:])) + 1
+        columns = {key: at for key, at in columns.items() if key != SPARE or not counted}
+        schema: dict[str, type[pl.DataType]] = {f"column_{at}": pl.String for at in range(max(columns.values()) + 1)}
+        self._file.seek(0)
         cells = pl.scan_csv(
-            self._data,
+            self._data if isinstance(self._data, bytes) else self._file,
             has_header=False,
+            skip_rows=start,
             separator=self._separator.decode(),
-            schema={f"column_{at}": pl.String for at in range(max(columns.values()) + 1)},
-            truncate_ragged_lines=True,
+            schema=schema | {f"column_{columns[key]}": kind for key, kind in kinds.items()},
+            truncate_ragged_lines=not counted,
             missing_columns="insert",
-            extra_columns="ignore",
+            extra_columns="raise" if counted else "ignore",
         )
-        # Ids and ratings repeat, so a dictionary holds them in a quarter of the memory.
-        kinds = dict.fromkeys((*ID_ROLES, "rating"), dictionary)
-        chosen = {key: pl.nth(at).cast(kinds[key]()) if key in kinds else pl.nth(at) for key, at in columns.items()}
+        chosen = {key: pl.nth(at) for key, at in columns.items()}
+        for key in {*ID_ROLES, "rating"} & chosen.keys() - kinds.keys():  # they repeat, so this saves memory
+            chosen[key] = chosen[key].cast(pl.Categorical(pl.Categories.random()))
+        if SPARE in chosen:
+            chosen[SPARE] = (chosen[SPARE].str.strip_chars() != "").fill_null(False)
         return cells.select(**chosen).collect(engine="streaming").lazy()
 
     def place(self, row: int) -> str:
@@ -74,7 +124,7 @@ class Delimited(Table):
     @cached_property
     def _rows_of_inner_line_ends(self) -> Ints:
         """For each line end inside a quoted cell, the row that it is in."""
-        text = np.frombuffer(self._data, np.uint8, self._data.rfind(b'"') + 1)
+        text = np.frombuffer(self._data, np.uint8, self._data.rfind(b'"', 0) + 1)
         inside, open_quote = [np.zeros(0, bool)], False
         for start in range(0, len(text), limits.MIB):
             piece = text[start : start + limits.MIB]
@@ -85,11 +135,14 @@ class Delimited(Table):
         return lines - np.arange(len(lines))
 
 
-def _find_separator(data: bytes, name: str) -> str:
+def _find_separator(data: Text, name: str) -> str:
     if declared := re.match(rb'"?sep=(.)"?\r?\n', data):  # Excel's own first line
         return declared[1].decode()
-    opening = re.sub(rb"(?<![^\s,;|])%b(?![^\s,;|])" % QUOTED, b"x", data[:_SAMPLE_BYTES])
+    sample = b"\n".join(data[:_SAMPLE_BYTES].split(b"\n", 2 * HEAD_ROWS)[: 2 * HEAD_ROWS])
+    opening = re.sub(rb"(?<![^\s,;|])%b(?![^\s,;|])" % QUOTED, b"x", sample)
     lines = [line for line in opening.decode(errors="ignore").split("\n") if re.search(r"\w", line)][:HEAD_ROWS]
+    if not lines:
+        return ","
     body = lines[len(lines) // 2 :]  # below any titles
     colons = [line.count("::") for line in body if re.match(r"[^,;\t|]*::", line)]
     if 2 * len(colons) >= len(body) and (max(colons, default=0) > 1 or all("::" in line for line in lines)):

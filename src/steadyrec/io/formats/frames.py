@@ -23,7 +23,7 @@ class Frame(Table):
         self._frame, self._first_row = frame, first_row
         limits.check_count(name, frame.select(pl.len()).collect().item(), limits.MOST_ROWS, "rows")
 
-    def take(self, columns: Mapping[str, int]) -> pl.LazyFrame:
+    def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
         return self._frame.select(**{key: pl.nth(at) for key, at in columns.items()})
 
     def place(self, row: int) -> str:
@@ -47,7 +47,7 @@ class Pandas(Frame):
         self._columns[:0] = [index.get_level_values(at).to_series() for at in levels.values()]
         self.names = [*levels, *names]
 
-    def take(self, columns: Mapping[str, int]) -> pl.LazyFrame:
+    def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
         return pl.LazyFrame({key: _from_pandas(self._columns[at]) for key, at in columns.items()})
 
 

@@ -53,7 +53,7 @@ class JsonLines(Table):
             raise DataError(f"{where}: each line must be a JSON object.")
         return record
 
-    def take(self, columns: Mapping[str, int]) -> pl.LazyFrame:
+    def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
         keys = {role: self._keys[at] for role, at in columns.items()}
         try:
             records = self._lines.to_frame().lazy().select(pl.first().str.json_decode(_struct(keys.values())))
@@ -88,7 +88,7 @@ class JsonDocument(Table):
         self._keys = _keys_of(self._records, name)
         self.names = [".".join(key) for key in self._keys]
 
-    def take(self, columns: Mapping[str, int]) -> pl.LazyFrame:
+    def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
         return _columns(self._records, {role: self._keys[at] for role, at in columns.items()})
 
     def place(self, row: int) -> str:
@@ -105,7 +105,7 @@ def _records_in(document: Any, name: str) -> list[Any]:
         if len(lists) == 1:
             document = lists[0]
         elif all(isinstance(part, dict) for part in document.values()):  # pandas's {column: {row: value}}
-            rows = next(iter(document.values()), {})
+            rows: dict[str, Any] = next(iter(document.values()), {})
             document = [{column: cells.get(row) for column, cells in document.items()} for row in rows]
         else:
             document = [document]

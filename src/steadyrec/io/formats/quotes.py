@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from steadyrec.io.formats.text import Text
 from steadyrec.io.limits import MIB
 
 QUOTED = rb'"(?:[^"]++|"")*+"'
@@ -11,7 +12,7 @@ _WITH_BACKSLASHES = rb'"(?:[^"\\]++|\\.)*+"'
 _QUOTE = ord('"')
 
 
-def with_strict_quotes(data: bytes, separator: bytes) -> bytes:
+def with_strict_quotes(data: Text, separator: bytes) -> Text:
     """Trim the padding around quoted cells, and turn `\\"` and stray quotes (12" single) into escaped ones."""
     if _is_strict(data, separator):
         return data
@@ -32,16 +33,16 @@ def _rewritten(cell: re.Match[bytes]) -> bytes:
     return b'"%b"' % text.replace(b'"', b'""')
 
 
-def _is_strict(data: bytes, separator: bytes) -> bool:
+def _is_strict(data: Text, separator: bytes) -> bool:
     """Quotes take turns to open and close. Each must have the edge of a cell, or its twin, on its outer side."""
-    first = data.find(b'"')
+    first = data.find(b'"', 0)
     if first < 0:
         return True
     text = np.frombuffer(data, np.uint8)
     edge = np.zeros(256, bool)
     edge[list(b'"\r\n' + separator)] = True
     seen = 0
-    for start in range(first, data.rfind(b'"') + 1, MIB):
+    for start in range(first, data.rfind(b'"', 0) + 1, MIB):
         quotes = np.flatnonzero(text[start : start + MIB] == _QUOTE) + start
         quotes[seen % 2 :: 2] -= 1
         quotes[1 - seen % 2 :: 2] += 1

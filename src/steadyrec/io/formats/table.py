@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 HEAD_ROWS = 200  # the header is looked for this far down
+SPARE = "spare"
 
 
 class Table(ABC):
@@ -19,22 +20,21 @@ class Table(ABC):
     head: Sequence[Sequence[str]] = ()
     """The first rows as trimmed text, where the header has to be found among them."""
     typed: bool = False
-    """Whether the values come with types that a program chose. If not, all are text."""
+    """Whether the values come with types that a program chose. If not, each stands for its text."""
     ragged: bool = False
     """Whether a stray separator can shift a row's cells."""
 
     @abstractmethod
-    def take(self, columns: Mapping[str, int]) -> pl.LazyFrame:
-        """The columns at some positions, under new names."""
+    def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
+        """The columns at some positions, under new names, from the row `start` on.
+
+        Where the table is `ragged`, the column named SPARE only tells whether it holds anything, and may be
+        absent if it does not.
+        """
 
     @abstractmethod
     def place(self, row: int) -> str:
         """Where a person finds a row, such as "line 5"."""
-
-
-def dictionary() -> pl.Categorical:
-    """Text that keeps each spelling once, in a pool of its own."""
-    return pl.Categorical(pl.Categories.random())
 
 
 def head_of(cells: pl.DataFrame) -> list[list[str]]:

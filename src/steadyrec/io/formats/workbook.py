@@ -25,8 +25,8 @@ class Sheet(Table):
         self.head = head_of(cells)
         self._cells = cells
 
-    def take(self, columns: Mapping[str, int]) -> pl.LazyFrame:
-        return self._cells.lazy().select(**{key: pl.nth(at) for key, at in columns.items()})
+    def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
+        return self._cells.lazy().slice(start).select(**{key: pl.nth(at) for key, at in columns.items()})
 
     def place(self, row: int) -> str:
         return f"row {row + 1}"
