@@ -1,15 +1,22 @@
 """What an attack is: settings that make fake profiles. `harness.inject` does the rest."""
 
 from abc import abstractmethod
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
 
 from steadyrec.arrays import Ints, Rows
 from steadyrec.attacks.scene import Direction, Scene
 from steadyrec.settings import Settings
 
-Share = Annotated[float, Field(ge=0, le=1)]
+
+def _from_percent(given: Any) -> Any:
+    written = isinstance(given, str) and given.strip().endswith("%")
+    return float(given.strip().removesuffix("%")) / 100 if written else given
+
+
+Percentable = BeforeValidator(_from_percent)
+Share = Annotated[float, Field(ge=0, le=1), Percentable]
 Pace = Literal["burst", "drip"]
 
 
@@ -32,7 +39,7 @@ class Attack(Settings):
 
     direction: Direction = "push"
     """Whether to raise the targets or to sink them."""
-    size: Annotated[float, Field(ge=0, le=10)] = 0.05
+    size: Annotated[float, Field(ge=0, le=10), Percentable] = 0.05
     """Fake accounts as a share of the real users."""
     accounts: NonNegativeInt | None = None
     """An exact number of fake accounts, in place of `size`."""

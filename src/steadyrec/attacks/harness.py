@@ -9,7 +9,7 @@ import polars as pl
 from steadyrec.arrays import Flags, Floats, Ints, Rows
 from steadyrec.attacks.base import Attack, Profiles
 from steadyrec.attacks.naming import new_ids
-from steadyrec.attacks.scene import Scene, where
+from steadyrec.attacks.scene import Scene, cells, without
 from steadyrec.attacks.survey import survey_of
 from steadyrec.attacks.timing import burst_start, fake_times
 from steadyrec.errors import SettingsError
@@ -83,8 +83,7 @@ def inject(
     profiles = attack.profiles(scene) if scene.count else Profiles(scene.votes())
     votes = scene.votes() if profiles.votes is None else profiles.votes
     _check(attack, scene, profiles.fillers, votes)
-    fillers = where(profiles.fillers, ~np.isin(_cells(profiles.fillers, ratings), _cells(votes, ratings)))
-    return _merged(scene, attack, profiles._replace(fillers=fillers), votes)
+    return _merged(scene, attack, profiles._replace(fillers=without(profiles.fillers, votes)), votes)
 
 
 def snapped(values: Floats, grid: Floats) -> Floats:
@@ -92,19 +91,15 @@ def snapped(values: Floats, grid: Floats) -> Floats:
     return grid[np.searchsorted((grid[1:] + grid[:-1]) / 2, values)]
 
 
-def _cells(rows: Rows, ratings: Ratings) -> Ints:
-    return rows.owners.astype(np.int64) * ratings.n_items + rows.columns
-
-
 def _check(attack: Attack, scene: Scene, fillers: Rows, votes: Rows) -> None:
     """Users write attacks of their own, and kernels check no bounds."""
     for rows in (fillers, votes):
-        cells = np.sort(_cells(rows, scene.ratings))
+        pairs = np.sort(cells(rows))
         faults = {
             "as many rows of fillers as of votes": rows.height != votes.height,
             "items of the data": ((rows.columns < 0) | (rows.columns >= scene.ratings.n_items)).any(),
             "finite ratings": not np.isfinite(rows.values).all(),
-            "no item twice in a profile": (cells[1:] == cells[:-1]).any(),
+            "no item twice in a profile": (pairs[1:] == pairs[:-1]).any(),
         }
         for rule in (rule for rule, broken in faults.items() if broken):
             raise SettingsError(f"The profiles of the {attack.name} attack must hold {rule}.")

@@ -114,3 +114,13 @@ def joined(*parts: Rows) -> Rows:
 def where(rows: Rows, keep: Flags) -> Rows:
     """Only the entries to keep."""
     return Rows(starts_of(np.bincount(rows.owners[keep], minlength=rows.height)), rows.columns[keep], rows.values[keep])
+
+
+def without(rows: Rows, others: Rows) -> Rows:
+    """Only the entries that the same row of `others` lacks."""
+    return where(rows, ~np.isin(cells(rows), cells(others)))
+
+
+def cells(rows: Rows) -> Ints:
+    """One number for each pair of row and column."""
+    return (rows.owners.astype(np.int64) << 32) + rows.columns

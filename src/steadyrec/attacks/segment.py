@@ -1,8 +1,9 @@
 """Tie the target to the favourites of one audience."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
+from pydantic import BeforeValidator
 
 from steadyrec.arrays import Ints
 from steadyrec.attacks.base import Attack, Profiles
@@ -22,7 +23,9 @@ class Segment(Attack):
     name: ClassVar[str] = "segment"
     insider: ClassVar[bool] = True
 
-    selected: tuple[Id, ...] = ()
+    selected: Annotated[
+        tuple[Id, ...], BeforeValidator(lambda ids: ids.split(",") if isinstance(ids, str) else ids)
+    ] = ()
     """The ids of the segment's items. By default the five whose fans overlap most with the targets' raters."""
 
     def profiles(self, scene: Scene) -> Profiles:

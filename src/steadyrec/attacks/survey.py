@@ -11,6 +11,8 @@ from steadyrec.ratings import Ratings
 # Clocks that data sets are stamped with, in seconds: days, hours, minutes, seconds, milliseconds.
 _TICKS = (86_400.0, 3_600.0, 60.0, 1.0, 0.001)
 _TIMES_SAMPLED = 1000
+# At a steady rate, the wait for an item's first rating is under three of its usual gaps 95 times in 100.
+_GAPS_BEFORE_DEBUT = 3
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Calendar:
     """Every known time, rising."""
     item_debuts: Floats
     """Each item's first time, or the site's first where it has none."""
+    item_releases: Floats
+    """From when each item can have been rated. A rarely rated one was there long before its first rating."""
     user_debuts: Floats
     tick: float
     """The step between the times that can occur."""
@@ -70,4 +74,7 @@ def _calendar(ratings: Ratings) -> Calendar | None:
 
     sample = traffic[:: len(traffic) // _TIMES_SAMPLED + 1] - traffic[0]
     tick = next((tick for tick in _TICKS if np.abs(sample - np.round(sample / tick) * tick).max() < 1e-6), 1e-6)
-    return Calendar(traffic, debuts(ratings.items, ratings.n_items), debuts(ratings.users, ratings.n_users), tick)
+    item_debuts = debuts(ratings.items, ratings.n_items)
+    usual_gaps = (traffic[-1] - item_debuts) / np.maximum(ratings.item_counts - 1, 1e-3)
+    releases = item_debuts - np.floor(_GAPS_BEFORE_DEBUT * usual_gaps / tick) * tick
+    return Calendar(traffic, item_debuts, releases, debuts(ratings.users, ratings.n_users), tick)

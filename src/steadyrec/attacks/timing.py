@@ -9,6 +9,7 @@ from steadyrec.attacks.survey import Calendar
 
 DAY = 86_400.0
 BURST = 14 * DAY
+_SESSION = 3600.0
 
 
 def burst_start(calendar: Calendar, targets: Ints, rng: np.random.Generator) -> float:
@@ -23,58 +24,60 @@ def fake_times(scene: Scene, calendar: Calendar, votes: Rows, profiles: Profiles
     """The times of the votes, then of the fillers."""
     rng, traffic, fillers = scene.rng, calendar.traffic, profiles.fillers
     debut = calendar.item_debuts[scene.targets].max(initial=traffic[0])
-    earliest = np.full(votes.height, debut if scene.burst_start is None else scene.burst_start)
+    earliest: Floats = np.full(votes.height, debut if scene.burst_start is None else scene.burst_start)
     if profiles.hijacked is not None:
         earliest = np.maximum(earliest, calendar.user_debuts[profiles.hijacked])
     if scene.burst_start is None:
-        visits = _near(traffic[rng.integers(np.searchsorted(traffic, earliest), len(traffic))], earliest, scene)
-        deadline = traffic[-1]
+        deadline, visits = traffic[-1], _visits_after(earliest, traffic, rng)
     else:
         deadline = min(scene.burst_start + BURST - calendar.tick, traffic[-1])
         visits = rng.uniform(np.minimum(earliest, deadline), deadline)
 
     owners, items = np.r_[votes.owners, fillers.owners], np.r_[votes.columns, fillers.columns]
-    times: Floats = visits[owners] + _rhythms(scene, owners, votes.lengths + fillers.lengths)
-    times = _reflected(times, traffic[0], traffic[-1])
-    # The pace is about the votes, so they are cast within minutes of the visit.
-    voters = votes.owners
-    times[: len(voters)] = np.minimum(visits[voters] + rng.exponential(60, len(voters)), deadline)
-    # Nobody rates an item before it exists: the account comes back when others are rating it.
-    early = np.flatnonzero(times < calendar.item_debuts[items])
-    times[early] = _near(_a_time_of(scene, items[early]), calendar.item_debuts[items[early]], scene)
+    rhythms = _rhythms(scene, votes, fillers)
+    times = _reflected(visits[owners] + rhythms, traffic[0], traffic[-1])
+    times[: len(votes.columns)] = np.minimum(times[: len(votes.columns)], deadline)
 
-    times = traffic[0] + np.round((times - traffic[0]) / calendar.tick) * calendar.tick
+    # Nobody rates an item before it exists: the account comes back once, when all such items do.
+    early, releases = times < calendar.item_releases[items], np.full(votes.height, traffic[0])
+    np.maximum.at(releases, owners[early], calendar.item_releases[items[early]])
+    returns = _visits_after(releases, traffic, rng)[owners[early]] + np.abs(rhythms[early]) % _SESSION
+    times[early] = np.minimum(returns, traffic[-1])
+
+    times = np.asarray(traffic[0] + np.round((times - traffic[0]) / calendar.tick) * calendar.tick)
     times[rng.random(len(times)) >= len(traffic) / len(scene.ratings)] = np.nan
     return times
 
 
-def _rhythms(scene: Scene, owners: Ints, lengths: Ints) -> Floats:
-    """Each rating's distance from its account's visit, borrowed from a real user with about as many ratings."""
-    ratings, rng = scene.ratings, scene.rng
-    assert ratings.times is not None
+def _rhythms(scene: Scene, votes: Rows, fillers: Rows) -> Floats:
+    """Each rating's distance from its account's first vote, borrowed from a real user with about as many ratings."""
+    ratings, rng, lengths = scene.ratings, scene.rng, votes.lengths + fillers.lengths
     users = rng.permutation(scene.survey.users)
     users = users[np.argsort(ratings.user_counts[users], kind="stable")]
     counts = ratings.user_counts[users]
-    first = np.searchsorted(counts, np.minimum(lengths * 0.8, counts[-1]))
+    first = np.searchsorted(counts, np.minimum(lengths, counts[-1]))
     donors = users[rng.integers(first, np.maximum(np.searchsorted(counts, lengths * 1.25, "right"), first + 1))]
 
-    def a_time_of(users: Ints) -> Floats:
-        rows, order = ratings.by_user
-        return np.asarray(ratings.times)[order[rng.integers(rows.starts[users], rows.starts[users + 1])]]
+    # Each of the donor's times is lent once: drawing them freely would make ties that real users do not have.
+    (rows, order), offsets = ratings.by_user, rng.integers(ratings.user_counts[donors])
 
-    return np.nan_to_num(a_time_of(donors[owners]) - a_time_of(donors)[owners])
+    def borrowed(owners: Ints, places: Ints | int) -> Floats:
+        entries = rows.starts[donors[owners]] + (offsets[owners] + places) % ratings.user_counts[donors[owners]]
+        return np.asarray(ratings.times).take(order[entries])
+
+    owners = fillers.owners
+    places = np.arange(len(owners)) - fillers.starts[owners] + votes.lengths[owners]
+    # The pace is about the votes, so an account casts them all within minutes.
+    later = np.arange(len(votes.columns)) > votes.starts[votes.owners]
+    return np.concatenate(
+        [later * rng.exponential(60, len(later)), np.nan_to_num(borrowed(owners, places) - borrowed(owners, 0))]
+    )
 
 
-def _a_time_of(scene: Scene, items: Ints) -> Floats:
-    rows, order = scene.ratings.by_item
-    return np.asarray(scene.ratings.times)[order[scene.rng.integers(rows.starts[items], rows.starts[items + 1])]]
-
-
-def _near(times: Floats, earliest: Floats, scene: Scene) -> Floats:
-    """Within a day of `times`, so that no fake shares its second with the real rating that it was drawn from."""
-    assert scene.survey.calendar is not None
-    moved = np.fmax(times, earliest) + scene.rng.uniform(-DAY, DAY, len(times))
-    return _reflected(moved, earliest, scene.survey.calendar.traffic[-1])
+def _visits_after(earliest: Floats, traffic: Floats, rng: np.random.Generator) -> Floats:
+    """They follow the site's traffic to within a day, so that none shares its second with the rating it came from."""
+    moments = traffic[rng.integers(np.searchsorted(traffic, earliest), len(traffic))]
+    return _reflected(moments + rng.uniform(-DAY, DAY, len(moments)), earliest, traffic[-1])
 
 
 def _reflected(times: Floats, low: Floats | float, high: float) -> Floats:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -24,6 +25,8 @@ class Processes:
     def __init__(self, data: Any, count: int) -> None:
         self.count, self._data = count, data
         self._pools: dict[int, ProcessPoolExecutor] = {}
+        # A worker that is killed cannot remove its temporary files, which may hold ratings.
+        self._scratch = tempfile.TemporaryDirectory(prefix="steadyrec-", ignore_cleanup_errors=True)
 
     def run(self, work: Work, cells: Mapping[int, Any]) -> Iterator[tuple[int, Outcome]]:
         waiting, idle = list(cells)[::-1], list(range(self.count))[::-1]
@@ -40,10 +43,12 @@ class Processes:
     def close(self) -> None:
         while self._pools:
             self._pools.popitem()[1].shutdown(kill_workers=True)
+        self._scratch.cleanup()
 
     def _pool(self, lane: int) -> ProcessPoolExecutor:
         if lane not in self._pools:
-            self._pools[lane] = ProcessPoolExecutor(1, initializer=_start, initargs=(os.getpid(),), env=_ONE_THREAD)
+            env = _ONE_THREAD | {"TMPDIR": self._scratch.name}
+            self._pools[lane] = ProcessPoolExecutor(1, initializer=_start, initargs=(os.getpid(),), env=env)
             # As a task, the data travels while the other workers start.
             self._pools[lane].submit(_hold, self._data)
         return self._pools[lane]
