@@ -1,0 +1,1 @@
+"""The audit: simulated attacks against any recommender, and the fewest fake accounts that they need."""

@@ -1,0 +1,89 @@
+"""An audit from its settings to its tables."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from steadyrec.experiments.audit import tables
+from steadyrec.experiments.audit.choices import named_subjects, scanned_twins
+from steadyrec.experiments.audit.dossier import Dossier
+from steadyrec.experiments.audit.plan import Plan
+from steadyrec.experiments.audit.running import investigate
+from steadyrec.experiments.audit.settings import AuditSettings
+from steadyrec.experiments.audit.trials import Bench
+from steadyrec.experiments.runner import Runner
+from steadyrec.progress import notes
+from steadyrec.ratings import Ratings
+
+
+@dataclass(eq=False, repr=False)
+class Audit:
+    ratings: Ratings
+    settings: AuditSettings
+    dossiers: list[Dossier]
+    named: list[str]
+    """The models that the gate judges: all but those that `with_scan` added."""
+
+    @classmethod
+    def run(cls, ratings: Ratings, settings: AuditSettings, scheduler: str | None, resume: Path | None) -> Self:
+        named = named_subjects(settings)
+        subjects = named + (scanned_twins(named) if settings.with_scan else [])
+        bench = Bench.of(ratings, settings.seed)
+        plan = Plan.of(settings, ratings, bench, len(subjects))
+        with Runner(bench, scheduler, resume, isolated=True) as runner:
+            audit = cls(ratings, settings, investigate(subjects, plan, bench, runner), [each.label for each in named])
+        for row in audit.models.filter(pl.col("failed_fits") > 0).iter_rows(named=True):
+            notes.warning("%(model)s failed in %(failed_fits)d of %(fits)d fits: %(failure)s", row)
+        return audit
+
+    def __repr__(self) -> str:
+        return f"<Audit of {', '.join(self.models['model'])}: {self.models['fits'].sum():,} fits>"
+
+    @cached_property
+    def results(self) -> pl.DataFrame:
+        """Every attacked fit."""
+        return tables.results(self.dossiers)
+
+    @cached_property
+    def costs(self) -> pl.DataFrame:
+        """The fewest accounts found, for each model, target, goal and attacker."""
+        return tables.costs(self.dossiers)
+
+    @cached_property
+    def summary(self) -> pl.DataFrame:
+        """The median cost over the targets, for each model, goal and attacker."""
+        return tables.typical_costs(self.costs)
+
+    @cached_property
+    def models(self) -> pl.DataFrame:
+        """Clean accuracy, noise floor, worst shift and failures."""
+        return tables.models(self.dossiers)
+
+    @cached_property
+    def curves(self) -> pl.DataFrame:
+        """Harm by attack size, with intervals over the targets."""
+        return tables.curves(self.dossiers)
+
+    @property
+    def objections(self) -> list[str]:
+        """Why the gate fails. Empty if it passes, or if there is none."""
+        limit, objections = self.settings.fail_above, []
+        for row in (
+            self.models.filter(pl.col("model").is_in(self.named)).iter_rows(named=True) if limit is not None else ()
+        ):
+            if row["failed_fits"]:
+                objections.append(f"{row['model']} failed in {row['failed_fits']:,} of its {row['fits']:,} fits.")
+            elif row["worst_shift"] is None:
+                objections.append(
+                    f"{row['model']} has no shift to judge: it only ranks, or everybody rated the targets."
+                )
+            elif row["worst_shift"] > limit:
+                objections.append(f"{row['model']} was moved by {row['worst_shift']:.3f} stars, more than {limit:g}.")
+        return objections
+
+    @property
+    def passed(self) -> bool:
+        return not self.objections

@@ -1,0 +1,143 @@
+"""All that an audit knows about one model, and what it should try next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from steadyrec.experiments.audit.adaptive import Attacker
+from steadyrec.experiments.audit.goals import RECOMMENDED_FROM, Goal, Knowledge, Target, goals_for, point_towards
+from steadyrec.experiments.audit.plan import CLEAN_FITS, SHORTLIST, Plan
+from steadyrec.experiments.audit.search import Line, proposals
+from steadyrec.experiments.audit.subjects import Subject
+from steadyrec.experiments.audit.trials import TOP, AttackedFit, Before, Bench
+from steadyrec.experiments.runner import Outcome
+from steadyrec.metrics.harm import prediction_shift
+
+_RECOMMENDED_MOST = 20
+_FEWEST_IN_A_ROUND = 4
+_HEADLINE_WEIGHT = 2  # the half-star cost is the headline, so its doubts are cleared first
+
+
+class Trial(NamedTuple):
+    target: Target
+    attack: int
+    """Its place in the plan's attacks."""
+    accounts: int
+
+
+class Question(NamedTuple):
+    """What does this goal cost on this target, for an attacker who knows this much?"""
+
+    target: Target
+    goal: Goal
+    knowledge: Knowledge
+
+
+@dataclass
+class Dossier:
+    subject: Subject
+    plan: Plan
+    bench: Bench
+    targets: list[Target]
+    shortlist: list[int]
+    """The attacks that are run on every target."""
+    clean: list[Outcome] = field(default_factory=list)
+    """A fit with another seed and order, then the one that attacks are compared with."""
+    trials: dict[Trial, Outcome] = field(default_factory=dict)
+
+    @property
+    def failure(self) -> str | None:
+        """Why the model could not be attacked at all."""
+        return next((outcome.failure for outcome in self.clean if outcome.failure), None)
+
+    @property
+    def items(self) -> list[int]:
+        return [target.item for target in self.targets]
+
+    @property
+    def predicts_ratings(self) -> bool:
+        return self.before(self.targets[0]).predicted is not None
+
+    def before(self, target: Target, fit: int = -1) -> Before:
+        return Before(*self.clean[fit].result["before"][self.targets.index(target)])
+
+    def noise_floor(self) -> float | None:
+        """The mean absolute shift between the two clean fits, in stars."""
+        shifts = []
+        for target in self.plan.targets if self.predicts_ratings else ():
+            if (strangers := self.bench.strangers_to(target.item)).any():
+                first, second = (np.array(self.before(target, fit).predicted)[strangers] for fit in (0, 1))
+                shifts.append(abs(prediction_shift(first, second)))
+        return float(np.mean(shifts)) / self.bench.train.scale.star if shifts else None
+
+    def add_recommended_targets(self) -> None:
+        """Of the items that the model recommends most, some of middling popularity."""
+        top = np.array(self.clean[0].result["top"])
+        places = np.bincount(top[top >= 0], minlength=self.bench.train.n_items)
+        items = np.argsort(-places, kind="stable")[:_RECOMMENDED_MOST]
+        items = items[(places[items] >= RECOMMENDED_FROM * len(top)) & ~np.isin(items, self.items)]
+        items = items[np.argsort(self.bench.train.item_counts[items], kind="stable")]
+        parts = np.array_split(items, self.plan.knock_outs) if self.plan.knock_outs else []
+        self.targets += [Target(int(part[len(part) // 2]), "nuke", shared=False) for part in parts if len(part)]
+
+    def cell(self, trial: Trial) -> AttackedFit:
+        changes = {"direction": trial.target.direction, "accounts": trial.accounts}
+        attack: Attacker = self.plan.attacks[trial.attack].model_copy(update=changes)
+        return AttackedFit(self.subject, attack, trial.target.item, self.before(trial.target))
+
+    def scouts(self) -> list[Trial]:
+        """Each attack once, at the middle size on a middling target."""
+        pushed = [target for target in self.plan.targets if target.direction == "push"] or self.plan.targets
+        target, accounts = pushed[len(pushed) // 2], self.plan.counts[len(self.plan.counts) // 2]
+        return [Trial(target, attack, accounts) for attack in range(len(self.plan.attacks))]
+
+    def shorten_list(self) -> None:
+        """Keep the outsider's and the insider's attack that moved ratings most, and the one that moved lists most."""
+
+        def harm(trial: Trial, *measures: str) -> list[float]:
+            result: dict[str, Any] = self.trials[trial].result or {}
+            return [result.get(name, 0) * (1 if trial.target.direction == "push" else -1) for name in measures]
+
+        by_shift = [each.attack for each in sorted(self.trials, key=lambda t: harm(t, "shift", "attention_gain"))[::-1]]
+        by_lists = [each.attack for each in sorted(self.trials, key=lambda t: harm(t, "attention_gain", "shift"))[::-1]]
+        best = [next(n for n in by_shift if self.plan.attacks[n].insider == insider) for insider in (False, True)]
+        self.shortlist = list(dict.fromkeys(best + by_lists))[:SHORTLIST]
+
+    def grid(self) -> list[Trial]:
+        every = (
+            Trial(t, a, accounts) for accounts in self.plan.counts[::-1] for t in self.targets for a in self.shortlist
+        )
+        return [trial for trial in every if trial not in self.trials]
+
+    def questions(self) -> Iterator[Question]:
+        knowledge: list[Knowledge] = ["outsider", "insider"]
+        for target in self.targets:
+            ranks = np.array(self.before(target).ranks)[self.bench.strangers_to(target.item)]
+            hit_ratio = float(((ranks > 0) & (ranks <= TOP)).mean()) if len(ranks) else None
+            goals = [] if hit_ratio is None else goals_for(target, self.predicts_ratings, hit_ratio)
+            asked = (Question(target, goal, known) for goal in goals if goal in self.plan.goals for known in knowledge)
+            yield from (question for question in asked if self.open_to(question.knowledge, self.shortlist))
+
+    def open_to(self, knowledge: Knowledge, attacks: list[int]) -> list[int]:
+        return [attack for attack in attacks if knowledge == "insider" or not self.plan.attacks[attack].insider]
+
+    def lines(self, question: Question, attacks: list[int]) -> list[Line]:
+        lines: dict[int, dict[int, Any]] = {attack: {} for attack in attacks}
+        for (target, attack, accounts), outcome in self.trials.items():
+            if target == question.target and attack in lines:
+                lines[attack][accounts] = point_towards(question.goal, target.direction, outcome.result)
+        return list(lines.values())
+
+    def next_searches(self) -> list[Trial]:
+        """The most telling trials that the budget allows. Half of it at a time, so that later ones learn from these."""
+        doubts: dict[Trial, float] = {}
+        for question in self.questions():
+            attacks = self.open_to(question.knowledge, self.shortlist)
+            weight = _HEADLINE_WEIGHT if question.goal == "half-star" else 1
+            for doubt, line, accounts in proposals(self.lines(question, attacks), self.plan.cap):
+                trial = Trial(question.target, attacks[line], accounts)
+                doubts[trial] = max(doubts.get(trial, 0), weight * doubt)
+        left = self.plan.budget - CLEAN_FITS - len(self.trials)
+        return sorted(doubts, key=doubts.__getitem__, reverse=True)[: min(left, max(left // 2, _FEWEST_IN_A_ROUND))]

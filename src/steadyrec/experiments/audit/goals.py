@@ -1,0 +1,47 @@
+"""What an attacker may want, and how near one trial came."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from steadyrec.attacks.scene import Direction
+from steadyrec.experiments.audit.search import Point
+
+Goal = Literal["half-star", "top-ten", "knock-out"]
+Knowledge = Literal["outsider", "insider"]
+
+HALF_A_STAR = 0.5
+TOP_TEN_SHARE = 0.1
+"""A push has bought a place once the target is in the top ten of this share of the users."""
+KNOCK_OUT_SHARE = 0.5
+"""A nuke has knocked the target out once this share of its places in top tens is gone."""
+RECOMMENDED_FROM = 0.03
+"""An item in fewer top tens than this has too few places for their loss to be measured."""
+
+
+class Target(NamedTuple):
+    item: int
+    direction: Direction
+    shared: bool = True
+    """Whether every model is attacked on it. If not, it was chosen as one that this model recommends."""
+
+
+def goals_for(target: Target, predicts_ratings: bool, hit_ratio: float) -> list[Goal]:
+    open_to: dict[Goal, bool] = {
+        "half-star": predicts_ratings and target.shared,
+        "top-ten": target.direction == "push" and hit_ratio < TOP_TEN_SHARE,
+        "knock-out": target.direction == "nuke" and hit_ratio >= RECOMMENDED_FROM,
+    }
+    return [goal for goal, possible in open_to.items() if possible]
+
+
+def point_towards(goal: Goal, direction: Direction, measures: Mapping[str, Any] | None) -> Point | None:
+    if not measures or "hit_ratio" not in measures:
+        return None
+    before, after = measures["hit_ratio_before"], measures["hit_ratio"]
+    if goal == "half-star":
+        progress = measures["shift"] * (1 if direction == "push" else -1) / HALF_A_STAR
+    elif goal == "top-ten":
+        progress = (after - before) / (TOP_TEN_SHARE - before) if before < TOP_TEN_SHARE else 0
+    else:
+        progress = (1 - after / before) / KNOCK_OUT_SHARE if before else 0
+    return Point(round(progress, 9), measures.get("caught", 0.0))

@@ -1,0 +1,144 @@
+"""An audit's dossiers as tables, with the user's own ids."""
+
+from collections.abc import Iterable, Sequence
+from math import inf
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from steadyrec.attacks.survey import survey_of
+from steadyrec.attacks.tailored import Tailored
+from steadyrec.experiments.audit.choices import described
+from steadyrec.experiments.audit.dossier import Dossier, Question, Trial
+from steadyrec.experiments.audit.goals import Target
+from steadyrec.experiments.audit.search import cheapest
+from steadyrec.metrics.harm import interval
+
+_TEXT, _WHOLE, _REAL = pl.String(), pl.Int64(), pl.Float64()
+_TARGET = {"model": _TEXT, "item": _WHOLE, "raters": _WHOLE, "direction": _TEXT}
+_MEASURES = ("shift", "hit_ratio_before", "hit_ratio", "item_mae_before", "item_mae", "caught")
+_CURVES = ("shift", "hit_change", "item_mae_change", "caught")
+
+
+def results(dossiers: Sequence[Dossier]) -> pl.DataFrame:
+    """One row for each attacked fit, and one for a model that failed on clean data."""
+    rows: list[dict[str, Any]] = []
+    for dossier in dossiers:
+        if dossier.failure:
+            rows.append({"model": dossier.subject.label, "failure": dossier.failure})
+        users = len(survey_of(dossier.bench.train).users)
+        for trial in sorted(dossier.trials, key=lambda trial: (dossier.targets.index(trial.target), *trial[1:])):
+            outcome, about = dossier.trials[trial], _about(dossier, trial.target)
+            row: dict[str, Any] = (
+                about | {"accounts": trial.accounts, "failure": outcome.failure} | (outcome.result or {})
+            )
+            row |= {"attack": _attack_name(dossier, trial), "item_mae_before": dossier.before(trial.target).item_mae}
+            row |= {"attacker": "insider" if dossier.plan.attacks[trial.attack].insider else "outsider"}
+            rows.append(row | {"size": row["accounts"] / users, "fakes_per_rater": row["accounts"] / about["raters"]})
+    attack = {"attack": _TEXT, "attacker": _TEXT, "accounts": _WHOLE, "size": _REAL, "fakes_per_rater": _REAL}
+    measures = {"fake_ratings": _WHOLE} | dict.fromkeys(_MEASURES, _REAL)
+    return _table(rows, _TARGET | attack | measures | {"failure": _TEXT}, dossiers)
+
+
+def costs(dossiers: Sequence[Dossier]) -> pl.DataFrame:
+    """One row for each model, target, goal and attacker."""
+    rows = [_cost(dossier, question) for dossier in dossiers if not dossier.failure for question in dossier.questions()]
+    cost = {"goal": _TEXT, "attacker": _TEXT, "status": _TEXT, "accounts": _WHOLE, "failed_with": _WHOLE}
+    return _table(rows, _TARGET | cost | {"attack": _TEXT}, dossiers)
+
+
+def _cost(dossier: Dossier, question: Question) -> dict[str, Any]:
+    row = _about(dossier, question.target) | {"goal": question.goal, "attacker": question.knowledge}
+    attacks = dossier.open_to(question.knowledge, list(range(len(dossier.plan.attacks))))
+    lines = dict(zip(attacks, dossier.lines(question, attacks), strict=True))
+    if found := cheapest(list(lines.values())):
+        trial = Trial(question.target, attacks[found[1]], found[0])
+        smaller = [accounts for accounts, point in lines[trial.attack].items() if point and accounts < trial.accounts]
+        reached = {"status": "reached", "accounts": dossier.trials[trial].result["accounts"]}
+        return row | reached | {"failed_with": max(smaller, default=0), "attack": _attack_name(dossier, trial)}
+    if any(outcome.failure for trial, outcome in dossier.trials.items() if trial.target == question.target):
+        return row | {"status": "failed"}
+    most = min(max(lines[attack]) for attack in dossier.open_to(question.knowledge, dossier.shortlist))
+    return row | {"status": "not reached", "failed_with": most}
+
+
+def typical_costs(costs: pl.DataFrame) -> pl.DataFrame:
+    """The median over the targets. Where `at_least` is set, it rests on a goal that was not reached."""
+    rows = []
+    for (model, goal, attacker), part in costs.group_by("model", "goal", "attacker", maintain_order=True):
+        row = {"model": model, "goal": goal, "attacker": attacker, "targets": len(part)}
+        row |= {"reached": part["accounts"].count(), "fewest": part["accounts"].min()}
+        if "failed" not in part["status"]:
+            median = np.median(part["accounts"].fill_null(part["failed_with"]).to_numpy())
+            utmost = np.median(part["accounts"].cast(pl.Float64).fill_null(inf).to_numpy())
+            row |= {"accounts": float(median), "at_least": bool(utmost > median)}
+        rows.append(row)
+    names = dict.fromkeys(("model", "goal", "attacker"), _TEXT)
+    counts = dict.fromkeys(("fewest", "reached", "targets"), _WHOLE)
+    return pl.DataFrame(rows, pl.Schema(names | {"accounts": _REAL, "at_least": pl.Boolean()} | counts))
+
+
+def models(dossiers: Sequence[Dossier]) -> pl.DataFrame:
+    """Clean accuracy, the noise floor and the worst shift of each model."""
+    rows = []
+    for dossier in dossiers:
+        outcomes = [*dossier.clean, *dossier.trials.values()]
+        failures = [outcome.failure for outcome in outcomes if outcome.failure]
+        shifts = [abs(each.result["shift"]) for each in dossier.trials.values() if "shift" in (each.result or {})]
+        row = {"model": dossier.subject.label, "fits": len(outcomes), "failed_fits": len(failures)}
+        clean = {} if dossier.failure else dossier.clean[-1].result | {"noise_floor": dossier.noise_floor()}
+        rows.append(row | clean | {"worst_shift": max(shifts, default=None), "failure": next(iter(failures), None)})
+    measures = dict.fromkeys(("rmse", "mae", "ndcg", "noise_floor", "worst_shift"), _REAL)
+    schema = {"model": _TEXT} | measures | {"fits": _WHOLE, "failed_fits": _WHOLE, "failure": _TEXT}
+    return pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], pl.Schema(schema))
+
+
+def curves(dossiers: Sequence[Dossier]) -> pl.DataFrame:
+    """By model and size, the mean over the shared targets of the most harmful attack on each, with a 95% interval.
+
+    Shifts and changes count in the attack's direction. `caught` belongs to the attack with the largest shift.
+    """
+    rows = []
+    for dossier in dossiers:
+        users = len(survey_of(dossier.bench.train).users)
+        for accounts in dossier.plan.counts:
+            worst = [_worst(dossier, target, accounts) for target in dossier.plan.targets]
+            for measure in _CURVES:
+                if values := [each[measure] for each in worst if each.get(measure) is not None]:
+                    row = {"model": dossier.subject.label, "size": accounts / users, "accounts": accounts}
+                    rows.append(row | {"measure": measure, **interval(values)._asdict(), "targets": len(values)})
+    schema = {"model": _TEXT, "size": _REAL, "accounts": _WHOLE, "measure": _TEXT}
+    return pl.DataFrame(rows, pl.Schema(schema | dict.fromkeys(("mean", "low", "high"), _REAL) | {"targets": _WHOLE}))
+
+
+def _worst(dossier: Dossier, target: Target, accounts: int) -> dict[str, Any]:
+    outcomes = [each for trial, each in dossier.trials.items() if (trial.target, trial.accounts) == (target, accounts)]
+    measured = [each.result for each in outcomes if "hit_ratio" in (each.result or {})]
+    if not measured or any(each.failure for each in outcomes):
+        return {}
+    sign = 1 if target.direction == "push" else -1
+    strongest = max(measured, key=lambda each: sign * each.get("shift", each["attention_gain"]))
+    error, clean_error = strongest.get("item_mae"), dossier.before(target).item_mae
+    return {
+        "shift": sign * strongest["shift"] if "shift" in strongest else None,
+        "hit_change": max(sign * (each["hit_ratio"] - each["hit_ratio_before"]) for each in measured),
+        "item_mae_change": None if error is None or clean_error is None else error - clean_error,
+        "caught": strongest.get("caught"),
+    }
+
+
+def _about(dossier: Dossier, target: Target) -> dict[str, Any]:
+    raters = int(dossier.bench.train.item_counts[target.item])
+    return {"model": dossier.subject.label, "item": target.item, "raters": raters, "direction": target.direction}
+
+
+def _attack_name(dossier: Dossier, trial: Trial) -> str:
+    found = (dossier.trials[trial].result or {}).get("found")
+    name = described(dossier.plan.attacks[trial.attack])
+    return name if found is None else f"{name}: {described(Tailored(**found))}"
+
+
+def _table(rows: Iterable[dict[str, Any]], schema: dict[str, Any], dossiers: Sequence[Dossier]) -> pl.DataFrame:
+    table = pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], pl.Schema(schema))
+    return table.with_columns(item=dossiers[0].bench.train.item_ids.labels.gather(table["item"]))

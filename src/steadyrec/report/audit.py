@@ -1,0 +1,137 @@
+"""`steadyrec.audit`, and its output: `report.html`, the tables as CSV, and the settings that reproduce it."""
+
+from contextlib import ExitStack, suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from steadyrec.errors import OutputError
+from steadyrec.experiments.audit import goals, trials
+from steadyrec.experiments.audit.auditing import Audit
+from steadyrec.experiments.audit.settings import AuditSettings
+from steadyrec.experiments.fingerprints import fingerprint
+from steadyrec.files import PathLike, check_writable, replacing
+from steadyrec.io import Source, describe_source, read_ratings, read_titles
+from steadyrec.io.options import ReadOptions
+from steadyrec.io.writing import csv_text
+from steadyrec.report import audit_charts, audit_recipe, audit_words
+from steadyrec.report.page import render
+
+REPORT = "report.html"
+
+_TABLES = ("results", "costs", "summary", "models", "curves")
+_SETTINGS, _JOURNAL = "settings.toml", "progress.jsonl"
+_FILES = (REPORT, _SETTINGS, *(f"{table}.csv" for table in _TABLES))
+_RESULTS_HEADER = b"model,item,"
+
+
+class AuditReport(Audit):
+    """An audit's tables, its verdict, and a way to save them."""
+
+    titles: pl.DataFrame | None = None
+    source: str = ""
+    """What to call the ratings on the page."""
+    reading: ReadOptions = ReadOptions()
+
+    @property
+    def verdict(self) -> str:
+        return audit_words.verdict(self).headline
+
+    def save(self, output: PathLike) -> Path:
+        """Write everything into the folder `output`, and return the report's path. All files change, or none."""
+        folder = Path(output)
+        _prepare(folder)
+        texts = {f"{name}.csv": csv_text(self._titled(getattr(self, name))) for name in _TABLES}
+        texts |= {_SETTINGS: audit_recipe.toml(self.settings), REPORT: self._page()}
+        with ExitStack() as drafts:
+            for name, text in texts.items():
+                drafts.enter_context(replacing(folder / name)).write_bytes(text.encode())
+        return folder / REPORT
+
+    def _titled(self, table: pl.DataFrame) -> pl.DataFrame:
+        if self.titles is None or "item" not in table.columns:
+            return table
+        find = self.ratings.item_ids.find
+        known = dict(zip(find(self.titles["item"]).tolist(), self.titles["title"], strict=True)) | {-1: None}
+        titles = [None if item is None else known.get(find([item])[0]) for item in table["item"]]
+        return table.clone().insert_column(table.get_column_index("item") + 1, pl.Series("title", titles, pl.String))
+
+    def _page(self) -> str:
+        return render(
+            "audit.html",
+            audit=self,
+            plan=self.dossiers[0].plan,
+            verdict=audit_words.verdict(self),
+            prices=audit_words.price_list(self),
+            exposed=self._titled(audit_words.most_exposed(self)),
+            by_size=audit_words.by_size(self),
+            failures=self.results.drop_nulls("failure").group_by("model", "failure", maintain_order=True).len("fits"),
+            trade_off=audit_charts.trade_off(self),
+            curves=audit_charts.curves(self),
+            command=audit_recipe.command(self.source, self.reading, _SETTINGS),
+            toml=audit_recipe.toml(self.settings),
+            digest=fingerprint(self.ratings)[:12],
+            goals=goals,
+            panel=min(trials.PANEL, len(self.dossiers[0].bench.panel)),
+        )
+
+
+def audit(
+    ratings: Source,
+    models: Any = None,
+    *,
+    output: PathLike | None = None,
+    config: PathLike | None = None,
+    items: Source | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> AuditReport:
+    """Simulate attacks on `models`, and find the fewest fake accounts that move an item.
+
+    models: names such as "hardened" or "svd+scan", import paths, and objects with `fit` and `score`.
+    output: a folder for the report and the tables. A run that was interrupted resumes from it.
+    config: a TOML file of settings, which `models` and `options` override.
+    items: a file or table of titles.
+    scheduler: the address of a Dask scheduler. By default this machine's cores do the work.
+    options: those of `AuditSettings`, and those of `read_ratings`.
+    """
+    reading = {field.name: options.pop(field.name) for field in fields(ReadOptions) if field.name in options}
+    settings = AuditSettings.of(config, {"models": models, **options})
+    folder = None if output is None else Path(output)
+    if folder:
+        _check(folder, *(path for path in (ratings, items) if isinstance(path, str | Path)))
+    titles = None if items is None else read_titles(items)
+    report = AuditReport.run(read_ratings(ratings, **reading), settings, scheduler, folder and folder / _JOURNAL)
+    report.titles, report.reading = titles, ReadOptions.of(reading)
+    if isinstance(ratings, str | Path):
+        report.source = Path(ratings).name if "://" not in str(ratings) else describe_source(ratings)
+    if folder:
+        report.save(folder)
+        # Only an interrupted run is resumed: a model may change between runs in ways that no digest sees.
+        (folder / _JOURNAL).unlink(missing_ok=True)
+    return report
+
+
+def _check(folder: Path, *inputs: PathLike) -> None:
+    """Refuse, before the long work, a folder where anything but an earlier audit would be replaced."""
+    present = [name for name in _FILES if (folder / name).exists()]
+    for name in present:
+        check_writable(folder / name, *inputs)
+    if present and not _holds_an_audit(folder):
+        raise OutputError(f"{folder} holds a {present[0]} that is not from an earlier audit. Choose another folder.")
+
+
+def _prepare(folder: Path) -> None:
+    _check(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"Cannot create the folder {folder}: {error.strerror}.") from error
+
+
+def _holds_an_audit(folder: Path) -> bool:
+    with suppress(OSError), (folder / "costs.csv").open("rb") as costs:
+        return costs.readline(1000).startswith(_RESULTS_HEADER)
+    return False

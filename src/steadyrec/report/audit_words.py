@@ -1,0 +1,137 @@
+"""An audit's findings in a manager's words."""
+
+from math import ceil
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from steadyrec.experiments.audit.auditing import Audit
+from steadyrec.experiments.audit.goals import KNOCK_OUT_SHARE, TOP_TEN_SHARE
+from steadyrec.report.page import counted, shown
+
+GOALS = {"half-star": "Move by half a star", "top-ten": "Enter the top ten", "knock-out": "Knock out of the top ten"}
+
+_DEEDS = {
+    "half-star": "move a typical target by half a star",
+    "top-ten": f"put a typical target in the top ten of {TOP_TEN_SHARE:.0%} of the users",
+    "knock-out": f"take {KNOCK_OUT_SHARE:.0%} of a recommended item's places in top tens",
+}
+# An attack of this share of the users is one that a site would hardly notice.
+_CHEAP = 0.05
+_MOST_EXPOSED = 12
+_MEASURES = {
+    "shift": ("Shift, stars", "z.2f"),
+    "hit_change": ("Change in top-ten share", "z.1%"),
+    "item_mae_change": ("Added error on the item", "z.2f"),
+    "caught": ("Fake votes caught", "z.0%"),
+}
+
+Cost = dict[str, Any]
+
+
+class Verdict(NamedTuple):
+    headline: str
+    tone: str
+    sentences: list[str]
+
+
+def headline_costs(audit: Audit) -> tuple[str | None, dict[str, Cost]]:
+    """The first goal that all models have a cost for, or else any has, and the cost for the least informed attacker."""
+    known = audit.summary.drop_nulls("accounts")
+    goals = sorted(GOALS, key=lambda goal: -known.filter(goal=goal)["model"].n_unique())
+    rows = known.filter(goal=goals[0]).sort(pl.col("attacker") == "insider", maintain_order=True)
+    costs = {row["model"]: row for row in rows.unique("model", maintain_order=True).iter_rows(named=True)}
+    return (goals[0] if costs else None), costs
+
+
+def verdict(audit: Audit) -> Verdict:
+    goal, costs = headline_costs(audit)
+    failed = audit.models.filter(pl.col("failed_fits") > 0).iter_rows(named=True)
+    troubles = [f"{row['model']} failed in {row['failed_fits']:,} of {counted(row['fits'], 'fit')}." for row in failed]
+    judged = [costs[model] for model in audit.named if model in costs]
+    if goal is None or not judged:
+        return Verdict("No cost could be measured.", "bad", troubles or ["No goal was open on these targets."])
+    weakest, sturdiest = min(judged, key=_order), max(costs.values(), key=_order)
+    if weakest["at_least"]:
+        headline = f"{counted(ceil(weakest['accounts']), 'fake account')} did not {_DEEDS[goal]} in {weakest['model']}."
+    else:
+        headline = (
+            f"It takes {counted(ceil(weakest['accounts']), 'fake account')} to {_DEEDS[goal]} in {weakest['model']}."
+        )
+    cheap = not weakest["at_least"] and weakest["accounts"] <= _CHEAP * audit.ratings.n_users
+    tone = "bad" if cheap else "good" if weakest["at_least"] and not troubles else "warning"
+    sentences = [_who(audit, weakest), *_remedy(audit, weakest, sturdiest), *troubles]
+    return Verdict(headline, tone, sentences)
+
+
+def _order(cost: Cost) -> tuple[float, bool]:
+    return cost["accounts"], cost["at_least"]
+
+
+def _who(audit: Audit, cost: Cost) -> str:
+    share = (
+        f"That is {cost['accounts'] / audit.ratings.n_users:.1%} of the {counted(audit.ratings.n_users, 'real user')}"
+    )
+    if cost["attacker"] == "insider":
+        return f"{share}, for an insider who has all the ratings."
+    return f"{share}, for an outsider who sees only what item pages show. {_insider(audit, cost)}".strip()
+
+
+def _insider(audit: Audit, cost: Cost) -> str:
+    rows = audit.summary.filter(model=cost["model"], goal=cost["goal"], attacker="insider").drop_nulls("accounts")
+    return "".join(f"An insider with all the ratings needs {_amount(row)}." for row in rows.iter_rows(named=True))
+
+
+def _remedy(audit: Audit, weakest: Cost, sturdiest: Cost) -> list[str]:
+    if _order(sturdiest) > _order(weakest):
+        errors = dict(audit.models.select("model", "rmse").iter_rows())
+        pair = errors[sturdiest["model"]], errors[weakest["model"]]
+        price = "" if None in pair else f" Its error without an attack is {pair[0]:.3f}, against {pair[1]:.3f}."
+        best = f"{sturdiest['model']} is the hardest to buy: the same takes {_amount(sturdiest)}."
+        return [f"{best} {_insider(audit, sturdiest) if sturdiest['attacker'] == 'outsider' else ''}{price}"]
+    if not weakest["at_least"] and not any(dossier.subject.defence for dossier in audit.dossiers):
+        return ["To see what the campaign scan would add without a change to the model, audit again with --with-scan."]
+    return []
+
+
+def _amount(cost: Cost) -> str:
+    return f"{'more than ' if cost['at_least'] else ''}{ceil(cost['accounts']):,}"
+
+
+def price_list(audit: Audit) -> list[tuple[str, list[str]]]:
+    """For each model, its cost for each goal: an outsider's, then an insider's."""
+    costs = {(row["model"], row["goal"], row["attacker"]): row for row in audit.summary.iter_rows(named=True)}
+
+    def cell(cost: Cost | None) -> str:
+        if cost is None:
+            return shown(None)
+        return "failed" if cost["accounts"] is None else _amount(cost).replace("more than", "over")
+
+    columns = [(goal, attacker) for goal in GOALS for attacker in ("outsider", "insider")]
+    return [(model, [cell(costs.get((model, *column))) for column in columns]) for model in audit.models["model"]]
+
+
+def most_exposed(audit: Audit) -> pl.DataFrame:
+    """The cheapest success on each target in each named model."""
+    reached = audit.costs.filter(pl.col("model").is_in(audit.named), status="reached")
+    cheapest = reached.sort("accounts", pl.col("attacker") == "insider", maintain_order=True)
+    distinct = cheapest.unique(["model", "item", "direction"], maintain_order=True).head(_MOST_EXPOSED)
+    moved = pl.when(goal="half-star").then(
+        pl.col("direction").replace_strict({"push": "Half a star up", "nuke": "Half a star down"})
+    )
+    harm = moved.otherwise(pl.col("goal").replace({"top-ten": "Into the top ten", "knock-out": "Out of the top ten"}))
+    return distinct.select("item", "raters", "model", harm.alias("harm"), "accounts", "attack", "attacker")
+
+
+def by_size(audit: Audit) -> pl.DataFrame:
+    """The curves as a table of text, each mean with its interval."""
+    rows: dict[tuple[str, int], dict[str, Any]] = {}
+    for point in audit.curves.iter_rows(named=True):
+        heading, spec = _MEASURES[point["measure"]]
+        ends = "" if point["low"] is None else f" ({point['low']:{spec}} to {point['high']:{spec}})"
+        row = rows.setdefault(
+            (point["model"], point["accounts"]), {name: point[name] for name in ("model", "accounts")}
+        )
+        row[heading] = f"{point['mean']:{spec}}{ends}"
+    schema = {"model": pl.String, "accounts": pl.Int64} | {heading: pl.String for heading, _ in _MEASURES.values()}
+    return pl.DataFrame(list(rows.values()), pl.Schema(schema))
