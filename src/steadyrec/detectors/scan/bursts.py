@@ -1,0 +1,50 @@
+"""Bursts: days on which raters vote as one, and unlike the item's raters at other times."""
+
+import numpy as np
+
+from steadyrec.arrays import Flags, Floats, Ints, starts_of
+from steadyrec.detectors.scan.site import Lead, Site
+from steadyrec.detectors.scan.traits import N_BINS
+from steadyrec.kernels.bursts import search_bursts
+from steadyrec.kernels.threads import over_range
+
+_WIDTHS_IN_DAYS = np.array([2, 6, 15, 45])
+# Opinion of an item changes honestly too: this is the variance of a window's log odds of a ballot.
+_DRIFT = 0.2
+# The variance of the log odds that an honest rating falls in a window, around the window's share of all traffic.
+_SPREAD = 0.3
+# Launches and news are honest surges, so a window's sheer volume adds at most this many nats.
+_MOST_CREDIT = 7.0
+_COST = 0.0
+_PLACES_PER_JOB = 256
+
+
+class Bursts:
+    """Each window is looked at twice: with all its raters, and with the half of them that have the thinner record."""
+
+    def __init__(self, site: Site, days: Ints) -> None:
+        self._site, self._days = site, days
+        self._traffic = starts_of(np.bincount(days, minlength=site.ledger.undated + 1)[:-1]).astype(np.float64)
+        trait, groups = site.traits.names.index("taste"), site.audiences.groups
+        lows = np.flatnonzero((groups[:, 0] == trait) & (groups[:, 1] == 0))
+        group = lows[np.abs(groups[lows, 2] - N_BINS // 2).argmin()]
+        self._thin = site.traits.bins[:, trait] < groups[group, 2]
+        self._thin_shares = 1 / (1 + np.exp(-site.audiences.centres[:, group].astype(np.float64)))
+
+    def search(self, places: Ints, live: Flags) -> Floats:
+        """A row for each place, whose first column is the evidence in nats."""
+        ledger, votes = self._site.ledger, self._site.votes
+        given = (
+            *(ledger.items, ledger.starts, self._days, ledger.votes, live, self._thin, self._thin_shares),
+            *(self._traffic, _WIDTHS_IN_DAYS, votes.ballots, votes.costs, votes.usual),
+            *(_COST, _SPREAD, _MOST_CREDIT, _DRIFT),
+        )
+        found = np.zeros((len(places), 5))
+        over_range(lambda a, b: search_bursts(places[a:b], *given, found[a:b]), len(places), _PLACES_PER_JOB)
+        return found
+
+    def lead(self, place: int, found: Floats) -> Lead:
+        first, stop, ballot, only_thin = map(int, found[1:])
+        entries = self._site.ledger.entries(place)
+        inside = (first <= self._days[entries]) & (self._days[entries] < stop)
+        return Lead(inside & self._thin[entries] if only_thin else inside, ballot, (first, stop))

@@ -1,0 +1,68 @@
+"""The ratings as the scan walks them: item by item, and in order of time where there is one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from steadyrec.arrays import Floats, Ints
+from steadyrec.detectors.scan.levels import Levels
+from steadyrec.kernels.grouping import group
+from steadyrec.ratings import Ratings
+
+DAY = 86_400.0
+# With fewer raters, even a unanimous vote of strangers cannot be told from chance.
+_FEWEST_RATERS = 6
+# Stray dates must not blow up the arrays that are indexed by day.
+_MOST_DAYS_FROM_MEDIAN = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    """An entry is a rating in this order. A place is an index into `items`."""
+
+    ratings: Ratings
+    levels: Levels
+    starts: Ints
+    rows: Ints
+    """Each entry's row in the ratings."""
+    users: Ints
+    votes: Ints
+    """Each entry's level."""
+    days: Ints | None
+    """Each entry's day, from 0. Undated entries get `undated`, the day after the last."""
+    undated: int
+    items: Ints
+    """The items with enough raters to be examined."""
+
+    @classmethod
+    def of(cls, ratings: Ratings) -> "Ledger":
+        levels, starts, rows = Levels.of(ratings), ratings.by_item.rows.starts, ratings.by_item.order
+        days, undated = None, 0
+        if ratings.times is not None and not np.isnan(ratings.times).all():
+            days, undated = _days(ratings.times)
+            by_day = group(days, undated + 1)[1]
+            rows = by_day.take(group(ratings.items.take(by_day), ratings.n_items)[1])
+            days = days.take(rows)
+        items = np.flatnonzero(np.diff(starts) >= _FEWEST_RATERS)
+        return cls(
+            ratings, levels, starts, rows, ratings.users.take(rows), levels.of_ratings.take(rows), days, undated, items
+        )
+
+    def entries(self, place: int) -> slice:
+        return slice(self.starts[self.items[place]], self.starts[self.items[place] + 1])
+
+    @cached_property
+    def raters(self) -> Floats:
+        """For each place."""
+        return np.diff(self.starts)[self.items].astype(np.float64)
+
+
+def _days(times: Floats) -> tuple[Ints, int]:
+    days = (times / DAY).astype(np.float32)
+    dated = ~np.isnan(days)
+    known = days[dated]
+    middle = np.median(known[:: len(known) // 1000 + 1])
+    first, last = max(known.min(), middle - _MOST_DAYS_FROM_MEDIAN), min(known.max(), middle + _MOST_DAYS_FROM_MEDIAN)
+    undated = int(last - np.floor(first)) + 1
+    return np.where(dated, days.clip(first, last) - np.floor(first), undated).astype(np.int32), undated

@@ -1,0 +1,107 @@
+"""Gather what the searches found into weights, campaigns and rings."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from steadyrec.arrays import Floats, Ints
+from steadyrec.detectors.base import Campaign, Detection, Direction, Sign
+from steadyrec.detectors.scan.cases import Case
+from steadyrec.detectors.scan.ledger import Ledger
+from steadyrec.detectors.scan.rings import RingSigns
+
+# An account keeps the weight of its other ratings up to the first chance of being fake, and loses all at the second.
+_DOUBTED, _CONDEMNED = 0.5, 0.9
+_FEWEST_RING_VOTES = 3
+# Two campaigns are the work of one ring if they have this many accounts in common.
+_LEAST_COMMON_ACCOUNTS = 3
+# A campaign that outnumbers the other raters this many times is called a flood too.
+_FLOOD_RATIO = 4
+
+
+class Outcome:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._ratings = ledger, ledger.ratings
+        self._chance = np.zeros(ledger.ratings.n_users)
+        self._ring_odds, self._partners = np.full(len(self._chance), -30.0), np.zeros(len(self._chance))
+        self._doubted: list[tuple[Ints, Floats]] = []
+        self._campaigns: dict[tuple[int, Direction], Campaign] = {}
+
+    def add_case(self, case: Case) -> None:
+        entries = self._ledger.entries(case.place)
+        rows, users, inside = self._ledger.rows[entries], self._ledger.users[entries], case.chance > 0.5
+        self._chance[users] = np.maximum(self._chance[users], case.chance)
+        self._doubted.append((rows[inside | (case.chance > 0.02)], case.chance[inside | (case.chance > 0.02)]))
+        values = self._ratings.values[rows]
+        others = (values @ (1 - case.chance) + self._mean) / ((1 - case.chance).sum() + 1)
+        # Votes at the item's own mean buy attention, which is a push.
+        direction: Direction = "nuke" if values[inside].mean() < others - self._ratings.scale.star / 2 else "push"
+        flood: tuple[Sign, ...] = ("flood",) if inside.sum() >= _FLOOD_RATIO * (~inside).sum() else ()
+        item = int(self._ledger.items[case.place])
+        self._report(Campaign(item, direction, rows[inside], (*case.signs, *flood), case.strength))
+
+    @property
+    def _mean(self) -> float:
+        return sum(self._ratings.scale) / 2
+
+    def add_rings(self, signs: RingSigns, push: bool) -> None:
+        ratings = self._ratings
+        self._ring_odds, self._partners = np.maximum(self._ring_odds, signs.odds), self._partners + signs.partners
+        rows = np.flatnonzero(signs.loyal & (signs.odds > 0).take(ratings.users))
+        rows = rows[np.argsort(ratings.items[rows], kind="stable")]
+        for votes in np.split(rows, np.flatnonzero(np.diff(ratings.items[rows])) + 1):
+            if len(votes) >= _FEWEST_RING_VOTES and 2 * len(votes) >= ratings.item_counts[ratings.items[votes[0]]]:
+                strength = 1 + np.log10(len(votes) / _FEWEST_RING_VOTES)
+                self._report(
+                    Campaign(int(ratings.items[votes[0]]), "push" if push else "nuke", votes, ("ring",), strength)
+                )
+
+    def _report(self, campaign: Campaign) -> None:
+        """An item has one campaign in each direction."""
+        earlier = self._campaigns.get((campaign.item, campaign.direction), campaign)
+        self._campaigns[campaign.item, campaign.direction] = replace(
+            campaign,
+            rows=np.union1d(earlier.rows, campaign.rows),
+            signs=tuple(dict.fromkeys(earlier.signs + campaign.signs)),
+            strength=float(max(earlier.strength, campaign.strength)),
+        )
+
+    def detection(self, background: Floats, features: Floats) -> Detection:
+        ratings = self._ratings
+        in_ring = 1 / (1 + np.exp(-self._ring_odds.clip(-30, 30)))
+        chance = np.maximum(self._chance, in_ring)
+        weights = _kept(chance).astype(np.float32).take(ratings.users)
+        # A campaign's own votes weigh exactly their chance of being honest, so that its honest fans keep their due.
+        for rows, _ in self._doubted:
+            weights[rows] = _kept(in_ring[ratings.users[rows]])
+        for rows, doubt in self._doubted:
+            weights[rows] *= 1 - doubt
+        if ratings.trust is not None:
+            weights *= ratings.trust
+        campaigns, rings = self._linked(sorted(self._campaigns.values(), key=lambda campaign: -campaign.strength))
+        features = np.column_stack([features, self._chance, self._ring_odds, np.log1p(self._partners)])
+        scores = np.where(chance > 0.5, chance, np.minimum(chance + background, 0.5))
+        return Detection(scores, chance > 0.5, weights, campaigns, rings, features)
+
+    def _linked(self, campaigns: list[Campaign]) -> tuple[tuple[Campaign, ...], tuple[Ints, ...]]:
+        """Campaigns that share accounts, directly or through others, form a ring."""
+        if len(campaigns) < 2:
+            return tuple(campaigns), ()
+        from scipy import sparse
+
+        members = [self._ratings.users[campaign.rows] for campaign in campaigns]
+        starts = np.cumsum([0, *map(len, members)])
+        table = sparse.csr_array((np.ones(starts[-1]), np.concatenate(members), starts))
+        _, parts = sparse.csgraph.connected_components(table @ table.T >= _LEAST_COMMON_ACCOUNTS)
+        rings: list[Ints] = []
+        for part in np.flatnonzero(np.bincount(parts) > 1):
+            linked = np.flatnonzero(parts == part)
+            for k in linked:
+                signs = tuple(dict.fromkeys((*campaigns[k].signs, "ring")))
+                campaigns[k] = replace(campaigns[k], ring=len(rings), signs=signs)
+            rings.append(np.unique(np.concatenate([members[k] for k in linked])))
+        return tuple(campaigns), tuple(rings)
+
+
+def _kept(chance: Floats) -> Floats:
+    return np.clip((_CONDEMNED - chance) / (_CONDEMNED - _DOUBTED), 0, 1)

@@ -1,0 +1,112 @@
+"""What kind of account stands behind each rating."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from steadyrec.arrays import Floats, Ints, Rows
+from steadyrec.detectors.scan.ledger import Ledger
+from steadyrec.kernels.coherence import sum_profiles
+from steadyrec.kernels.spectrum import truncated_svd
+from steadyrec.kernels.threads import over_rows
+from steadyrec.ratings import Ratings
+
+_TASTE_RANK, _OPINION_RANK, _ROUNDS = 32, 8, 3
+# Added to the counts that scale the matrix, or tiny islands of users and items would take every direction.
+_COUNT_DAMPING = 5.0
+_MEAN_DAMPING = 3.0
+# Bins are cut at these shares of the ratings, finely where fakes tend to lie.
+_CUTS = np.array([0.5, 1.5, 4, 8, 16, 30, 50, 70, 84, 92, 96, 98.5, 99.5]) / 100
+N_BINS = len(_CUTS) + 1
+_QUANTILE_SAMPLE = 200_000
+
+
+@dataclass(frozen=True)
+class Traits:
+    of_users: dict[str, Floats]
+    of_entries: dict[str, Floats]
+    bins: Ints
+    """Entries x traits, int8: users' traits first."""
+    centres: Floats
+    sizes: Floats
+
+    @classmethod
+    def of(cls, ledger: Ledger, seed: int) -> "Traits":
+        of_users, of_entries = _of_users(ledger.ratings, seed), _of_entries(ledger)
+        bins = np.empty((len(ledger.users), len(of_users) + len(of_entries)), np.int8)
+        sample = _values(of_users, of_entries, ledger, slice(None, None, len(bins) // _QUANTILE_SAMPLE + 1))
+        edges = np.quantile(sample, _CUTS, axis=0, method="lower").T
+        user_bins = [np.searchsorted(cuts, values) for cuts, values in zip(edges, of_users.values(), strict=False)]
+        bins[:, : len(of_users)] = np.column_stack(user_bins).astype(np.int8).take(ledger.users, axis=0)
+        for trait, values in enumerate(of_entries.values(), len(of_users)):
+            bins[:, trait] = np.searchsorted(edges[trait], values)
+        return cls(of_users, of_entries, bins, sample.mean(axis=0), sample.std(axis=0) + 1e-6)
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.of_users, *self.of_entries]
+
+    def standardised(self, ledger: Ledger, entries: slice) -> Floats:
+        return (_values(self.of_users, self.of_entries, ledger, entries) - self.centres) / self.sizes
+
+
+def _values(of_users: dict[str, Floats], of_entries: dict[str, Floats], ledger: Ledger, entries: slice) -> Floats:
+    users = ledger.users[entries]
+    columns = [*(values[users] for values in of_users.values()), *(values[entries] for values in of_entries.values())]
+    return np.column_stack(columns).astype(np.float64)
+
+
+def _of_users(ratings: Ratings, seed: int) -> dict[str, Floats]:
+    profiles, audiences = ratings.by_user.rows, ratings.by_item.rows
+    lengths, raters, mean = profiles.lengths, audiences.lengths, ratings.values.mean()
+    item_means = ((audiences.sums() + _MEAN_DAMPING * mean) / (raters + _MEAN_DAMPING)).astype(np.float32)
+    unit = np.float32(1 / ratings.scale.star)
+    offsets = profiles.holding((profiles.values - item_means.take(profiles.columns)) * unit)
+    offsets_by_item = audiences.holding((audiences.values - np.repeat(item_means, raters)) * unit)
+    fame = profiles.holding(np.log(np.maximum(raters, 1), dtype=np.float32).take(profiles.columns)).sums()
+    ones = np.ones(len(ratings), np.float32)
+    return {
+        "taste": _coherence(profiles.holding(ones), audiences.holding(ones), _TASTE_RANK, seed, centred=True),
+        "length": np.log(np.maximum(lengths, 1)),
+        "popularity": (fame + fame.sum() / len(ratings)) / (lengths + 1),
+        "opinion": _coherence(offsets, offsets_by_item, _OPINION_RANK, seed, centred=False),
+    }
+
+
+def _of_entries(ledger: Ledger) -> dict[str, Floats]:
+    ratings, traits = ledger.ratings, {}
+    if ledger.days is not None:
+        debuts = np.full(ratings.n_users, ledger.undated, np.int32)
+        np.minimum.at(debuts, ledger.users, ledger.days)
+        traits["age"] = np.log1p(ledger.days - debuts.take(ledger.users), dtype=np.float32)
+    if ratings.trust is not None:
+        traits["trust"] = ratings.trust.take(ledger.rows)
+    return traits
+
+
+def _coherence(profiles: Rows, audiences: Rows, rank: int, seed: int, centred: bool) -> Floats:
+    """How much more a profile's entries point the same way than independent draws would.
+
+        asinh(|sum z|^2 / sum |z|^2 - 1)
+
+    z are the items' vectors in a correspondence analysis, without the user's own part. Real people have tastes, so it
+    grows with the length of their profile; for generated profiles it stays near 0.
+    """
+    if not profiles.values.any():
+        return np.zeros(profiles.height)
+    user_scale, item_scale = ((rows.lengths + _COUNT_DAMPING) ** -0.5 for rows in (profiles, audiences))
+    matrix, transposed = profiles.scaled(user_scale, item_scale), audiences.scaled(item_scale, user_scale)
+    left, strengths, right = truncated_svd(matrix, transposed, rank, _ROUNDS, seed)
+    vectors = (right * np.sqrt(strengths) * item_scale[:, None]).astype(np.float32)
+    own_parts = (left * user_scale[:, None]).astype(np.float32)
+    centre = np.zeros(len(strengths), np.float32)
+    if centred:
+        vectors[:, 0] = own_parts[:, 0] = 0  # the first direction is only popularity
+        centre[:] = (audiences.lengths @ vectors - matrix.scaled(1 / user_scale, item_scale).sums() @ own_parts) / len(
+            profiles.columns
+        )
+    sums, squares = np.zeros_like(own_parts), np.zeros(profiles.height, np.float32)
+    given = (*profiles, vectors, own_parts, item_scale.astype(np.float32), centre, sums, squares)
+    over_rows(lambda first, stop: sum_profiles(first, stop, *given), profiles.starts)
+    typical = squares.sum(dtype=np.float64) / len(profiles.columns)
+    return np.asarray(np.arcsinh((np.square(sums).sum(axis=1) - squares) / (squares + typical + 1e-12)))

@@ -1,0 +1,80 @@
+"""Search each item's timeline for a window in which raters vote as one."""
+
+import math
+
+import numpy as np
+
+from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.kernels.compiling import kernel
+from steadyrec.kernels.surprise import LEAST_EXCESS, logit, stands_out, surprise, vote_surprise
+
+
+@kernel
+def search_bursts(
+    places: Ints,
+    items: Ints,
+    starts: Ints,
+    days: Ints,
+    levels: Ints,
+    live: Flags,
+    thin: Flags,
+    thin_shares: Floats,
+    traffic: Floats,
+    widths: Ints,
+    ballots: Ints,
+    ballot_costs: Floats,
+    usual: Floats,
+    cost: float,
+    spread: float,
+    most_credit: float,
+    drift: float,
+    found: Floats,
+) -> None:
+    """For each item items[place], the best window and ballot: (evidence, first day, stop day, ballot, thin only).
+
+    Evidence is that of `search_blocs`, for all raters in a window or for the `thin` ones among them. An item's entries
+    rise in `days`; undated ones have the last day, len(traffic) - 1. traffic[day] counts the site's earlier ratings.
+    """
+    n_levels, undated = ballots[:, 1].max(), len(traffic) - 1
+    for k in range(len(places)):
+        place = places[k]
+        begin, n = starts[items[place]], starts[items[place] + 1] - starts[items[place]]
+        # sums[0 or 1, m, l]: of the first m raters, all or the thin ones, those who vote below level l
+        sums = np.zeros((2, n + 1, n_levels + 1), np.int32)
+        for m in range(n):
+            for level in range(1, n_levels + 1):
+                counted = live[begin + m] and levels[begin + m] < level
+                sums[0, m + 1, level] = sums[0, m, level] + counted
+                sums[1, m + 1, level] = sums[1, m, level] + (counted and thin[begin + m])
+        raters, debut = float(sums[0, n, n_levels]), days[begin]
+        for width in widths:
+            search_cost = cost + math.log(1 + min((undated - debut) / width, raters / 4))
+            end = 0
+            for m in range(n):
+                day = days[begin + m]
+                if day == undated or (m > 0 and day == days[begin + m - 1]):
+                    continue
+                stop_day = min(day + width, undated)
+                while end < n and days[begin + end] < stop_day:
+                    end += 1
+                for only_thin in range(2):
+                    size = float(sums[only_thin, end, n_levels] - sums[only_thin, m, n_levels])
+                    if size <= LEAST_EXCESS or size == raters:
+                        continue
+                    for ballot in range(len(ballots)):
+                        first, stop = ballots[ballot, 0], ballots[ballot, 1]
+                        hits = float(sums[only_thin, end, stop] - sums[only_thin, end, first])
+                        hits -= sums[only_thin, m, stop] - sums[only_thin, m, first]
+                        others = sums[0, n, stop] - sums[0, n, first] - hits
+                        usual_hits = usual[place, ballot, 0] + others
+                        usual_misses = usual[place, ballot, 1] + raters - size - others
+                        if not stands_out(hits, size, usual_hits, usual_misses):
+                            continue
+                        share = (traffic[stop_day] - traffic[day]) / (traffic[undated] - traffic[debut] + 1)
+                        share *= thin_shares[place] if only_thin else 1.0
+                        credit = min(surprise(size, raters, logit(share), spread), most_credit)
+                        votes = vote_surprise(hits, size, usual_hits, usual_misses, 0.0, drift)
+                        evidence = votes + min(credit, 2 * votes) - search_cost - ballot_costs[ballot]
+                        if evidence > found[k, 0]:
+                            found[k, 0], found[k, 1], found[k, 2] = evidence, day, stop_day
+                            found[k, 3], found[k, 4] = ballot, only_thin

@@ -1,0 +1,60 @@
+"""How surprising a count is, in nats: the statistic behind blocs, bursts and floods."""
+
+import math
+
+from steadyrec.kernels.compiling import kernel
+
+# Fewer votes than this above expectation are no campaign, however unlikely.
+LEAST_EXCESS = 3.0
+# A group's habits excuse at most this much of its votes, in log odds, since an attacker can fake habits.
+_MOST_EXCUSED = 0.7
+
+
+@kernel
+def logit(share: float) -> float:
+    return math.log(share / (1 - share))
+
+
+@kernel
+def surprise(hits: float, tries: float, centre: float, variance: float) -> float:
+    """Of `hits` or more in `tries`, where the log odds of a hit are Normal(centre, variance). 0 if not above them.
+
+    min over x of  tries * KL(hits / tries || sigmoid(x)) + (x - centre)^2 / (2 variance)
+
+    However many the tries, it never passes the second term: size alone makes no difference surprising.
+    """
+    if hits * (1 + math.exp(-centre)) <= tries:
+        return 0.0
+    odds = centre
+    for _ in range(30):
+        share = 1 / (1 + math.exp(-odds))
+        step = (hits - tries * share - (odds - centre) / variance) / (tries * share * (1 - share) + 1 / variance)
+        odds += min(max(step, -1.0), 1.0)
+        if abs(step) < 0.01:
+            break
+    share, misses = 1 / (1 + math.exp(-odds)), tries - hits
+    misfit = hits * math.log(hits / (tries * share))
+    if misses > 0:
+        misfit += misses * math.log(misses / (tries * (1 - share)))
+    return misfit + (odds - centre) ** 2 / (2 * variance)
+
+
+@kernel
+def stands_out(hits: float, tries: float, usual_hits: float, usual_misses: float) -> bool:
+    """A quick screen, which most groups fail."""
+    share = usual_hits / (usual_hits + usual_misses)
+    excess = hits - tries * share
+    return excess >= LEAST_EXCESS and excess * excess > 3 * tries * share * (1 - share)
+
+
+@kernel
+def vote_surprise(
+    hits: float, tries: float, usual_hits: float, usual_misses: float, habit: float, drift: float
+) -> float:
+    """Of a group's votes, given how the item's other raters vote.
+
+    `habit` is how much likelier these raters are to vote so on any item, in log odds. `drift` is the variance by which
+    honest groups differ.
+    """
+    centre = math.log(usual_hits / usual_misses) + min(max(habit, -_MOST_EXCUSED), _MOST_EXCUSED)
+    return surprise(hits, tries, centre, 1 / usual_hits + 1 / usual_misses + drift)
