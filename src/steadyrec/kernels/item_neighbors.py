@@ -153,7 +153,7 @@ def all_votes(profiles: Rows, similar: Rows, neighbors: int, damping: float) -> 
         _all_votes(
             deviations,
             counted,
-            counted.any(axis=1),
+            counted.sum(axis=1) > 0,
             *similar,
             np.float32(neighbors),
             np.float32(damping),

@@ -9,9 +9,12 @@ from steadyrec.arrays import Floats, Ints, Rows
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.threads import each, over_rows
 
+# Rows padded to whole vector registers leave no scalar remainder, which would cost more than the rest.
+_LANES = 16
 # Each piece of the items sums into its own users x classes table, so it needs enough ratings to pay for one.
 _RATINGS_PER_USER_AND_PIECE = 20
 _MOST_PIECES = 8
+_WORTH_THREADS = 20_000  # ratings
 # Densities stop falling here, so that a rating that no class explains still has a posterior.
 _LOWEST_LOG_DENSITY = np.float32(-40)
 _HALVINGS = 6
@@ -20,9 +23,11 @@ _EXP_SERIES = tuple(np.float32(1 / (n * 2**_HALVINGS)) for n in range(6, 0, -1))
 
 def expected_counts(counts: Rows, own: Floats, other: Floats) -> Floats:
     """For each row r and class z, the sum over its entries of count * own_rz other_cz / sum_y own_ry other_cy."""
+    classes = own.shape[1]
+    own, other = (np.hstack([side, np.zeros((len(side), -classes % _LANES), np.float32)]) for side in (own, other))
     totals = np.zeros_like(own)
     over_rows(lambda first, stop: _expected_counts(first, stop, *counts, own, other, totals), counts.starts)
-    return totals
+    return totals[:, :classes]
 
 
 @kernel
@@ -57,12 +62,12 @@ def gaussian_posteriors(
 
     def piece(run: tuple[int, int]) -> Floats:
         by_user = np.zeros_like(mixtures)
-        _gaussian_posteriors(*run, *by_item, weights, tempered, means, peaks, slopes, by_user, moments)
+        _gaussian_posteriors(run[0], run[1], *by_item, weights, tempered, means, peaks, slopes, by_user, moments)
         return by_user
 
     pieces = np.clip(len(weights) // (_RATINGS_PER_USER_AND_PIECE * len(mixtures) * 2) * 2, 2, _MOST_PIECES)
     cuts = np.searchsorted(by_item.starts, np.linspace(0, len(weights), pieces + 1)).tolist()
-    runs = list(pairwise(cuts)) if len(weights) > 20_000 else [(0, by_item.height)]
+    runs = list(pairwise(cuts)) if len(weights) > _WORTH_THREADS else [(0, by_item.height)]
     return Posteriors(np.add.reduce(each(piece, runs)), moments)
 
 

@@ -109,10 +109,10 @@ def _correlate(
 
 
 @kernel
-def _vote(strengths: Ints, votes: Floats, count: int, neighbors: int, floor: int) -> np.float32:
+def _vote(strengths: Ints, votes: Floats, count: np.uint64, neighbors: int, floor: int) -> np.float32:
     """The mean of the first `count` votes, weighted by strength, over the strongest."""
     # Bisect for the strength of the last neighbour: counting is vectorised, while selecting would branch.
-    low, high, above_low, above_high = np.int32(floor), np.int32(STEPS + 1), count, 0
+    low, high, above_low, above_high = np.int32(floor), np.int32(STEPS + 1), np.int32(count), np.int32(0)
     while above_low > neighbors and high - low > 1:
         middle, above = np.int32((low + high) >> 1), np.int32(0)
         for place in range(count):
@@ -183,7 +183,7 @@ def _mean_votes(
                 strength = similarities[np.uint32(raters[entry])]
                 strengths[count], chosen[count] = strength, votes[entry]
                 count += np.uint64((strength >= floor) & (strength != 0))
-            out[ends[profile] - stops[profile] + place] = _vote(strengths, chosen, np.int64(count), neighbors, floor)
+            out[ends[profile] - stops[profile] + place] = _vote(strengths, chosen, count, neighbors, floor)
         for place in range(similar):
             similarities[met[place]] = 0
 
