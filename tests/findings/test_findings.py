@@ -11,9 +11,13 @@ from steadyrec.api.averages import item_averages
 from steadyrec.api.evidence import period
 from steadyrec.api.findings import TABLES, Findings
 from steadyrec.api.scanning import scan
+from steadyrec.attacks.harness import inject
+from steadyrec.attacks.targets import choose_targets
 from steadyrec.detectors.base import Campaign
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.ratings.synthetic import generate
+from steadyrec.registry import ATTACKS
+from tests.detectors.cases import site
 from tests.findings.planted import TopVotes, frame, ratings
 from tests.support import ratings_of
 
@@ -31,7 +35,7 @@ def test_the_evidence_can_be_checked_against_the_ratings():
         "47 accounts, 44 of them new, gave 5 stars between 3 and 9 March 2024; the other 61 raters average 2.4"
     )
     campaign = found().campaigns.row(0, named=True)
-    assert "Burst: the votes came closer together in time" in campaign["evidence"]
+    assert "Burst: the votes came close together in time" in campaign["evidence"]
     assert (campaign["item"], campaign["direction"], campaign["signs"], campaign["ring"]) == (
         "x",
         "push",
@@ -157,3 +161,13 @@ def test_the_interval_covers_the_mean_of_many_more_ratings():
         .filter(pl.col("ratings") > 0)
     )
     assert 0.92 < items.select(pl.col("truth").is_between("low", "high").mean()).item() < 0.99
+
+
+def test_outside_trust_keeps_copied_profiles_out_of_an_items_average():
+    clean = replace(site(), trust=np.ones(len(site()), np.float32))
+    target = choose_targets(clean, 1)
+    attack = inject(clean, ATTACKS.create("copy", accounts=30, pace="drip", target_shift=1, trust=0), target)
+    item = scan(attack.ratings).items.row(int(attack.targets[0]), named=True)
+    honest = clean.values[clean.items == target[0]].mean()
+    assert item["raw_mean"] > honest + 0.2
+    assert item["corrected_mean"] == pytest.approx(honest, abs=0.01)

@@ -22,7 +22,7 @@ def item_averages(ratings: Ratings, weights: Floats) -> pl.DataFrame:
     from scipy.special import stdtrit
 
     def total(per_rating: Floats) -> Floats:
-        return np.bincount(ratings.items, per_rating, ratings.n_items)
+        return np.bincount(ratings.items, per_rating, ratings.n_items).astype(np.float64)
 
     counts, values = ratings.item_counts, ratings.values - ratings.scale.low
     weighted = weights * values

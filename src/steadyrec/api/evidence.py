@@ -8,10 +8,10 @@ from steadyrec.detectors.base import Sign
 from steadyrec.ratings import Scale
 
 MEANINGS: dict[Sign, str] = {
-    "bloc": "the accounts resemble each other, and differ from the item's other raters",
-    "burst": "the votes came closer together in time than this item's ratings usually do",
+    "bloc": "the accounts resemble each other, and vote unlike the item's other raters",
+    "burst": "the votes came close together in time, and differ from the item's ratings at other times",
     "ring": "the accounts also rate other items together, far more often than chance would have it",
-    "flood": "the item has far more raters than its other signs would suggest",
+    "flood": "the item has far more raters with little record than equally popular items have",
 }
 
 

@@ -14,8 +14,8 @@ _DAY = 86_400
 class Graph:
     """Sums along the ratings, from users to items and back, for several columns at once."""
 
-    def __init__(self, ratings: Ratings, along: Floats | Flags | None = None) -> None:
-        edges = np.ones(len(ratings), np.float32) if along is None else along
+    def __init__(self, ratings: Ratings, along: Flags | None = None) -> None:
+        edges = np.ones(len(ratings), np.float32) if along is None else along.astype(np.float32)
         self._users, self._items = (side.rows.holding(edges[side.order]) for side in (ratings.by_user, ratings.by_item))
         self.lengths, self.raters = self._users.sums()[:, None], self._items.sums()[:, None]
 

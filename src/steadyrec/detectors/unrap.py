@@ -53,10 +53,8 @@ def misfit(ratings: Ratings, sums_over: str) -> Floats:
     columns -= columns.mean()
     centred, own_columns = values - row_means[users], columns[ratings.items]
     residue, spread = np.bincount(users, (centred - own_columns) ** 2, count), np.bincount(users, centred**2, count)
-    if sums_over == "all":
-        zeros = (ratings.n_items - ratings.user_counts) * row_means**2
-        spread += zeros
-        residue += (
-            zeros + columns @ columns - np.bincount(users, own_columns * (own_columns + 2 * row_means[users]), count)
-        )
-    return ratio(residue, spread.round(8))
+    if sums_over == "rated":
+        return ratio(residue, spread.round(8))
+    zeros = (ratings.n_items - ratings.user_counts) * row_means**2
+    unrated = columns @ columns - np.bincount(users, own_columns * (own_columns + 2 * row_means[users]), count)
+    return ratio(residue + zeros + unrated, (spread + zeros).round(8))

@@ -12,7 +12,7 @@ _SETTLED = 1e-5
 def fairness(by_user: Rows, item_counts: Ints, alpha: float, beta: float, own_share: float) -> Floats:
     """Each user's F, for ratings in [-1, 1]. `own_share` is g1 / (g1 + g2). `detectors.rev2` has the formulas."""
     fair, goodness = np.ones(by_user.height), np.ones(len(item_counts))
-    totals = np.bincount(by_user.columns, by_user.values, len(item_counts))
+    totals = np.bincount(by_user.columns, by_user.values, len(item_counts)).astype(np.float64)
     active, rated = by_user.lengths > 0, item_counts > 0
     for _ in range(_MOST_ROUNDS):
         goodness = (totals + beta * goodness[rated].mean()) / np.maximum(item_counts + beta, 1)

@@ -24,8 +24,9 @@ REPORT = "report.html"
 _FILES = [REPORT, *(f"{table}.csv" for table in TABLES)]
 _CAMPAIGNS_HEADER = b"campaign,item,"
 # What a page shows before it refers to the CSV files. It then stays within a few megabytes.
-_MOST_CAMPAIGNS, _MOST_MEMBERS, _MOST_RINGS, _MOST_ACCOUNTS = 1000, 60, 50, 200
+_MOST_CAMPAIGNS, _MOST_MEMBERS, _MOST_RINGS, _MOST_ACCOUNTS = 1000, 60, 100, 200
 _ROWS_AT_A_TIME = 2_000_000
+_DISCOUNTED = 0.5  # more likely fake than honest
 
 
 def save_findings(found: Findings, output: PathLike, *, items: Source | None = None, source: str = "") -> Path:
@@ -98,19 +99,19 @@ def _page(found: Findings, tables: dict[str, pl.DataFrame], source: str) -> str:
     flagged = found.accounts.filter("flagged").drop("flagged")
     if found.previous is not None:
         campaigns, flagged = (table.sort("new", descending=True, maintain_order=True) for table in (campaigns, flagged))
-    dated = ratings.times is not None and not np.isnan(ratings.times).all()
+    times = pl.Series([] if ratings.times is None else ratings.times, dtype=pl.Float64).drop_nans()
     return render(
         "scan.html",
         found=found,
         source=source,
-        period=as_datetimes(np.array([np.nanmin(ratings.times), np.nanmax(ratings.times)])) if dated else None,
+        period=as_datetimes(np.array([times.min(), times.max()])) if len(times) else None,
         campaigns=campaigns,
         cases=list(_cases(found, campaigns.head(_MOST_CAMPAIGNS))),
         ended=0 if found.previous is None else found.previous.count_ended(campaigns),
         rings=list(_rings(found)),
         flagged=flagged,
         most_accounts=_MOST_ACCOUNTS,
-        discounted=round(float(found.items["discounted"].sum())),
+        discounted=int(np.count_nonzero(found.detection.weights < _DISCOUNTED)),
         meanings=MEANINGS,
         new_for_days=NEW_FOR_DAYS,
         size=(bars.WIDTH, bars.HEIGHT),
