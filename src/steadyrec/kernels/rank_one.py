@@ -12,13 +12,13 @@ _SINC_SERIES = tuple(np.float32(1 / (n * (n + 1))) for n in range(16, 0, -2))
 
 
 def reweighted_step(
-    residuals: Rows, weights: Floats | None, own: Floats, other: Floats, ridge: Floats, loss: int, cutoff: float
+    residuals: Rows, weights: Floats, own: Floats, other: Floats, ridge: Floats, loss: int, cutoff: float
 ) -> None:
     """Set own_r = sum w other_c x_rc / (ridge_r + sum w other_c^2), over the entries x_rc of each row r.
 
     w is the entry's weight times the loss's weight of x_rc - own_r other_c, with own_r as it was before the step.
+    With no weights, all are 1.
     """
-    weights = np.empty(0, np.float32) if weights is None else weights
     arguments = (*residuals, weights, own, other, ridge, loss, np.float32(cutoff))
     over_rows(lambda first, stop: _reweighted_step(first, stop, *arguments), residuals.starts)
 
@@ -62,23 +62,18 @@ def _reweighted_step(
 
 @kernel
 def hebbian_epoch(
-    users: Ints,
-    items: Ints,
-    residuals: Floats,
-    weights: Floats,
-    user_vector: Floats,
-    item_vector: Floats,
-    user_decay: Floats,
-    item_decay: Floats,
-    rate: np.float32,
+    rows: Ints, columns: Ints, residuals: Floats, weights: Floats, users: Floats, items: Floats, rate: np.float32
 ) -> None:
-    """One step for each rating, in the order given. A rating's weight scales the item's step alone."""
-    for entry in range(len(users)):
-        user, item = np.uint32(users[entry]), np.uint32(items[entry])
-        p, q = user_vector[user], item_vector[item]
-        error = residuals[entry] - p * q
-        user_vector[user] = p + rate * (q * error - user_decay[user] * p)
-        item_vector[item] = q + rate * weights[entry] * (p * error - item_decay[item] * q)
+    """One step for each rating, in the order given. A row of `users` or `items` is its entry and then its decay.
+
+    A rating's weight scales the item's step alone. With no weights, all are 1.
+    """
+    for entry in range(len(rows)):
+        user, item = np.uint32(rows[entry]), np.uint32(columns[entry])
+        p, q = users[user, 0], items[item, 0]
+        error, weight = residuals[entry] - p * q, weights[entry] if len(weights) else np.float32(1)
+        users[user, 0] = p + rate * (q * error - users[user, 1] * p)
+        items[item, 0] = q + rate * weight * (p * error - items[item, 1] * q)
 
 
 @kernel

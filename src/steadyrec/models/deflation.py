@@ -18,6 +18,8 @@ from steadyrec.ratings import Scale
 # The item offsets and the user offsets are terms like any rank, with a vector of ones on the other side.
 BASE_TERMS = 2
 _START_SPREAD = 0.1
+# In stars. Where nearly all ratings agree, the few others would lie so many deviations out that Hebbian steps diverge.
+_LEAST_UNIT = 0.5
 # In standard deviations of the ratings. No fit that converges comes near it.
 _DIVERGED_FROM = 1e4
 # With the other side held still, reweighting settles a factor to about 1% in this many steps.
@@ -60,7 +62,8 @@ class Side(Remainder):
 
     def __init__(self, ratings: Rows, units: Units, weights: Rows | None = None) -> None:
         super().__init__(ratings.owners, ratings.columns, ratings.values, units)
-        self._ratings, self._weights = ratings, None if weights is None else weights.values
+        self._ratings = ratings
+        self._weights = ratings.values[:0] if weights is None or weights.values.min() == 1 else weights.values
         self.mass = (ratings.lengths if weights is None else weights.sums()).astype(np.float32)
 
     def step(self, residuals: Floats, own: Floats, other: Floats, ridge: Floats) -> None:
@@ -122,7 +125,7 @@ class Deflation(Recommender):
 
     def fit(self, training: Training) -> "DeflationScorer":
         ratings, rng = training.ratings, np.random.default_rng(training.seed)
-        units = self.units(training.mean, training.deviation, ratings.scale)
+        units = self.units(training.mean, max(training.deviation, _LEAST_UNIT * ratings.scale.star), ratings.scale)
         users, items = Side(ratings.by_user.rows, units), Side(ratings.by_item.rows, units, training.weights_by_item)
         learner = self.learner(training, units, users, items)
         user_vectors = np.empty((BASE_TERMS + self.rank, ratings.n_users), np.float32)

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from steadyrec.arrays import Floats, NamedArrays, Rows
+from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
 from steadyrec.errors import ModelFileError
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.mixtures import gaussian_posteriors
@@ -71,14 +71,18 @@ class GaussianPlsa(Recommender):
         mass = profiles.lengths + self.smoothing
         centres = (profiles.sums() + self.smoothing * mean) / mass
         squares = profiles.holding(((profiles.values - np.repeat(centres, profiles.lengths)) / deviation) ** 2).sums()
-        return centres, deviation * np.sqrt((squares + self.smoothing) / mass)
+        return centres.astype(np.float32), (deviation * np.sqrt((squares + self.smoothing) / mass)).astype(np.float32)
 
     def first_offsets(self, training: Training, centres: Floats, spreads: Floats, item_means: Floats) -> Floats:
         """Items x classes. Only the items draw noise, so a user's start does not depend on who else is there."""
         ratings = training.ratings
-        x = (ratings.values - centres[ratings.users]) / spreads[ratings.users]
-        residuals = (x - item_means[ratings.items]) * training.weights
-        by_user, by_item = (side.rows.holding(residuals[side.order]) for side in (ratings.by_user, ratings.by_item))
+        by_user, by_item = ratings.by_user.rows, ratings.by_item.rows
+
+        def residuals(rows: Rows, users: Ints, items: Ints, weights: Rows) -> Rows:
+            return rows.holding(((rows.values - centres[users]) / spreads[users] - item_means[items]) * weights.values)
+
+        by_user = residuals(by_user, by_user.owners, by_user.columns, training.weights_by_user)
+        by_item = residuals(by_item, by_item.columns, by_item.owners, training.weights_by_item)
         user_mass, item_mass = (
             (mass[:, None] + _POWER_DAMPING).astype(np.float32) for mass in (training.user_mass, training.item_mass)
         )

@@ -6,12 +6,15 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from steadyrec.arrays import Floats
+from steadyrec.kernels.grouping import group
 from steadyrec.kernels.rank_one import hebbian_epoch
 from steadyrec.models.deflation import Deflation, Remainder, Side, Units
 from steadyrec.models.training import Training
 
 # Large steps find a vector quickly, and smaller ones then leave less noise in it.
 _LAST_RATE_SHARE = 1 / 3
+# So many users' entries fit the fastest cache beside the items'.
+_USERS_PER_BLOCK = 2048
 
 
 class Svd(Deflation):
@@ -38,16 +41,25 @@ class Svd(Deflation):
 
 
 class Hebbian(Remainder):
-    """The ratings in one random order, which every pass follows."""
+    """The ratings in one order, which every pass follows: random blocks of users, and random within each block."""
 
     def __init__(self, training: Training, units: Units, user_decay: Floats, item_decay: Floats, rates: Floats) -> None:
-        ratings = training.ratings
-        order = np.random.default_rng(training.seed).permutation(len(ratings))
-        super().__init__(ratings.users.take(order), ratings.items.take(order), ratings.values.take(order), units)
-        self._weights, self._decays, self._rates = training.weights.take(order), (user_decay, item_decay), rates
+        ratings, rng = training.ratings, np.random.default_rng(training.seed)
+        order, self._user_at = rng.permutation(len(ratings)), rng.permutation(ratings.n_users)
+        places = np.argsort(self._user_at).astype(np.int32).take(ratings.users).take(order)
+        _, by_block = group(places // _USERS_PER_BLOCK, ratings.n_users // _USERS_PER_BLOCK + 1)
+        order = order.take(by_block)
+        super().__init__(places.take(by_block), ratings.items.take(order), ratings.values.take(order), units)
+        self._weights = training.weights.take(order if training.weights.min() < 1 else order[:0])
+        self._decays, self._rates = (user_decay[self._user_at], item_decay), rates
 
     def improve(self, item_vector: Floats) -> None:
         entries = (self.rows, self.columns, self.residuals(), self._weights)
-        user_vector = np.zeros_like(self._decays[0])
+        users = np.column_stack([np.zeros_like(self._decays[0]), self._decays[0]])
+        items = np.column_stack([item_vector, self._decays[1]])
         for rate in self._rates:
-            hebbian_epoch(*entries, user_vector, item_vector, *self._decays, rate)
+            hebbian_epoch(*entries, users, items, rate)
+        item_vector[:] = items[:, 0]
+
+    def deflate(self, own: Floats, other: Floats) -> None:
+        super().deflate(own[self._user_at], other)
