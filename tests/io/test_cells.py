@@ -159,6 +159,7 @@ MOMENTS = [datetime(2023, 11, 5, 14, 30, tzinfo=UTC), datetime(2024, 1, 31, 9, 5
         "%B %d, %Y",
         "%m %d, %Y",
         "%d %B %Y",
+        "%Y%m%d%H%M",
         "%Y%m%d%H%M%S",
         "%Y-%m-%d %H:%M",
         "%Y-%m-%dT%H:%M:%S.000Z",
@@ -179,6 +180,7 @@ def test_date_spellings(file, form):
     "cells",
     [
         ["1699194600", "1706691900"],
+        ["1,699,194,600", "1.706.691.900"],
         ["1699194600000", "1706691900000"],
         ["1699194600000000000", "1706691900.0"],
         ["45235.6041666667", "45322,3784722222"],
@@ -192,6 +194,11 @@ def test_units_zones_and_mixtures(file, cells):
 
 def test_date_and_time_in_two_columns(file):
     assert rows(file("user,item,rating,Date,Time\nmia,p1,5,2023-11-05,14:30\n"))[0][3] == MOMENTS[0]
+    assert rows(file("mia p1 5 2023-11-05 14:30:00\n"))[0][3] == MOMENTS[0]
+
+
+def test_years_are_not_taken_for_seconds(file):
+    assert "line 2: '2019' is not a time" in refusal(column_file(file, "date", ["2019", "2020"]))
 
 
 def test_day_or_month_first_is_asked_about(file):

@@ -23,6 +23,10 @@ def test_titles(file, content):
     assert read_titles(file(content)).rows() == TITLES
 
 
+def test_a_film_called_title_is_no_header(file):
+    assert read_titles(file("p1,Up\np2,Title\n")).rows() == [("p1", "Up"), ("p2", "Title")]
+
+
 def test_a_title_with_an_unquoted_comma_is_refused(file):
     assert "line 3" in refusal(file("item,title\n1,Up\n2,Good, Bad\n"), read_titles)
 

@@ -233,6 +233,7 @@ def test_wide_tables():
 
 def test_wide_problems(file):
     assert "--wide" in refusal(file("user,p1,p2\nmia,5,4\n"))
+    assert "--wide" in refusal(file("user,1,2\n7,5,4\n"))
     assert "line 3, column 3: the rating 'x'" in refusal(file("user,p1,p2\nmia,5,4\nraj,,x\n"), wide=True)
     assert "more than one column for the item 'p1'" in refusal(file("user,p1,p1\nmia,5,4\n"), wide=True)
     assert "no ratings" in refusal(file("user,p1,p2\n"), wide=True)

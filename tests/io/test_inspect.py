@@ -71,6 +71,6 @@ def test_imports_stay_light():
 import sys, steadyrec.cli.reading
 print(*{"polars", "pydantic"} & {*sys.modules})
 import steadyrec.io
-print(*{"duckdb", "fastexcel", "sqlalchemy", "scipy", "numba", "pandas", "pydantic"} & {*sys.modules})
+print(*{"fastexcel", "sqlalchemy", "scipy", "numba", "pandas", "pydantic"} & {*sys.modules})
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

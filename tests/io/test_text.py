@@ -19,6 +19,8 @@ SAME = {
     "double colons": BODY.replace(",", "::"),
     "double colons with a header": CSV.replace(",", "::"),
     "spaces": BODY.replace(",", " "),
+    "spaces and decimal commas": CSV.replace(",", " ").replace(".", ",").replace("4", "4,0"),
+    "a short row without a header": BODY + "sam,p1\n",
     "lined up": "".join(f"  {line}  \n" for line in CSV.replace(",", "    ").splitlines()),
     "semicolons and decimal commas": CSV.replace(",", ";").replace(".", ","),
     "the same without a header": BODY.replace(",", ";").replace(".", ","),
@@ -59,6 +61,11 @@ SAME = {
     "stray quotes": 'user,item,rating,x\nmia,p1,5,12" disc\nmia,p2,2.5,"open\nraj,p1,4,"a" b\nraj,p3,1,7" disc\n',
     "backslashes": 'x,user,item,rating\n"\\"a\\", b",mia,p1,5\n,mia,p2,2.5\n"c:\\",raj,p1,4\n,raj,p3,1\n',
     "other separators in a column": CSV.replace("\n", ",a;b;c;d;e;f\n").replace("a;b;c;d;e;f", "tags", 1),
+    "commas in a column between tabs": CSV.replace(",", "\t")
+    .replace("\n", "\ta, b, c, d, e\n")
+    .replace("a, b, c, d, e", "x", 1),
+    "quotes that would swallow rows": 'user|item|rating|x\nmia|p1|5|"so\nmia|p2|2.5|\nraj|p1|4|12"\nraj|p3|1|\n',
+    "no rating in the first row": "sam,p1,NA\n" + BODY,
     "names in words": "Customer ID,Product-ID,Rating (1-5)\n" + BODY,
     "names with types": "user_id:token,item_id:token,rating:float\n" + BODY,
     "German names": "Benutzer,Artikel,Bewertung\n" + BODY,
@@ -153,6 +160,14 @@ def test_ids_that_look_like_clutter_are_data(file):
     assert len(rows(file(content))) == 5
 
 
+def test_commas_in_ids_between_tabs_without_a_header(file):
+    assert rows(file("a\tGood, Bad, Ugly, The\t4\nb\tUp\t3\nc\tI, Robot\t2\nd\tA, B, C, D, E\t1\n"))[1] == (
+        "b",
+        "Up",
+        3,
+    )
+
+
 def test_data_above_the_header_is_refused(file):
     assert "line 1: this looks like data" in refusal(file("".join(sorted(CSV.splitlines(keepends=True)))))
 
@@ -232,7 +247,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(damage, numeric):
     try:
         found = read_ratings(io.BytesIO(text.encode()))
     except SteadyrecError as error:
-        assert "damaged" not in str(error)  # noqa: PT017
+        assert "Cannot read" not in str(error)  # noqa: PT017
     else:
         assert 0 < len(found) <= text.count("\n") + text.count("\r") + 1
         assert found.users.min() >= 0 <= found.items.min()

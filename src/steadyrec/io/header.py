@@ -26,14 +26,8 @@ class Header:
     columns: dict[str, int]
     """The position of each role's column."""
 
-    @property
-    def clock(self) -> int | None:
-        """The column with the time of day, where the time's own column is a date."""
-        if "time" not in self.columns or not re.fullmatch(
-            ".*(date|day|datum)", plain(self.names[self.columns["time"]])
-        ):
-            return None
-        return next((at for at, name in enumerate(self.names) if plain(name) in ("time", "zeit", "uhrzeit")), None)
+    clock: int | None = None
+    """The column with the time of day, where the time's own column is a date."""
 
 
 def find_header(table: Table, layout: Layout, options: ReadOptions) -> Header:
@@ -75,10 +69,11 @@ def _fit(row: Sequence[str], layout: Layout, options: ReadOptions) -> int:
     """How many of the needed columns a row names."""
     names = [plain(cell) for cell in row if not is_number(cell)]
     asked = {role: str(options.column(role) or 0) for role in layout.needed}
-    return sum(
-        bool(layout.candidates(role, names) or (not name.isdecimal() and _called(row, name)))
-        for role, name in asked.items()
-    )
+    found = [_called(row, name) for name in asked.values() if not name.isdecimal()]
+    by_usual_name = {
+        at for role, name in asked.items() if name.isdecimal() for at in layout.candidates(role, names)[:1]
+    }
+    return sum(map(bool, found)) + len(by_usual_name)
 
 
 def _by_shape(table: Table, filled: dict[int, Sequence[str]], layout: Layout, options: ReadOptions) -> Header:
@@ -110,8 +105,8 @@ def _is_header(table: Table, at: int, below: list[Sequence[str]], layout: Layout
                 "Give --header or --no-header.",
             )
         return True
-    if any(map(looks_like_value, row)):
-        return False
+    if any(map(looks_like_value, row)):  # but "user,10,20" heads a users x items sheet
+        return plain(row[0]) in ("user", "userid", "id") and all(other[0] != row[0] for other in below)
     if set(layout.needed) & set(_VALUE_ROLES):
         return True
     numbers_below = below and any(all(map(looks_like_value, column)) for column in zip(*below, strict=False))
@@ -151,10 +146,18 @@ def _assign(table: Table, layout: Layout, options: ReadOptions, start: int, name
             f"{where}: cannot find the {' or '.join(lacking)} column. {found}. "
             f"The usual names are {', '.join(layout.needed)}.",
             f"Name yours with {flags}, or give --wide if there is a column for each item."
-            if len(names) > 1
-            else "If the columns were not told apart, give --separator.",
+            if len(names) > 2
+            else f"If the columns were not told apart, give --separator; else name them with {flags}.",
         )
-    return Header(start, shown, named, {role: columns[role] for role in layout.roles if role in columns})
+    clock = _clock(table, start, names, columns["time"]) if "time" in columns else None
+    return Header(start, shown, named, {role: columns[role] for role in layout.roles if role in columns}, clock)
+
+
+def _clock(table: Table, start: int, names: Sequence[str], time: int) -> int | None:
+    if re.fullmatch(".*(date|day|datum)", plain(names[time])):
+        return next((at for at, name in enumerate(names) if plain(name) in ("time", "zeit", "uhrzeit")), None)
+    beside = [cell for row in table.head[start : start + 1] for cell in row[time + 1 : len(names)][:1]]
+    return time + 1 if not any(names) and beside and re.match(r"\d\d?:\d\d", beside[0]) else None
 
 
 def _called(names: Sequence[str], asked: str) -> list[int]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 
 def plain(name: str) -> str:
-    """A name without case, accents, punctuation, a unit in brackets or a RecBole type ("user_id:token")."""
-    bare = re.sub(r"(?<=\w)\s*(\((?!id\)).*\)|\[.*\]|:(token|float))\s*$", "", name.casefold())
+    """A name without case, accents, punctuation, a unit in brackets or a type ("user_id:token", "user.$oid")."""
+    bare = re.sub(r"(?<=\w)\s*(\((?!id\)).*\)|\[.*\]|:(token|float)|\.\$\w+)\s*$", "", name.casefold())
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", bare)))
 
 

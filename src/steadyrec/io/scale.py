@@ -10,12 +10,15 @@ from steadyrec.ratings import Scale
 _USUAL_TOPS = (5, 10, 100)
 _RARE = 0.01  # the share of ratings past a usual top that are typos rather than a longer scale
 _WELL_SEEN = 5  # ratings for each value, before a gap in the values means something
+_LARGEST = 1e18  # the models work in 32-bit floats, and square the ratings
 _NO_RATING_IS_THIS_LARGE = 10_000  # a spreadsheet's dates start at 25,569, and Unix times far above
 
 
 def find_scale(records: Records, values: Floats, given: Scale | None) -> Scale:
     tally = pl.Series("value", values if records.kept.all() else values[records.kept]).value_counts().sort("value")
     grid, counts = tally["value"].to_numpy(), tally["count"].to_numpy().astype(np.int64)
+    if max(-grid[0], grid[-1]) > _LARGEST:
+        records.check(np.abs(values) > _LARGEST, "rating", "{} is too large for a rating.", "Is --rating-column right?")
     if given:
         if grid[0] < given.low or grid[-1] > given.high:
             records.check(

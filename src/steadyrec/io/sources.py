@@ -25,6 +25,7 @@ from steadyrec.io.formats import database, workbook
 from steadyrec.io.formats.delimited import Delimited
 from steadyrec.io.formats.frames import Frame, open_frame
 from steadyrec.io.formats.json_records import open_json
+from steadyrec.io.formats.separator import find_separator
 from steadyrec.io.formats.table import Table
 from steadyrec.io.formats.text import is_json, read_text
 from steadyrec.io.names import RATINGS, Layout
@@ -50,7 +51,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 _MOST_WRAPPINGS = 3  # an archive can hold itself
 _NOT_DATA = re.compile(r"(?i)(^|/)(\.|__MACOSX/|_SUCCESS$|~\$|readme|licen[cs]e)|\.(md|pdf|html?|sh|pl|py)$")
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, EOFError, zlib.error, lzma.LZMAError, pl.exceptions.PolarsError)
+_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, EOFError, zlib.error, lzma.LZMAError)
 
 
 def describe_source(source: Source) -> str:
@@ -85,8 +86,8 @@ def opened(source: Source, layout: Layout, options: ReadOptions) -> Iterator[Seq
             yield _Opener(layout, options, stack).source(source, name)
     except _DAMAGE as error:
         raise DataError(f"Cannot read {name}: it is damaged or cut short ({gist(error)}).") from None
-    except OSError as error:
-        raise DataError(f"Cannot read {name}: {error.strerror or gist(error)}.") from None
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise DataError(f"Cannot read {name}: {getattr(error, 'strerror', None) or gist(error)}.") from None
     except MemoryError:
         raise DataError(f"Cannot read {name}: it does not fit in memory.") from None
 
@@ -149,7 +150,8 @@ class _Opener:
             raise DataError(f"{name} is empty: there are no {self._layout.content}.")
         if is_json(data):
             return [open_json(data[:], name)]
-        return [Delimited(data, file, name, encoding, self._options.separator)]
+        separator = self._options.separator or find_separator(data, name, self._layout)
+        return [Delimited(data, file, name, encoding, separator)]
 
     def _zip(self, file: IO[bytes], name: str, size: int, wrappings: int) -> Sequence[Table]:
         try:

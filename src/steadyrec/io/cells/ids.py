@@ -60,7 +60,7 @@ def read_ids(records: Records, role: str) -> IdColumn:
     if column.dtype.is_float():
         column = column.fill_nan(None)
     elif column.dtype == pl.Binary:
-        column = column.cast(pl.String) if _is_text(column) else column.bin.encode("hex")
+        column = _as_text(column)
     elif not (column.dtype.is_integer() or column.dtype.base_type() in (pl.Categorical, pl.Enum)):
         column = column.cast(pl.String)
     ids, positions = Ids.encode(column, as_text=not records.typed)
@@ -72,8 +72,11 @@ def read_ids(records: Records, role: str) -> IdColumn:
     return found.relabelled(labels.set(trimmed == "", None))
 
 
-def _is_text(column: pl.Series) -> bool:
-    return column.cast(pl.String, strict=False).null_count() == column.null_count()
+def _as_text(column: pl.Series) -> pl.Series:
+    try:
+        return column.cast(pl.String)
+    except pl.exceptions.ComputeError:  # such as the 16 bytes of a UUID
+        return column.bin.encode("hex")
 
 
 def final_ids(records: Records, role: str, column: IdColumn, ragged: bool) -> IdColumn:

@@ -22,6 +22,7 @@ VERDICTS = (
 )
 
 _OUT_OF = r"\s*(?:/|out of)\s*(\d+)(?:\s*stars?)?$"
+_ANSWER = re.compile(r"(?i)true|false|yes|no|up|down|fake|honest|n/?a|nan|null|[★⭐👍👎].*|[\d.,]+ ?(/|out of|star).*")
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
 
@@ -38,10 +39,7 @@ def is_number(text: str) -> bool:
 
 def looks_like_value(cell: str) -> bool:
     """Whether a cell is data for certain: no column is named like this."""
-    return is_number(cell) or cell.lower() in _PLAIN_ANSWERS
-
-
-_PLAIN_ANSWERS = {"true", "false", "yes", "no", "up", "down", "fake", "honest"}
+    return is_number(cell) or bool(_ANSWER.fullmatch(cell))
 
 
 def as_floats(column: pl.Series) -> Floats:

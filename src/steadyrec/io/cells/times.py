@@ -8,7 +8,7 @@ import polars as pl
 from steadyrec.arrays import Flags, Floats
 from steadyrec.errors import SettingsError
 from steadyrec.io.cells.numbers import NO_VALUE, PADDING, as_floats, read_numbers
-from steadyrec.io.problems import counted, gist
+from steadyrec.io.problems import UnclearError, counted, gist
 from steadyrec.io.records import Records
 
 _DAY = 86_400
@@ -19,9 +19,10 @@ _SPREADSHEET_1970 = 25_569
 # From 1973 to 5138 the size of a number shows its unit: each unit has three powers of ten to itself.
 _FIRST_SECOND, _LAST_SECOND = 1e8, 1e11
 _SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
-_DIGIT_DATES = {"%Y%m%d": 1e4, "%Y%m%d%H%M%S": 1e10}  # with what the year is multiplied by
+_DIGIT_DATES = {"%Y%m%d": 1e4, "%Y%m%d%H%M": 1e8, "%Y%m%d%H%M%S": 1e10}  # with what the year is multiplied by
 _YEAR_1000 = -30_610_224_000  # "%Y" takes the 24 of 1/3/24 for the year 24
 
+_ISO = "%Y-%m-%d"
 _CLOCKS = [
     "",
     *(f"{gap}%H:%M{rest}{zone}" for gap in " T" for rest in (":%S%.f", "") for zone in ("", "%#z")),
@@ -39,6 +40,8 @@ _PLAIN_DATES = [
 _DAY_FIRST = ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d %m %Y", "%d/%m/%y", "%d.%m.%y"]
 _MONTH_FIRST = [form.replace("%d", "%_").replace("%m", "%d").replace("%_", "%m") for form in _DAY_FIRST]
 _DECORATION = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |,|\s*\b(utc|gmt)$"
+_GROUPED = r"^\d{1,3}([,.'\s]\d{3}){2,}$"  # 1,709,337,600
+_MOST_FAILURES = 3  # each has tried every form
 
 _OPTION = "Give --date-format, such as %d/%m/%Y or seconds, or --time-column none to read no times."
 
@@ -53,8 +56,8 @@ def read_times(records: Records, date_format: str | None, named: bool) -> Floats
             f"The date format must be a pattern such as %d/%m/%Y, or one of {', '.join(_PER_SECOND)} "
             f"and {_SPREADSHEET}, not {date_format!r}."
         )
-    if column.dtype.is_nested():
-        records.check(column.is_not_null().to_numpy(), "time", "{} is not a time.", _OPTION)
+    if column.dtype.is_nested() or column.dtype.is_temporal():
+        raise UnclearError(f"{records.name}: the time column holds {column.dtype}, not dates.", _OPTION)
     if date_format and "%" in date_format:
         whole = column.cast(pl.Int64, strict=False) if column.dtype.is_float() else column
         return _from_text(records, whole.cast(pl.String), date_format)
@@ -65,6 +68,8 @@ def read_times(records: Records, date_format: str | None, named: bool) -> Floats
     numbers = column if column.dtype.is_numeric() else column.cast(pl.Float64, strict=False)
     if numbers.null_count() == column.null_count():
         return _from_numbers(records, as_floats(numbers), date_format, named)
+    if (grouped := column.str.contains(_GROUPED)).any():
+        column = column.str.replace_all(r"\D", "").zip_with(grouped, column)
     numeric = column.str.contains(r"^\s*[\d.,]+([eE][+-]?\d+)?\s*$") & ~column.str.contains(r"\..*\.")
     values = read_numbers(column.set(~numeric.fill_null(False), None)).values
     written = _from_text(records, column.set(pl.Series(~np.isnan(values)), None), None)
@@ -97,7 +102,7 @@ def _from_numbers(records: Records, numbers: Floats, unit: str | None, named: bo
         if _SPREADSHEET_DAYS[0] <= low and high < _SPREADSHEET_DAYS[1]:
             records.remarks.append("the times are read as a spreadsheet's serial dates")
             unit = _SPREADSHEET
-        elif high < _FIRST_SECOND and named:
+        elif high < _FIRST_SECOND and named and not 1900 <= low <= high <= 2100:  # these may be years
             records.remarks.append("the times are small numbers, and are read as seconds since 1970")
             unit = "seconds"
     if unit == _SPREADSHEET:
@@ -115,7 +120,7 @@ def _from_text(records: Records, column: pl.Series, form: str | None) -> Floats:
     if not records.kept.all():
         column = column.set(pl.Series(~records.kept), None)
     # Most columns are written in one plain way throughout, and need no tidying.
-    seconds = _parse(column, [form, *_PLAIN_DATES[:1]] if form else _PLAIN_DATES[:1], rounds=1)
+    seconds = _parse(column, [form or _ISO], rounds=1)
     rows = np.flatnonzero(np.isnan(seconds) & column.is_not_null().to_numpy())
     if not len(rows):
         return seconds
@@ -131,7 +136,7 @@ def _from_text(records: Records, column: pl.Series, form: str | None) -> Floats:
     text = spellings.str.normalize("NFKC").str.strip_chars(PADDING)
     text = text.set(text.str.to_lowercase().is_in(NO_VALUE) | text.str.starts_with("0000-00-00"), None)
     if form:
-        found = _parse(text, [form, *_PLAIN_DATES[:1]])
+        found = _parse(text, [form] if form.startswith("%Y") else [form, _ISO])  # a workbook's true dates come as ISO
     else:
         text = text.str.replace_all(_DECORATION, "").str.replace(r"(\d)(st|nd|rd|th) ", "$1 ")
         by_day, by_month = (_parse(text, [*_PLAIN_DATES, *forms]) for forms in (_DAY_FIRST, _MONTH_FIRST))
@@ -158,14 +163,15 @@ def _parse(text: pl.Series, dates: Sequence[str], rounds: int = 20) -> Floats:
     seconds = np.full(len(text), np.nan)
     rows = np.flatnonzero(_filled(text))
     forms = [date + clock for date in dates for clock in (_CLOCKS if "%H" not in date and "%I" not in date else [""])]
+    failures = 0
     for _ in range(rounds):
-        if not len(rows):
+        if not len(rows) or failures == _MOST_FAILURES:
             break
         rest = text if len(rows) == len(text) else text.gather(rows)
         form = next((form for form in forms if not np.isnan(_parse_as(rest.head(1), form)[0])), None)
         if form is None:
             # Read on by the shape of a later cell, so that one bad date does not make all the others look bad.
-            rows = rows[1:]
+            rows, failures = rows[1:], failures + 1
             continue
         seconds[rows] = found = _parse_as(rest, form)
         rows = rows[np.isnan(found)]

@@ -1,12 +1,10 @@
 """Text with separators: CSV, TSV, MovieLens's `::`, and columns set apart by spaces."""
 
 import re
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -16,16 +14,14 @@ from numpy.typing import NDArray
 from steadyrec.arrays import Ints
 from steadyrec.errors import SettingsError
 from steadyrec.io import limits
-from steadyrec.io.formats.quotes import QUOTED, with_strict_quotes
+from steadyrec.io.formats.quotes import with_strict_quotes
 from steadyrec.io.formats.table import HEAD_ROWS, SPARE, Table
 from steadyrec.io.formats.text import Text, over_pieces
 from steadyrec.io.names import ID_ROLES
-from steadyrec.io.problems import UnclearError, gist
 
 _RECORD = re.compile(rb'(?!\Z)((?:[^"\n]++|"[^"]*+")*+)\n?')
 _STAND_IN = b"\x1f"  # for a separator of several bytes, which Polars does not take
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
-_SAMPLE_BYTES = 2**18
 _HEAD_BYTES = 2**20  # a few rows are enough where each is very long
 
 # What a column is parsed as at once, if its first cells look like this and then all do.
@@ -39,8 +35,8 @@ _PLAIN_NUMBERS: dict[str, tuple[type[pl.DataType], str]] = {
 class Delimited(Table):
     ragged = True
 
-    def __init__(self, data: Text, file: IO[bytes], name: str, encoding: str, separator: str | None) -> None:
-        separator = _SEPARATOR_WORDS.get(separator, separator) if separator else _find_separator(data, name)
+    def __init__(self, data: Text, file: IO[bytes], name: str, encoding: str, separator: str) -> None:
+        separator = _SEPARATOR_WORDS.get(separator, separator)
         if set(separator) & set('"\r\n'):
             raise SettingsError(f"{separator!r} cannot be the separator.")
         self.name = name
@@ -133,40 +129,6 @@ class Delimited(Table):
             open_quote = quoted[-1]
         lines = np.flatnonzero(np.concatenate(inside))
         return lines - np.arange(len(lines))
-
-
-def _find_separator(data: Text, name: str) -> str:
-    if declared := re.match(rb'"?sep=(.)"?\r?\n', data):  # Excel's own first line
-        return declared[1].decode()
-    sample = b"\n".join(data[:_SAMPLE_BYTES].split(b"\n", 2 * HEAD_ROWS)[: 2 * HEAD_ROWS])
-    opening = re.sub(rb"(?<![^\s,;|])%b(?![^\s,;|])" % QUOTED, b"x", sample)
-    lines = [line for line in opening.decode(errors="ignore").split("\n") if re.search(r"\w", line)][:HEAD_ROWS]
-    if not lines:
-        return ","
-    body = lines[len(lines) // 2 :]  # below any titles
-    colons = [line.count("::") for line in body if re.match(r"[^,;\t|]*::", line)]
-    if 2 * len(colons) >= len(body) and (max(colons, default=0) > 1 or all("::" in line for line in lines)):
-        return "::"
-    separator = _sniff("".join(line.strip(" \r") + "\n" for line in lines), name)
-    return separator if 3 * sum(separator in line for line in body) >= len(body) else " "
-
-
-def _sniff(sample: str, name: str) -> str:
-    import duckdb
-
-    question = (
-        "select Delimiter from sniff_csv(?, all_varchar=true, header=false, quote='', escape='', comment='', "
-        "strict_mode=false, null_padding=true)"
-    )
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as connection:
-        path = Path(folder, "sample.csv")
-        path.write_bytes(sample.encode())
-        try:
-            return str(connection.execute(question, [str(path)]).fetchall()[0][0])
-        except duckdb.Error as error:
-            raise UnclearError(
-                f"{name}: cannot tell what separates the columns ({gist(error)}).", "Give --separator."
-            ) from None
 
 
 def _single_spaced(data: bytes) -> bytes:

@@ -14,13 +14,17 @@ _QUOTE = ord('"')
 
 def with_strict_quotes(data: Text, separator: bytes) -> Text:
     """Trim the padding around quoted cells, and turn `\\"` and stray quotes (12" single) into escaped ones."""
-    if _is_strict(data, separator):
-        return data
     mark = re.escape(separator)
+    # Files with tabs or :: are mostly written without quoting. There, a quote that would swallow a row is just text.
+    swallowing = rb"(?!)" if separator in b",; " else rb'[^"\n]*+\n(?:[^"\n%b]*+%b){2}' % (mark, mark)
+    if _is_strict(data, separator) and (
+        separator in b",; " or data.find(b'"', 0) < 0 or not re.search(rb'"(?<![^%b\n]")%b' % (mark, swallowing), data)
+    ):
+        return data
     padding = b"" if separator == b" " else b" *+"
     cell = re.compile(
-        rb"(?<![^%b\n])(?:%b(?:(%b)|(%b))%b|([^%b\n\"]*+\"[^%b\r\n]*+))(?![^%b\r\n])"
-        % (mark, padding, QUOTED, _WITH_BACKSLASHES, padding, mark, mark, mark),
+        rb"(?<![^%b\n])(?:%b(?!\"%b)(?:(%b)|(%b))%b|([^%b\n\"]*+\"[^%b\r\n]*+))(?![^%b\r\n])"
+        % (mark, padding, swallowing, QUOTED, _WITH_BACKSLASHES, padding, mark, mark, mark),
         re.DOTALL,
     )
     return cell.sub(_rewritten, data)

@@ -1,0 +1,88 @@
+"""Time `read_ratings` beside `pandas.read_csv` on generated ratings.
+
+    python benchmarks/reading.py [--rows 10000000] [--kind numbers --kind parquet ...] [--runs 3]
+
+Each reader runs in a process of its own, after its import, and reads the file twice. The first reading pays for
+fresh memory, as a command does; the second is what a notebook sees. Each figure is the best of the runs.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+KINDS = {
+    "numbers": lambda frame, path: frame.write_csv(path),
+    "text-ids": lambda frame, path: frame.with_columns(
+        user=pl.format("user-{}", "user"), item=pl.format("B00{}", "item")
+    ).write_csv(path),
+    "dates": lambda frame, path: frame.with_columns(pl.from_epoch("timestamp")).write_csv(
+        path, datetime_format="%Y-%m-%d %H:%M:%S"
+    ),
+    "quoted": lambda frame, path: frame.write_csv(path, quote_style="always"),
+    "jsonl": lambda frame, path: frame.write_ndjson(path),
+    "parquet": lambda frame, path: frame.write_parquet(path),
+}
+
+CHILD = """
+import sys, time
+from {module} import {function} as read
+figures = []
+for _ in range(2):
+    start = time.perf_counter()
+    read(sys.argv[1])
+    figures.append(time.perf_counter() - start)
+peak = next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print([*figures, int(peak) / 2**20])
+"""
+
+
+def generated(rows: int) -> pl.DataFrame:
+    """A long tail of users and items, in random order, with no pair twice."""
+    rng = np.random.default_rng(0)
+    users, items = max(rows // 100, 1000), min(max(rows // 200, 1000), 100_000)
+    pairs = (rng.random(rows * 21 // 20) ** 2 * users).astype(np.int64) * items
+    pairs += (rng.random(len(pairs)) ** 2 * items).astype(np.int64)
+    pairs.sort()
+    pairs = rng.permutation(pairs[np.r_[True, pairs[1:] != pairs[:-1]]])[:rows]
+    return pl.DataFrame(
+        {
+            "user": pairs // items,
+            "item": pairs % items,
+            "rating": rng.integers(1, 11, len(pairs)) / 2,
+            "timestamp": rng.integers(10**9, 17 * 10**8, len(pairs)),
+        }
+    )
+
+
+def measure(module: str, function: str, path: Path) -> list[float]:
+    script = CHILD.format(module=module, function=function)
+    return json.loads(subprocess.check_output([sys.executable, "-c", script, path]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--kind", action="append", choices=KINDS)
+    parser.add_argument("--runs", type=int, default=3)
+    asked = parser.parse_args()
+    print(f"{'kind':10}{'reader':11}{'first s':>9}{'second s':>10}{'peak GiB':>10}  times pandas")
+    for kind in asked.kind or KINDS:
+        readers = [("steadyrec.io", "read_ratings")] + [("pandas", "read_csv")] * (kind not in ("jsonl", "parquet"))
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "ratings")
+            KINDS[kind](generated(asked.rows), path)
+            best = np.min([[measure(*reader, path) for reader in readers] for _ in range(asked.runs)], axis=0)
+        for (module, _), (first, second, peak) in zip(readers, best, strict=True):
+            compared = len(readers) > 1 and module != "pandas"
+            ratios = f"{first / best[1, 0]:.2f}, {second / best[1, 1]:.2f}" if compared else ""
+            print(f"{kind:10}{module.partition('.')[0]:11}{first:9.2f}{second:10.2f}{peak:10.2f}  {ratios}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
