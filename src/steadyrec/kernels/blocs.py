@@ -5,15 +5,9 @@ import numpy as np
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.surprise import logit, stands_out, surprise, vote_surprise
+from steadyrec.kernels.tallies import block, foresee
 
-
-@kernel
-def count_bins(items: Ints, starts: Ints, bins: Ints, live: Flags, counts: Ints) -> None:
-    """counts[k, trait, bin + 1] is the number of live raters of items[k] in that bin."""
-    for k in range(len(items)):
-        for entry in range(starts[items[k]], starts[items[k] + 1]):
-            for trait in range(bins.shape[1]):
-                counts[k, trait, bins[entry, trait] + 1] += live[entry]
+_MOST_WITH_CONTRAST, _LEAST_SPIKE, _MOST_CREDIT_OF_REAL = 0.8, 0.3, 5.0
 
 
 @kernel
@@ -28,25 +22,18 @@ def tabulate(
     habits: Floats,
     tables: Floats,
 ) -> None:
-    """One item's votes, summed over bins and levels up to each index: tables[0] as cast, tables[1] as habits predict.
-
-    `habits` is users x (cast, expected) x levels, and `shares` the item's own votes. This vote is left out of both.
-    """
+    """One item's votes, summed over bins and levels up to each index: tables[0] as cast, tables[1] as habits predict."""
     n_traits, n_levels = bins.shape[1], len(shares)
     tables.ravel().fill(0)
-    chance = np.empty(n_levels)
+    chances = np.empty(n_levels)
     for entry in range(first, stop):
         if live[entry]:
-            user, total = users[entry], 0.0
-            for level in range(n_levels):
-                cast = habits[user, 0, level] - (level == levels[entry])
-                chance[level] = shares[level] * cast / (habits[user, 1, level] - shares[level])
-                total += chance[level]
+            foresee(habits, users[entry], levels[entry], shares, chances)
             for trait in range(n_traits):
                 place = bins[entry, trait] + 1
                 tables[0, trait, place, levels[entry] + 1] += 1
                 for level in range(n_levels):
-                    tables[1, trait, place, level + 1] += chance[level] / total
+                    tables[1, trait, place, level + 1] += chances[level]
     for kind in range(2):
         for trait in range(n_traits):
             table = tables[kind, trait]
@@ -91,7 +78,7 @@ def search_blocs(
     for k in range(len(places)):
         place = places[k]
         item = items[place]
-        tabulate(starts[item], starts[item + 1], users, levels, bins, live, shares[place], habits, tables)
+        tabulate(starts[item], starts[item + 1], users, levels, bins, live, shares[k], habits, tables)
         cast, foreseen = tables[0], tables[1]
         raters = cast[0, n_bins, n_levels]
         for group in range(len(groups)):
@@ -99,15 +86,23 @@ def search_blocs(
             size, credit = cast[trait, high, n_levels] - cast[trait, low, n_levels], -1.0
             for ballot in range(len(ballots)):
                 first, stop = ballots[ballot, 0], ballots[ballot, 1]
-                hits = _block(cast, trait, low, high, first, stop)
+                hits = block(cast, trait, low, high, first, stop)
                 others = cast[0, n_bins, stop] - cast[0, n_bins, first] - hits
-                usual_hits = usual[place, ballot, 0] + others
-                usual_misses = usual[place, ballot, 1] + raters - size - others
+                usual_hits = usual[k, ballot, 0] + others
+                usual_misses = usual[k, ballot, 1] + raters - size - others
                 if not stands_out(hits, size, usual_hits, usual_misses):
+                    continue
+                # With no other raters to compare with, only a tall spike at one level tells: a run is just a good item.
+                alone = size > _MOST_WITH_CONTRAST * raters
+                if (
+                    alone
+                    and (stop - first > 1 or hits < _LEAST_SPIKE * size)
+                    and group_limits[group, 1] <= _MOST_CREDIT_OF_REAL
+                ):
                     continue
                 habit, group_drift = 0.0, 0.0
                 if size < raters:
-                    inside = _block(foreseen, trait, low, high, first, stop)
+                    inside = block(foreseen, trait, low, high, first, stop)
                     outside = foreseen[0, n_bins, stop] - foreseen[0, n_bins, first] - inside
                     habit, group_drift = logit(inside / size) - logit(outside / (raters - size)), drift
                 if credit < 0:
@@ -118,11 +113,6 @@ def search_blocs(
                 evidence = votes + min(credit, 2 * votes) - group_limits[group, 0] - ballot_costs[ballot]
                 if evidence > found[k, 0]:
                     found[k, 0], found[k, 1], found[k, 2], found[k, 3] = evidence, group, ballot, votes
-
-
-@kernel
-def _block(sums: Floats, trait: int, low: int, high: int, first: int, stop: int) -> float:
-    return float(sums[trait, high, stop] - sums[trait, high, first] - sums[trait, low, stop] + sums[trait, low, first])
 
 
 @kernel

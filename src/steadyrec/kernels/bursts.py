@@ -7,6 +7,7 @@ import numpy as np
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.surprise import LEAST_EXCESS, logit, stands_out, surprise, vote_surprise
+from steadyrec.kernels.tallies import block, foresee
 
 
 @kernel
@@ -15,12 +16,15 @@ def search_bursts(
     items: Ints,
     starts: Ints,
     days: Ints,
+    users: Ints,
     levels: Ints,
     live: Flags,
     thin: Flags,
     thin_shares: Floats,
     traffic: Floats,
     widths: Ints,
+    shares: Floats,
+    habits: Floats,
     ballots: Ints,
     ballot_costs: Floats,
     usual: Floats,
@@ -35,18 +39,23 @@ def search_bursts(
     Evidence is that of `search_blocs`, for all raters in a window or for the `thin` ones among them. An item's entries
     rise in `days`; undated ones have the last day, len(traffic) - 1. traffic[day] counts the site's earlier ratings.
     """
-    n_levels, undated = ballots[:, 1].max(), len(traffic) - 1
+    n_levels, undated = shares.shape[1], len(traffic) - 1
+    chances = np.empty(n_levels)
     for k in range(len(places)):
         place = places[k]
         begin, n = starts[items[place]], starts[items[place] + 1] - starts[items[place]]
-        # sums[0 or 1, m, l]: of the first m raters, all or the thin ones, those who vote below level l
-        sums = np.zeros((2, n + 1, n_levels + 1), np.int32)
+        # [0 or 1, m, l]: of the first m raters, all or the thin ones, those who vote below level l
+        cast, foreseen = np.zeros((2, n + 1, n_levels + 1)), np.zeros((2, n + 1, n_levels + 1))
         for m in range(n):
+            entry, run = begin + m, 0.0
+            foresee(habits, users[entry], levels[entry], shares[k], chances)
             for level in range(1, n_levels + 1):
-                counted = live[begin + m] and levels[begin + m] < level
-                sums[0, m + 1, level] = sums[0, m, level] + counted
-                sums[1, m + 1, level] = sums[1, m, level] + (counted and thin[begin + m])
-        raters, debut = float(sums[0, n, n_levels]), days[begin]
+                run += chances[level - 1]
+                for only_thin in range(2):
+                    counted = live[entry] and (thin[entry] or not only_thin)
+                    cast[only_thin, m + 1, level] = cast[only_thin, m, level] + counted * (levels[entry] < level)
+                    foreseen[only_thin, m + 1, level] = foreseen[only_thin, m, level] + counted * run
+        raters, debut = cast[0, n, n_levels], days[begin]
         for width in widths:
             search_cost = cost + math.log(1 + min((undated - debut) / width, raters / 4))
             end = 0
@@ -58,22 +67,24 @@ def search_bursts(
                 while end < n and days[begin + end] < stop_day:
                     end += 1
                 for only_thin in range(2):
-                    size = float(sums[only_thin, end, n_levels] - sums[only_thin, m, n_levels])
+                    size = cast[only_thin, end, n_levels] - cast[only_thin, m, n_levels]
                     if size <= LEAST_EXCESS or size == raters:
                         continue
                     for ballot in range(len(ballots)):
                         first, stop = ballots[ballot, 0], ballots[ballot, 1]
-                        hits = float(sums[only_thin, end, stop] - sums[only_thin, end, first])
-                        hits -= sums[only_thin, m, stop] - sums[only_thin, m, first]
-                        others = sums[0, n, stop] - sums[0, n, first] - hits
-                        usual_hits = usual[place, ballot, 0] + others
-                        usual_misses = usual[place, ballot, 1] + raters - size - others
+                        hits = block(cast, only_thin, m, end, first, stop)
+                        others = block(cast, 0, 0, n, first, stop) - hits
+                        usual_hits = usual[k, ballot, 0] + others
+                        usual_misses = usual[k, ballot, 1] + raters - size - others
                         if not stands_out(hits, size, usual_hits, usual_misses):
                             continue
                         share = (traffic[stop_day] - traffic[day]) / (traffic[undated] - traffic[debut] + 1)
                         share *= thin_shares[place] if only_thin else 1.0
                         credit = min(surprise(size, raters, logit(share), spread), most_credit)
-                        votes = vote_surprise(hits, size, usual_hits, usual_misses, 0.0, drift)
+                        inside = block(foreseen, only_thin, m, end, first, stop)
+                        outside = block(foreseen, 0, 0, n, first, stop) - inside
+                        habit = logit(inside / size) - logit(outside / (raters - size))
+                        votes = vote_surprise(hits, size, usual_hits, usual_misses, habit, drift)
                         evidence = votes + min(credit, 2 * votes) - search_cost - ballot_costs[ballot]
                         if evidence > found[k, 0]:
                             found[k, 0], found[k, 1], found[k, 2] = evidence, day, stop_day

@@ -34,3 +34,21 @@ def sum_profiles(
                 total[k] += z
                 square += z * z
         squares[user] = square
+
+
+@kernel
+def belonging(first: int, stop: int, starts: Ints, users: Ints, tastes: Floats, out: Floats) -> None:
+    """For each entry of these items: the length of the rater's taste along the summed tastes of the other raters."""
+    total = np.empty(tastes.shape[1], np.float32)
+    for item in range(first, stop):
+        total.fill(0)
+        for entry in range(starts[item], starts[item + 1]):
+            taste = tastes[users[entry]]
+            for k in range(len(total)):
+                total[k] += taste[k]
+        for entry in range(starts[item], starts[item + 1]):
+            taste, along, square = tastes[users[entry]], np.float32(0), np.float32(1e-12)
+            for k in range(len(total)):
+                along += taste[k] * (total[k] - taste[k])
+                square += (total[k] - taste[k]) * (total[k] - taste[k])
+            out[entry] = along / np.sqrt(square)

@@ -6,8 +6,9 @@ import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.scan.ledger import Ledger
+from steadyrec.detectors.scan.regression import clipped
 from steadyrec.detectors.scan.traits import N_BINS, Traits
-from steadyrec.kernels.blocs import count_bins
+from steadyrec.kernels.tallies import tally
 
 # Items are compared with those of about the same popularity, in bands of at least this many.
 _BAND_ITEMS, _MOST_BANDS = 25, 12
@@ -27,6 +28,8 @@ class AudienceNull:
     """Places x groups: the log odds that a rater of such an item is in the group."""
     variances: Floats
     """For each group: how far honest items stray from that."""
+    site_shares: Floats
+    """For each group: its share of all ratings."""
 
     @classmethod
     def of(cls, ledger: Ledger, traits: Traits) -> "AudienceNull":
@@ -37,10 +40,12 @@ class AudienceNull:
         highs = np.column_stack([cut_traits, cuts + 1, np.full_like(cuts, N_BINS)])
         raters = below[:, 0, -1:].astype(np.float32)
         centres, variances = _expected(below[:, cut_traits, cuts + 1].astype(np.float32), raters)
+        shares = totals[cut_traits, cuts + 1] / totals[0, -1]
         return cls(
             np.vstack([[0, 0, N_BINS], lows, highs]),
             np.hstack([np.zeros_like(raters), centres, -centres]),
             np.r_[1.0, variances, variances],
+            np.r_[1.0, shares, 1 - shares],
         )
 
     def sizes_among(self, ledger: Ledger, traits: Traits, places: Ints, live: Flags) -> Floats:
@@ -52,8 +57,8 @@ class AudienceNull:
 def _below(ledger: Ledger, traits: Traits, places: Ints, live: Flags) -> Ints:
     """Places x traits x bins + 1: the raters in the bins below each."""
     counts = np.zeros((len(places), len(traits.names), N_BINS + 1), np.int32)
-    count_bins(ledger.items[places], ledger.starts, traits.bins, live, counts)
-    return counts.cumsum(axis=2, out=counts)
+    tally(ledger.items[places], ledger.starts, traits.bins, live, counts)
+    return counts.cumsum(axis=2) - counts
 
 
 def _expected(sizes: Floats, raters: Floats) -> tuple[Floats, Floats]:
@@ -78,11 +83,11 @@ def _expected(sizes: Floats, raters: Floats) -> tuple[Floats, Floats]:
     share = 1 / (1 + np.exp(-centres[sample].astype(np.float64)))
     slope = share * (1 - share)
     noise = 1 / (raters[sample] * slope)
-    squares = ((sizes[sample] / raters[sample] - share) / slope) ** 2
+    residual = (sizes[sample] / raters[sample] - share) / slope
     variances = np.full(sizes.shape[1], _VARIANCE_WHEN_UNKNOWN)
     for _ in range(3):
         total = noise + variances
-        excess = np.minimum(squares, (_CLIP * np.sqrt(total) + noise) ** 2) - noise
+        excess = clipped(residual, noise, total, _CLIP) ** 2 - noise
         say = total**-2
         prior = _DEFAULT_ITEMS * say.mean(axis=0)
         variances = ((say * excess).sum(axis=0) + prior * _VARIANCE_WHEN_UNKNOWN) / (say.sum(axis=0) + prior)

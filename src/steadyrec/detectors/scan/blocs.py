@@ -6,6 +6,7 @@ from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.scan.audiences import EVERYBODY
 from steadyrec.detectors.scan.site import Lead, Site
 from steadyrec.detectors.scan.traits import N_BINS
+from steadyrec.detectors.scan.votes import Foretold
 from steadyrec.kernels.blocs import search_blocs
 from steadyrec.kernels.threads import over_range
 
@@ -13,7 +14,7 @@ from steadyrec.kernels.threads import over_range
 _DRIFT = 0.2
 # In nats: what it costs to have looked at a group, and the most that its sheer size can add to the evidence.
 # Fakes find it hard to have a record, so the low ends of these traits are looked at first and count for more.
-_SUSPECT = {"taste": (1.0, 9.0), "length": (1.5, 5.0), "trust": (0.5, 9.0)}
+_SUSPECT = {"taste": (1.0, 9.0), "belonging": (1.0, 5.0), "length": (1.5, 5.0), "trust": (0.5, 9.0)}
 _OTHER = (3.0, 4.0)
 _PLACES_PER_JOB = 256
 
@@ -27,16 +28,19 @@ class Blocs:
         )
         self._limits[EVERYBODY] = -2, 0
 
-    def search(self, places: Ints, live: Flags) -> Floats:
+    def search(self, places: Ints, live: Flags, foretold: Foretold) -> Floats:
         """A row for each place, whose first column is the evidence in nats."""
         ledger, votes, audiences = self._site.ledger, self._site.votes, self._site.audiences
-        given = (
-            *(ledger.items, ledger.starts, ledger.users, ledger.votes, self._site.traits.bins, live),
-            *(votes.shares, votes.habits, votes.ballots, votes.costs, votes.usual),
-            *(audiences.groups, self._limits, audiences.centres, audiences.variances, N_BINS, _DRIFT),
-        )
+        entries = (ledger.items, ledger.starts, ledger.users, ledger.votes, self._site.traits.bins, live)
+        groups = (audiences.groups, self._limits, audiences.centres, audiences.variances, N_BINS, _DRIFT)
         found = np.zeros((len(places), 4))
-        over_range(lambda a, b: search_blocs(places[a:b], *given, found[a:b]), len(places), _PLACES_PER_JOB)
+
+        def search_some(first: int, stop: int) -> None:
+            some = slice(first, stop)
+            null = (foretold.shares[some], votes.habits, votes.ballots, votes.costs, foretold.usual[some])
+            search_blocs(places[some], *entries, *null, *groups, found[some])
+
+        over_range(search_some, len(places), _PLACES_PER_JOB)
         return found
 
     def lead(self, place: int, found: Floats) -> Lead:

@@ -5,6 +5,7 @@ import numpy as np
 from steadyrec.arrays import Flags, Floats, Ints, starts_of
 from steadyrec.detectors.scan.site import Lead, Site
 from steadyrec.detectors.scan.traits import N_BINS
+from steadyrec.detectors.scan.votes import Foretold
 from steadyrec.kernels.bursts import search_bursts
 from steadyrec.kernels.threads import over_range
 
@@ -31,16 +32,19 @@ class Bursts:
         self._thin = site.traits.bins[:, trait] < groups[group, 2]
         self._thin_shares = 1 / (1 + np.exp(-site.audiences.centres[:, group].astype(np.float64)))
 
-    def search(self, places: Ints, live: Flags) -> Floats:
+    def search(self, places: Ints, live: Flags, foretold: Foretold) -> Floats:
         """A row for each place, whose first column is the evidence in nats."""
         ledger, votes = self._site.ledger, self._site.votes
-        given = (
-            *(ledger.items, ledger.starts, self._days, ledger.votes, live, self._thin, self._thin_shares),
-            *(self._traffic, _WIDTHS_IN_DAYS, votes.ballots, votes.costs, votes.usual),
-            *(_COST, _SPREAD, _MOST_CREDIT, _DRIFT),
-        )
+        entries = (ledger.items, ledger.starts, self._days, ledger.users, ledger.votes, live, self._thin)
+        windows = (self._thin_shares, self._traffic, _WIDTHS_IN_DAYS)
         found = np.zeros((len(places), 5))
-        over_range(lambda a, b: search_bursts(places[a:b], *given, found[a:b]), len(places), _PLACES_PER_JOB)
+
+        def search_some(first: int, stop: int) -> None:
+            some = slice(first, stop)
+            null = (foretold.shares[some], votes.habits, votes.ballots, votes.costs, foretold.usual[some])
+            search_bursts(places[some], *entries, *windows, *null, _COST, _SPREAD, _MOST_CREDIT, _DRIFT, found[some])
+
+        over_range(search_some, len(places), _PLACES_PER_JOB)
         return found
 
     def lead(self, place: int, found: Floats) -> Lead:

@@ -10,9 +10,10 @@ from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.base import Sign
 from steadyrec.detectors.scan.members import membership
 from steadyrec.detectors.scan.site import Lead, Site
+from steadyrec.detectors.scan.votes import Foretold
 
 # In nats. Honest items of nine public data sets rarely pass it; see `threshold` for sites whose items do.
-_LEAST_THRESHOLD = 8.5
+_LEAST_THRESHOLD = 7.0
 # An attacker who litters many items must not be able to raise the threshold without end.
 _MOST_THRESHOLD = 14.0
 _ALARMS_PER_ITEM = 0.002
@@ -24,7 +25,7 @@ _LEAST_TURNOUT = 0.25
 
 
 class Search(Protocol):
-    def search(self, places: Ints, live: Flags) -> Floats: ...
+    def search(self, places: Ints, live: Flags, foretold: Foretold) -> Floats: ...
 
     def lead(self, place: int, found: Floats) -> Lead: ...
 
@@ -55,8 +56,7 @@ class Docket:
         ledger = self.site.ledger
         self._live = np.ones(len(ledger.users), bool)
         self._case_sizes = np.zeros(ledger.ratings.n_users, np.int32)
-        places = np.arange(len(ledger.items))
-        self._first = {sign: search.search(places, self._live) for sign, search in self.searches.items()}
+        self._first = self._search(np.arange(len(ledger.items)))
         self._thresholds = {sign: threshold(found[:, 0]) for sign, found in self._first.items()}
 
     def work_through(self) -> list[Case]:
@@ -67,6 +67,10 @@ class Docket:
                 if not self._examine(place):
                     break
         return self.cases
+
+    def _search(self, places: Ints) -> dict[Sign, Floats]:
+        foretold = self.site.votes.foretell(places, self._live)
+        return {sign: search.search(places, self._live, foretold) for sign, search in self.searches.items()}
 
     def _note_known_accounts(self, place: int, strength: float) -> None:
         ledger = self.site.ledger
@@ -85,7 +89,7 @@ class Docket:
         entries = ledger.entries(place)
         users = ledger.users[entries]
         self._live[entries] = self._case_sizes[users] == 0
-        found = {sign: search.search(np.array([place]), self._live)[0] for sign, search in self.searches.items()}
+        found = {sign: rows[0] for sign, rows in self._search(np.array([place])).items()}
         strengths = {sign: found[sign][0] / self._thresholds[sign] for sign in found}
         signs = sorted((sign for sign in found if strengths[sign] >= 1), key=lambda sign: -strengths[sign])
         if not signs:

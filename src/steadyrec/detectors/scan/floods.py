@@ -4,6 +4,7 @@ import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.scan.site import Lead, Site
+from steadyrec.detectors.scan.votes import Foretold
 from steadyrec.kernels.blocs import surprises
 
 _TRAITS = ("taste", "trust")
@@ -11,15 +12,18 @@ _TRAITS = ("taste", "trust")
 _COST = 4.0
 # The group must be several times its usual size, so that most of those in it are not honest.
 _LEAST_EXCESS = 4.0
+# Accounts that cast more of the site's ratings than this are its ordinary users, not strangers.
+_MOST_SITE_SHARE = 0.25
 
 
 class Floods:
     def __init__(self, site: Site) -> None:
         self._site = site
         groups, traits = site.audiences.groups, [name in _TRAITS for name in site.traits.names]
-        self._groups = np.flatnonzero(np.array(traits)[groups[:, 0]] & (groups[:, 1] == 0))[1:]
+        rare = site.audiences.site_shares <= _MOST_SITE_SHARE
+        self._groups = np.flatnonzero(np.array(traits)[groups[:, 0]] & (groups[:, 1] == 0) & rare)
 
-    def search(self, places: Ints, live: Flags) -> Floats:
+    def search(self, places: Ints, live: Flags, foretold: Foretold) -> Floats:
         """A row for each place, whose first column is the evidence in nats."""
         audiences = self._site.audiences
         sizes = audiences.sizes_among(self._site.ledger, self._site.traits, places, live)

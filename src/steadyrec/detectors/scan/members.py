@@ -1,77 +1,105 @@
 """Who belongs to a campaign, and who is an honest fan that happens to vote the same way."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from steadyrec.arrays import Flags, Floats
+from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.scan.levels import STAR
+from steadyrec.detectors.scan.likeness import likeness, zones_of
 from steadyrec.detectors.scan.site import Lead, Site
 
-_ROUNDS = 12
-# The gate's coefficients are Normal(their prior, 1 / this), for traits in standard deviations.
-_PRECISION = 0.3
-# Before any evidence, the fakes are the ones with less of a record.
-_PRIOR = {"taste": -1.0, "trust": -1.0}
-# The first share of those outside the lead's outline, so that the campaign can grow to take them in.
-_FOOTHOLD = 0.02
+_ROUNDS = 8
+# The gate's intercept is free. Its slope is Normal(0.8, 0.5^2): likeness is a log ratio already, if a rough one.
+_GATE_PRIOR, _GATE_PRECISION = np.array([0.0, 0.8]), np.array([0.05, 4.0])
+# The first chance of those outside the lead's outline, so that the campaign can grow to take them in.
+_FOOTHOLD = 0.05
+# Beyond this multiple of the outline, what the gate would learn is a difference of taste, not the campaign.
+_MOST_GROWTH = 1.7
+
+
+class _Ballot(NamedTuple):
+    levels: Flags
+    usual: Floats
+    """Imagined honest votes on these levels, and off them."""
 
 
 def membership(site: Site, place: int, lead: Lead, live: Flags) -> Floats:
     """For each of the item's entries, the chance that it belongs to the campaign. EM on
 
-        P(vote | rater) = g campaign(vote) + (1 - g) honest(vote),   g = sigmoid(b . traits)
+        P(vote | rater) = g campaign(vote) + (1 - g) honest(vote),   g = sigmoid(a + b likeness(rater))
 
-    Only votes teach the gate g. The honest share of the ballot is tied to what the item's other votes foretell, so where
-    fakes and fans cannot be told apart, they keep between them the weight that the fans are due.
+    Only votes teach the gate g. The honest share of the ballot is tied to what the item's other votes foretell, so
+    where fakes and fans cannot be told apart, they keep between them the weight that the fans are due.
     """
-    entries = site.ledger.entries(place)
-    present = live[entries]
-    votes, group, places = site.ledger.votes[entries][present], lead.group[present], site.ledger.levels.places
-    features, prior = _features(site, entries, lead, present)
-    if lead.ballot is None:
-        on_ballot, usual = np.ones(len(places), bool), np.zeros(2)
-        inside = 1 - lead.odds * (len(group) - group.sum() + 1) / group.sum()
-    else:
-        first, stop = site.votes.ballots[lead.ballot]
-        on_ballot, usual = (
-            (first <= np.arange(len(places))) & (np.arange(len(places)) < stop),
-            site.votes.usual[place, lead.ballot],
-        )
-        hits = on_ballot[votes]
-        odds = (usual[0] + (hits & ~group).sum()) / (usual[1] + (~hits & ~group).sum())
-        inside = 1 - odds * (~hits & group).sum() / (hits & group).sum()
-    nearby = np.abs(places[:, None] - places[on_ballot]).min(axis=1) <= STAR
-    chance = np.where(group & on_ballot[votes], np.clip(inside, 0.5, 0.995), _FOOTHOLD * nearby[votes])
+    ledger, entries = site.ledger, site.ledger.entries(place)
+    present, places = live[entries], ledger.levels.places
+    votes, traits = ledger.votes[entries][present], site.traits.standardised(ledger, entries)[present]
+    zones = None if lead.window is None or ledger.days is None else zones_of(ledger.days[entries][present], lead.window)
+    ballot = _Ballot(np.ones(len(places), bool), np.zeros(2))
+    if lead.ballot is not None:
+        levels = np.isin(np.arange(len(places)), range(*site.votes.ballots[lead.ballot]))
+        ballot = _Ballot(levels, site.votes.foretell(np.array([place]), live).usual[0, lead.ballot])
+    chance = _outline(lead.group[present], ballot.levels[votes], ballot.usual, lead.odds)
+    most = _MOST_GROWTH * chance.sum()
+    nearby = np.abs(places[:, None] - places[ballot.levels]).min(axis=1) <= STAR
+    chance = np.maximum(chance, _FOOTHOLD * nearby[votes])
 
-    coefficients, precision = prior.copy(), np.r_[0.01, np.full(len(prior) - 1, _PRECISION)]
+    gate = np.array([np.log(chance.sum() / (1 - chance).sum()), _GATE_PRIOR[1]])
     for _ in range(_ROUNDS):
+        features = np.column_stack([np.ones(len(votes)), likeness(traits, zones, chance)])
+        campaign, honest = _vote_shares(votes, chance, ballot)
         for _ in range(2):
-            gate = _sigmoid(features @ coefficients)
-            curvature = (features.T * (gate * (1 - gate) + 1e-3)) @ features + np.diag(precision)
-            step = np.linalg.solve(curvature, features.T @ (chance - gate) - precision * (coefficients - prior))
-            coefficients += step / max(np.abs(step).max() / 2, 1)
-        campaign = np.bincount(votes, chance, len(places))
-        honest = np.bincount(votes, 1 - chance, len(places)) + 0.1
-        for side, imagined in zip((on_ballot, ~on_ballot), usual, strict=True):
-            honest[side] += imagined * honest[side] / honest[side].sum()
-        votes_say = np.log(campaign / campaign.sum() + 1e-12) - np.log(honest / honest.sum())
-        chance = _sigmoid(features @ coefficients + votes_say[votes])
+            gate += _gate_step(gate, features, votes, campaign, honest)
+        chance = _at_most(most, features @ gate + np.log(campaign / honest)[votes])
     everybody = np.zeros(len(present))
     everybody[present] = chance
     return everybody
 
 
-def _features(site: Site, entries: slice, lead: Lead, present: Flags) -> tuple[Floats, Floats]:
-    traits = site.traits.standardised(site.ledger, entries)
-    columns, prior = [np.ones(len(traits)), traits], [0.0, *(_PRIOR.get(name, 0.0) for name in site.traits.names)]
-    if lead.window is not None and site.ledger.days is not None:
-        days, (first, stop) = site.ledger.days[entries], lead.window
-        outside = np.maximum(np.maximum(first - days, days - stop + 1), 0)
-        columns.append(3 * np.exp(-outside / (0.3 * (stop - first))))
-        prior.append(1.0)
-    features = np.column_stack(columns)[present]
-    features[:, 1:] -= features[:, 1:].mean(axis=0)
-    return features, np.array(prior)
+def _outline(group: Flags, hits: Flags, usual: Floats, group_odds: float) -> Floats:
+    """The first chances: the share of the ballot's votes, inside the group and outside, that is more than due."""
+    inside, outside = hits & group, hits & ~group
+    if hits.all() and group_odds:
+        return inside * np.clip(1 - group_odds * (outside.sum() + 1) / inside.sum(), 0.5, 0.995)
+    odds = usual[0] / usual[1]
+    due_inside = odds * (~hits & group).sum()
+    due_outside = odds * ((~hits & ~group).sum() + 1)
+    excess = outside.sum() - due_outside - 2 * np.sqrt(due_outside + due_outside**2 / usual[0])
+    return np.asarray(
+        inside * np.clip(1 - due_inside / inside.sum(), 0.5, 0.9999) + outside * max(excess, 0) / max(outside.sum(), 1)
+    )
 
 
-def _sigmoid(odds: Floats) -> Floats:
+def _vote_shares(votes: Ints, chance: Floats, ballot: _Ballot) -> tuple[Floats, Floats]:
+    campaign = np.bincount(votes, chance, len(ballot.levels))
+    honest = np.bincount(votes, 1 - chance, len(ballot.levels)) + 0.1
+    for side, imagined in zip((ballot.levels, ~ballot.levels), ballot.usual, strict=True):
+        honest[side] += imagined * honest[side] / honest[side].sum()
+    return (campaign + 1e-12) / (campaign + 1e-12).sum(), honest / honest.sum()
+
+
+def _gate_step(gate: Floats, features: Floats, votes: Ints, campaign: Floats, honest: Floats) -> Floats:
+    """Fisher scoring on the likelihood of the votes."""
+    odds = features @ gate
+    before, after = sigmoid(odds), sigmoid(odds + np.log(campaign / honest)[votes])
+    mixed = np.outer(before, campaign) + np.outer(1 - before, honest)
+    information = (before * (1 - before)) ** 2 * ((campaign - honest) ** 2 / mixed).sum(axis=1)
+    curvature = (features.T * information) @ features + np.diag(_GATE_PRECISION + 0.3)
+    step = np.linalg.solve(curvature, features.T @ (after - before) - _GATE_PRECISION * (gate - _GATE_PRIOR))
+    return np.asarray(step / max(np.abs(step).max(), 1))
+
+
+def _at_most(total: float, odds: Floats) -> Floats:
+    """The chances for these log odds, all lowered alike until they add up to no more than `total`."""
+    chance = sigmoid(odds)
+    for _ in range(20):
+        if (excess := chance.sum() - total) < 0.1:
+            break
+        odds = odds - min(excess / (chance @ (1 - chance) + 1e-9), 2)
+        chance = sigmoid(odds)
+    return chance
+
+
+def sigmoid(odds: Floats) -> Floats:
     return 1 / (1 + np.exp(-np.clip(odds, -30, 30)))

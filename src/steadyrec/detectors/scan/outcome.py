@@ -12,6 +12,7 @@ from steadyrec.detectors.scan.rings import RingSigns
 
 # An account keeps the weight of its other ratings up to the first chance of being fake, and loses all at the second.
 _DOUBTED, _CONDEMNED = 0.5, 0.9
+_CERTAIN_STRENGTH = 1.8
 _FEWEST_RING_VOTES = 3
 # Two campaigns are the work of one ring if they have this many accounts in common.
 _LEAST_COMMON_ACCOUNTS = 3
@@ -30,7 +31,7 @@ class Outcome:
     def add_case(self, case: Case) -> None:
         entries = self._ledger.entries(case.place)
         rows, users, inside = self._ledger.rows[entries], self._ledger.users[entries], case.chance > 0.5
-        self._chance[users] = np.maximum(self._chance[users], case.chance)
+        self._chance[users] = np.maximum(self._chance[users], case.chance * _certainty(case.strength))
         self._doubted.append((rows[inside | (case.chance > 0.02)], case.chance[inside | (case.chance > 0.02)]))
         values = self._ratings.values[rows]
         others = (values @ (1 - case.chance) + self._mean) / ((1 - case.chance).sum() + 1)
@@ -101,6 +102,11 @@ class Outcome:
                 campaigns[k] = replace(campaigns[k], ring=len(rings), signs=signs)
             rings.append(np.unique(np.concatenate([members[k] for k in linked])))
         return tuple(campaigns), tuple(rings)
+
+
+def _certainty(strength: float) -> float:
+    """Evidence that only just passes is enough to discount votes on the item, but not to accuse accounts."""
+    return min((strength - 1) / (_CERTAIN_STRENGTH - 1), 1.0)
 
 
 def _kept(chance: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from steadyrec.arrays import Floats, Ints, Rows
 from steadyrec.detectors.scan.ledger import Ledger
-from steadyrec.kernels.coherence import sum_profiles
+from steadyrec.kernels.coherence import belonging, sum_profiles
 from steadyrec.kernels.spectrum import truncated_svd
 from steadyrec.kernels.threads import over_rows
 from steadyrec.ratings import Ratings
@@ -32,7 +32,8 @@ class Traits:
 
     @classmethod
     def of(cls, ledger: Ledger, seed: int) -> "Traits":
-        of_users, of_entries = _of_users(ledger.ratings, seed), _of_entries(ledger)
+        of_users, tastes = _of_users(ledger.ratings, seed)
+        of_entries = _of_entries(ledger, tastes)
         bins = np.empty((len(ledger.users), len(of_users) + len(of_entries)), np.int8)
         sample = _values(of_users, of_entries, ledger, slice(None, None, len(bins) // _QUANTILE_SAMPLE + 1))
         edges = np.quantile(sample, _CUTS, axis=0, method="lower").T
@@ -56,7 +57,8 @@ def _values(of_users: dict[str, Floats], of_entries: dict[str, Floats], ledger: 
     return np.column_stack(columns).astype(np.float64)
 
 
-def _of_users(ratings: Ratings, seed: int) -> dict[str, Floats]:
+def _of_users(ratings: Ratings, seed: int) -> tuple[dict[str, Floats], Floats]:
+    """The traits, and each user's taste as a vector."""
     profiles, audiences = ratings.by_user.rows, ratings.by_item.rows
     lengths, raters, mean = profiles.lengths, audiences.lengths, ratings.values.mean()
     item_means = ((audiences.sums() + _MEAN_DAMPING * mean) / (raters + _MEAN_DAMPING)).astype(np.float32)
@@ -65,16 +67,20 @@ def _of_users(ratings: Ratings, seed: int) -> dict[str, Floats]:
     offsets_by_item = audiences.holding((audiences.values - np.repeat(item_means, raters)) * unit)
     fame = profiles.holding(np.log(np.maximum(raters, 1), dtype=np.float32).take(profiles.columns)).sums()
     ones = np.ones(len(ratings), np.float32)
-    return {
-        "taste": _coherence(profiles.holding(ones), audiences.holding(ones), _TASTE_RANK, seed, centred=True),
+    taste, tastes = _coherence(profiles.holding(ones), audiences.holding(ones), _TASTE_RANK, seed, centred=True)
+    traits = {
+        "taste": taste,
         "length": np.log(np.maximum(lengths, 1)),
         "popularity": (fame + fame.sum() / len(ratings)) / (lengths + 1),
-        "opinion": _coherence(offsets, offsets_by_item, _OPINION_RANK, seed, centred=False),
+        "opinion": _coherence(offsets, offsets_by_item, _OPINION_RANK, seed, centred=False)[0],
     }
+    return traits, tastes
 
 
-def _of_entries(ledger: Ledger) -> dict[str, Floats]:
-    ratings, traits = ledger.ratings, {}
+def _of_entries(ledger: Ledger, tastes: Floats) -> dict[str, Floats]:
+    ratings, fit = ledger.ratings, np.empty(len(ledger.users), np.float32)
+    over_rows(lambda first, stop: belonging(first, stop, ledger.starts, ledger.users, tastes, fit), ledger.starts)
+    traits = {"belonging": np.arcsinh(fit, out=fit)}
     if ledger.days is not None:
         debuts = np.full(ratings.n_users, ledger.undated, np.int32)
         np.minimum.at(debuts, ledger.users, ledger.days)
@@ -84,7 +90,7 @@ def _of_entries(ledger: Ledger) -> dict[str, Floats]:
     return traits
 
 
-def _coherence(profiles: Rows, audiences: Rows, rank: int, seed: int, centred: bool) -> Floats:
+def _coherence(profiles: Rows, audiences: Rows, rank: int, seed: int, centred: bool) -> tuple[Floats, Floats]:
     """How much more a profile's entries point the same way than independent draws would.
 
         asinh(|sum z|^2 / sum |z|^2 - 1)
@@ -93,7 +99,7 @@ def _coherence(profiles: Rows, audiences: Rows, rank: int, seed: int, centred: b
     grows with the length of their profile; for generated profiles it stays near 0.
     """
     if not profiles.values.any():
-        return np.zeros(profiles.height)
+        return np.zeros(profiles.height), np.zeros((profiles.height, 1), np.float32)
     user_scale, item_scale = ((rows.lengths + _COUNT_DAMPING) ** -0.5 for rows in (profiles, audiences))
     matrix, transposed = profiles.scaled(user_scale, item_scale), audiences.scaled(item_scale, user_scale)
     left, strengths, right = truncated_svd(matrix, transposed, rank, _ROUNDS, seed)
@@ -109,4 +115,5 @@ def _coherence(profiles: Rows, audiences: Rows, rank: int, seed: int, centred: b
     given = (*profiles, vectors, own_parts, item_scale.astype(np.float32), centre, sums, squares)
     over_rows(lambda first, stop: sum_profiles(first, stop, *given), profiles.starts)
     typical = squares.sum(dtype=np.float64) / len(profiles.columns)
-    return np.asarray(np.arcsinh((np.square(sums).sum(axis=1) - squares) / (squares + typical + 1e-12)))
+    coherence = np.arcsinh((np.square(sums).sum(axis=1) - squares) / (squares + typical + 1e-12))
+    return coherence, sums / np.float32(np.sqrt(typical) + 1e-12)

@@ -1,13 +1,15 @@
 """How this site's honest raters vote: the null that blocs and bursts are measured against."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from steadyrec.arrays import Floats, Ints
+from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.scan.ledger import Ledger
-from steadyrec.detectors.scan.regression import noisy_regression
+from steadyrec.detectors.scan.regression import ShareModel
 from steadyrec.kernels.products import sparse_product
+from steadyrec.kernels.tallies import tally
 
 # An item's shares of votes start from this many votes at the site's shares.
 _SHARE_DAMPING = 3.0
@@ -15,58 +17,81 @@ _SHARE_DAMPING = 3.0
 _HABIT_DAMPING = 3.0
 # The rest of an item's votes tell half of what they could when there are this many.
 _HALF_TELLING_VOTES = 8.0
-# Bounds on the variance of a ballot's log odds between like items, so that few items cannot make it overconfident.
-_LEAST_VARIANCE, _VARIANCE_WHEN_UNKNOWN = 0.1, 1.0
+
+
+class Foretold(NamedTuple):
+    """For some items."""
+
+    shares: Floats
+    """Items x levels: the shares of the votes, smoothed."""
+    usual: Floats
+    """Items x ballots x (hits, misses): what the votes outside a ballot foretell of it, as imagined votes."""
 
 
 @dataclass(frozen=True)
 class VoteNull:
+    """Each ballot's log odds are regressed on an item's popularity and on where its other votes lie.
+
+    So divisive and J-shaped items are usual where the site has them.
+    """
+
+    ledger: Ledger
     ballots: Ints
     costs: Floats
-    shares: Floats
-    """Places x levels: each item's shares of the votes, smoothed."""
+    site_shares: Floats
     habits: Floats
     """Users x (cast, expected on these items) x levels."""
-    usual: Floats
-    """Places x ballots x (hits, misses): what an item's other votes foretell, as imagined votes."""
+    models: tuple[ShareModel, ...]
 
     @classmethod
     def of(cls, ledger: Ledger) -> "VoteNull":
         ratings, levels = ledger.ratings, ledger.levels
-        by_item, by_user = (
-            _counts(ratings.items, ratings.n_items, ledger),
-            _counts(ratings.users, ratings.n_users, ledger),
-        )
+        by_item = _counts(ledger, np.arange(ratings.n_items), np.ones(len(ratings), bool))
         site = by_item.sum(axis=0) / len(ratings)
-        shares = (by_item + _SHARE_DAMPING * site) / (by_item.sum(axis=1, keepdims=True) + _SHARE_DAMPING)
-        profiles = ratings.by_user.rows
-        expected = sparse_product(profiles.holding(np.ones(len(ratings), np.float32)), shares)
-        habits = (np.stack([by_user, expected], axis=1) + _HABIT_DAMPING).astype(np.float32)
+        profiles, order = ratings.by_user
+        habits = np.zeros((ratings.n_users, 2, len(levels)), np.int32)
+        votes = levels.of_ratings.take(order)[:, None]
+        tally(np.arange(ratings.n_users), profiles.starts, votes, np.ones(len(ratings), bool), habits)
+        habits = habits.astype(np.float32)
+        habits[:, 1] = sparse_product(profiles.holding(np.ones(len(ratings), np.float32)), _smoothed(by_item, site))
         ballots, costs = levels.ballots()
         counts = by_item[ledger.items]
-        usual = np.stack([_foretold(counts, levels.places, first, stop) for first, stop in ballots], axis=1)
-        return cls(ballots, costs, shares[ledger.items], habits, usual)
+        models = (
+            ShareModel.fit(
+                *_signs(counts, site, levels.places, ballot), counts[:, slice(*ballot)].sum(axis=1), ledger.raters
+            )
+            for ballot in ballots
+        )
+        return cls(ledger, ballots, costs, site, habits + _HABIT_DAMPING, tuple(models))
+
+    def foretell(self, places: Ints, live: Flags) -> Foretold:
+        counts = _counts(self.ledger, self.ledger.items[places], live)
+        usual = np.empty((len(places), len(self.ballots), 2))
+        for number, (ballot, model) in enumerate(zip(self.ballots, self.models, strict=True)):
+            centre, variance = model.predict(*_signs(counts, self.site_shares, self.ledger.levels.places, ballot))
+            usual[:, number, 0], usual[:, number, 1] = (1 + np.exp(centre)) / variance, (1 + np.exp(-centre)) / variance
+        return Foretold(_smoothed(counts, self.site_shares), usual)
 
 
-def _counts(owners: Ints, count: int, ledger: Ledger) -> Floats:
-    width = len(ledger.levels)
-    cells = np.bincount(owners.astype(np.int64) * width + ledger.levels.of_ratings, minlength=count * width)
-    return cells.reshape(count, width).astype(np.float64)
+def _counts(ledger: Ledger, items: Ints, live: Flags) -> Floats:
+    counts = np.zeros((len(items), 1, len(ledger.levels)), np.int32)
+    tally(items, ledger.starts, ledger.votes[:, None], live, counts)
+    return counts[:, 0].astype(np.float64)
 
 
-def _foretold(counts: Floats, places: Floats, first: int, stop: int) -> Floats:
-    """Regress the ballot's log odds on an item's popularity and on where its other votes lie.
+def _smoothed(counts: Floats, site: Floats) -> Floats:
+    return np.asarray((counts + _SHARE_DAMPING * site) / (counts.sum(axis=1, keepdims=True) + _SHARE_DAMPING))
 
-    So divisive and J-shaped items are usual where the site has them.
-    """
-    hits, raters = counts[:, first:stop].sum(axis=1), counts.sum(axis=1)
-    rest, misses = np.delete(counts, slice(first, stop), axis=1), raters - hits
-    distance = np.abs(np.delete(places, slice(first, stop)) - places[first:stop].mean())
-    signs = np.column_stack([distance, distance**2, np.delete(places, slice(first, stop))])
-    signs -= rest.sum(axis=0) @ signs / max(rest.sum(), 1)
-    telling = misses + _HALF_TELLING_VOTES
-    features = np.column_stack([np.ones(len(counts)), np.log(raters / 30), 4 * rest @ signs / telling[:, None]])
-    centre, variance = noisy_regression(
-        features, hits, raters, _HALF_TELLING_VOTES / telling, _LEAST_VARIANCE, _VARIANCE_WHEN_UNKNOWN
-    )
-    return np.column_stack([1 + np.exp(centre), 1 + np.exp(-centre)]) / variance[:, None]
+
+def _signs(counts: Floats, site: Floats, places: Floats, ballot: Ints) -> tuple[Floats, Floats]:
+    """The features that foretell a ballot, and how much doubt is left because the other votes are few."""
+    outside = np.ones(len(places))
+    outside[slice(*ballot)] = 0
+    distance = np.abs(places - places[slice(*ballot)].mean())
+    signs = np.column_stack([distance, distance**2, places])
+    signs -= (site * outside) @ signs / (site @ outside)
+    telling = counts @ outside + _HALF_TELLING_VOTES
+    features = np.ones((len(counts), 5))
+    features[:, 1] = np.log((counts.sum(axis=1) + 1) / 30)
+    features[:, 2:] = 4 * counts @ (signs * outside[:, None]) / telling[:, None]
+    return features, _HALF_TELLING_VOTES / telling
