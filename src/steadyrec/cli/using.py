@@ -1,0 +1,43 @@
+"""What the commands that use a saved model share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from steadyrec.cli.console import say
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from steadyrec.ratings import Ids
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, as `steadyrec train` writes it.")]
+ProfileFile = Annotated[
+    Path | None, typer.Option("--profile", metavar="FILE", help="One person's ratings, with columns item and rating.")
+]
+Only = Annotated[
+    list[str] | None, typer.Option("--only", metavar="ITEMS", help="Choose among these: 1,2,3. May be repeated.")
+]
+Exclude = Annotated[
+    list[str] | None, typer.Option("--exclude", metavar="ITEMS", help="Leave these out: 1,2,3. May be repeated.")
+]
+
+_MOST_IDS_IN_A_NOTE = 5
+
+
+def separate(typed: Sequence[str] | None, ids: "Ids") -> list[str] | None:
+    """Ids from the command line. Commas part them, unless the model knows the whole text as one id."""
+    if not typed:
+        return None
+    parts = ([text] if ids.find([text])[0] >= 0 else map(str.strip, text.split(",")) for text in typed)
+    return [part for each in parts for part in each if part]
+
+
+def note_unknown(noun: str, unknown: "pl.Series", consequence: str) -> None:
+    distinct = unknown.unique(maintain_order=True)
+    if len(distinct):
+        shown = ", ".join(repr(str(each)) for each in distinct.head(_MOST_IDS_IN_A_NOTE))
+        more = f" and {len(distinct) - _MOST_IDS_IN_A_NOTE:,} more" if len(distinct) > _MOST_IDS_IN_A_NOTE else ""
+        say(f"The model does not know the {noun}{'s' if len(distinct) > 1 else ''} {shown}{more}: {consequence}.")
