@@ -45,7 +45,9 @@ def test_it_ranks_the_fakes_of_a_plain_attack_first(name):
     attack = attacked()
     if name == "rev2":  # blind, by design, to fillers that agree with the crowd
         attack = inject(site(), LoveHate(accounts=30), choose_targets(site(), 1, "nuke"))
-    assert roc_auc_score(attack.fake_accounts, detect(name, attack.ratings).scores) > (0.65 if name == "plsa-clusters" else 0.8)
+    assert roc_auc_score(attack.fake_accounts, detect(name, attack.ratings).scores) > (
+        0.65 if name == "plsa-clusters" else 0.8
+    )
 
 
 def test_neither_ids_nor_threads_matter_and_the_ratings_are_left_alone(name):

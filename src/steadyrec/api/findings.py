@@ -39,7 +39,8 @@ class Findings:
 
     def __repr__(self) -> str:
         flagged, accounts = int(self.detection.flagged.sum()), self.ratings.n_users
-        return f"<Findings: {len(self.campaigns):,} suspicious campaigns, {flagged:,} of {accounts:,} accounts flagged>"
+        campaigns = f"{len(self.campaigns):,} suspicious campaign{'' if len(self.campaigns) == 1 else 's'}"
+        return f"<Findings: {campaigns}, {flagged:,} of {accounts:,} accounts flagged>"
 
     @cached_property
     def campaigns(self) -> pl.DataFrame:
