@@ -55,6 +55,11 @@ def test_a_long_line(file):
     assert "line 6: the line is longer than 16 MiB" in refusal(file(CSV + "x" * (limits.LONGEST_LINE + 1)))
 
 
+@pytest.mark.parametrize("cell", ["a(" * 10**6, "1" * 10**6 + "x", "a" + " " * 10**6 + "x"], ids=["(", "1", " "])
+def test_a_huge_cell_is_looked_at_once(file, cell):
+    assert "cannot find" in refusal(file(f"{cell},b,c\n"))
+
+
 def test_too_many_columns(file):
     assert "200,000 columns" in refusal(file("a," * 300_000))
 

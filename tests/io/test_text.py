@@ -120,13 +120,13 @@ def test_a_row_with_too_many_cells_is_refused(file, ids, before):
     assert f"line {before + 2}: the row has more than the table's 3 columns" in refusal(file(content))
 
 
-@pytest.mark.parametrize("late", ["007", "+7", '"07"', "7.0", "7e0", "-0", "99999999999", "x"])
+@pytest.mark.parametrize("late", ["007", " 07", "+7", '"07"', "7.0", "7e0", "-0", "99999999999", "x"])
 @pytest.mark.parametrize("separator", [",", ";", "::"])
 def test_an_odd_id_below_many_plain_numbers_stays_text(file, late, separator):
     content = "".join(f"1,{n},4\n" for n in range(500)) + f"1,{late},2\n"
     found = read_ratings(file(content.replace(",", separator)))
     assert found.n_items == 501
-    assert found.to_frame().row(-1) == ("1", late.strip('"'), 2)
+    assert found.to_frame().row(-1) == ("1", late.strip('" '), 2)
     assert found.item_ids.labels.is_sorted()
 
 

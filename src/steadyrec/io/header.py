@@ -67,7 +67,7 @@ def _without_comment_mark(row: Sequence[str], last: Sequence[str]) -> Sequence[s
 
 def _fit(row: Sequence[str], layout: Layout, options: ReadOptions) -> int:
     """How many of the needed columns a row names."""
-    names = [plain(cell) for cell in row if not is_number(cell)]
+    names = [plain(cell) for cell in dict.fromkeys(row) if not is_number(cell)]
     asked = {role: str(options.column(role) or 0) for role in layout.needed}
     found = [_called(row, name) for name in asked.values() if not name.isdecimal()]
     by_usual_name = {

@@ -5,10 +5,12 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+_LONGEST_NAME = 200  # a cell that is tried as a name may hold a whole review
+
 
 def plain(name: str) -> str:
     """A name without case, accents, punctuation, a unit in brackets or a type ("user_id:token", "user.$oid")."""
-    bare = re.sub(r"(?<=\w)\s*(\((?!id\)).*\)|\[.*\]|:(token|float)|\.\$\w+)\s*$", "", name.casefold())
+    bare = re.sub(r"(?<=\w)\s*(\((?!id\)).*\)|\[.*\]|:(token|float)|\.\$\w+)\s*$", "", name[:_LONGEST_NAME].casefold())
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", bare)))
 
 

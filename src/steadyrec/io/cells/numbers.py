@@ -34,7 +34,7 @@ class Numbers(NamedTuple):
 
 
 def is_number(text: str) -> bool:
-    return bool(re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", text))
+    return bool(re.fullmatch(r"[+-]?(\d++[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", text))
 
 
 def looks_like_value(cell: str) -> bool:

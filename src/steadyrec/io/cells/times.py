@@ -23,9 +23,9 @@ _DIGIT_DATES = {"%Y%m%d": 1e4, "%Y%m%d%H%M": 1e8, "%Y%m%d%H%M%S": 1e10}  # with 
 _YEAR_1000 = -30_610_224_000  # "%Y" takes the 24 of 1/3/24 for the year 24
 
 _ISO = "%Y-%m-%d"
-_CLOCKS = [
+_CLOCKS = [  # the plainest first, which Polars parses several times faster
     "",
-    *(f"{gap}%H:%M{rest}{zone}" for gap in " T" for rest in (":%S%.f", "") for zone in ("", "%#z")),
+    *(f"{gap}%H:%M{rest}{zone}" for gap in " T" for rest in (":%S", ":%S%.f", "") for zone in ("", "Z", "%#z")),
     *(f" %I:%M{rest} %p" for rest in (":%S", "")),
 ]
 _PLAIN_DATES = [
@@ -65,19 +65,29 @@ def read_times(records: Records, date_format: str | None, named: bool) -> Floats
     if "clock" in records.keys and not _is_number(column.drop_nulls().head(1)):
         clock = records.column("clock").cast(pl.String).str.extract(r"(\d\d?:\d\d.*)")
         column = column.cast(pl.String).str.strip_suffix(" 00:00:00") + (" " + clock).fill_null("")
-    numbers = column if column.dtype.is_numeric() else column.cast(pl.Float64, strict=False)
-    if numbers.null_count() == column.null_count():
-        return _from_numbers(records, as_floats(numbers), date_format, named)
+    if column.dtype.is_numeric():
+        return _from_numbers(records, as_floats(column), date_format, named)
+    # Most columns are written in one plain way throughout, and need no tidying.
+    if not _is_number(column.drop_nulls().head(1)):
+        seconds = _parse(column, [_ISO], rounds=1)
+        if np.count_nonzero(np.isnan(seconds)) == column.null_count():
+            return seconds
+    elif _is_number(column):
+        return _from_numbers(records, as_floats(column), date_format, named)
+    return _from_mixture(records, column, date_format, named)
+
+
+def _from_mixture(records: Records, column: pl.Series, unit: str | None, named: bool) -> Floats:
     if (grouped := column.str.contains(_GROUPED)).any():
         column = column.str.replace_all(r"\D", "").zip_with(grouped, column)
-    numeric = column.str.contains(r"^\s*[\d.,]+([eE][+-]?\d+)?\s*$") & ~column.str.contains(r"\..*\.")
-    values = read_numbers(column.set(~numeric.fill_null(False), None)).values
+    numeric = column.str.contains(r"^\s*-?\d*[.,]?\d+([eE][+-]?\d+)?\s*$").fill_null(False)
+    values = read_numbers(column.set(~numeric, None)).values
     written = _from_text(records, column.set(pl.Series(~np.isnan(values)), None), None)
-    return np.where(np.isnan(values), written, _from_numbers(records, values, date_format, named))
+    return np.where(np.isnan(values), written, _from_numbers(records, values, unit, named))
 
 
 def _is_number(cells: pl.Series) -> bool:
-    return not cells.cast(pl.Float64, strict=False).has_nulls()
+    return cells.cast(pl.Float64, strict=False).null_count() == cells.null_count()
 
 
 def _seconds(moments: pl.Series) -> Floats:
@@ -119,7 +129,6 @@ def _from_numbers(records: Records, numbers: Floats, unit: str | None, named: bo
 def _from_text(records: Records, column: pl.Series, form: str | None) -> Floats:
     if not records.kept.all():
         column = column.set(pl.Series(~records.kept), None)
-    # Most columns are written in one plain way throughout, and need no tidying.
     seconds = _parse(column, [form or _ISO], rounds=1)
     rows = np.flatnonzero(np.isnan(seconds) & column.is_not_null().to_numpy())
     if not len(rows):
@@ -173,15 +182,20 @@ def _parse(text: pl.Series, dates: Sequence[str], rounds: int = 20) -> Floats:
             # Read on by the shape of a later cell, so that one bad date does not make all the others look bad.
             rows, failures = rows[1:], failures + 1
             continue
-        seconds[rows] = found = _parse_as(rest, form)
+        found = _parse_as(rest, form)
+        if len(rows) == len(text):
+            seconds = found
+        else:
+            seconds[rows] = found
         rows = rows[np.isnan(found)]
     return seconds
 
 
 def _parse_as(text: pl.Series, form: str) -> Floats:
     try:
-        moments = pl.first().str.to_datetime(form, time_unit="us", time_zone="UTC", strict=False)
-        seconds = _seconds(text.to_frame().select(moments).to_series())
+        moments = pl.first().str.to_datetime(form, time_unit="us", time_zone="UTC", strict=False, cache=False)
+        seconds = _seconds(text.to_frame().lazy().select(moments).collect(engine="streaming").to_series())
     except pl.exceptions.PolarsError as error:
         raise SettingsError(f"The date format {form!r} cannot be used: {gist(error)}.") from None
-    return np.where(seconds < _YEAR_1000, np.nan, seconds)
+    seconds[seconds < _YEAR_1000] = np.nan
+    return seconds

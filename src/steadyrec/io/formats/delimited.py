@@ -75,21 +75,22 @@ class Delimited(Table):
             for key, (kind, look) in _PLAIN_NUMBERS.items()
             if key in columns and all(len(row) > columns[key] and re.fullmatch(look, row[columns[key]]) for row in rows)
         }
-        if kinds.keys() & ID_ROLES and (  # as ids, +7 and 007 are not 7
-            self._data.find(b"+", 0) >= 0 or any(over_pieces(self._has_leading_zero, self._data, overlap=2))
-        ):
+        if kinds.keys() & ID_ROLES and any(over_pieces(self._may_spell_numbers_oddly, self._data, overlap=3)):
             return {key: kind for key, kind in kinds.items() if key not in ID_ROLES}
         return kinds
 
-    def _has_leading_zero(self, piece: NDArray[np.uint8]) -> bool:
-        """Whether a cell starts like 007."""
-        before, first, second = piece[:-2], piece[1:-1], piece[2:]
-        at_start = before <= ord(",")  # a line end, padding, a quote or a comma
+    def _may_spell_numbers_oddly(self, piece: NDArray[np.uint8]) -> bool:
+        """Whether a cell could be like 007 or +7, which as ids are not 7."""
+        earlier, before, first, second = piece[:-3], piece[1:-2], piece[2:-1], piece[3:]
+        odd = before <= ord(",")  # a line end, padding, a quote or a comma
         if self._separator > b",":
-            at_start |= before == ord(self._separator)
-        at_start &= first == ord("0")
-        at_start &= second - np.uint8(ord("0")) < 10
-        return bool(at_start.any())
+            odd |= before == ord(self._separator)
+            odd &= second != ord(self._separator)
+        odd &= first == ord("0")
+        odd &= second >= ord("0")
+        if self._separator != b" " and odd.any():
+            odd &= (before != ord(" ")) | (earlier - np.uint8(ord("0")) > 9)  # not the hour of 2024-01-31 09:05
+        return bool(odd.any() or (piece == ord("+")).any())
 
     def _parse(self, columns: Mapping[str, int], start: int, kinds: Mapping[str, type[pl.DataType]]) -> pl.LazyFrame:
         # Where every column is parsed, Polars can be left to notice a row with too many.

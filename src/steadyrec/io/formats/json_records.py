@@ -20,9 +20,9 @@ _RECORDS_FOR_KEYS = 1000  # from each of the start and the whole length
 
 
 def open_json(data: bytes, name: str) -> Table:
-    first = re.search(rb"(?m)^\s*([\[{].*)", data)
+    first = re.search(rb"(?m)^[ \t]*+([\[{].*)", data)
     if first and first[1].startswith(b"{") and first[1].rstrip(b", \t\r").endswith(b"}"):
-        another = re.compile(rb"\n\s*\{").search(data, first.end())
+        another = re.compile(rb"\n[ \t]*+\{").search(data, first.end())
         if another or not re.search(rb':\s*(\[\s*\{|\{"0")', first[1]):
             return JsonLines(data, name)
     return JsonDocument(data, name)

@@ -5,11 +5,12 @@ import re
 import numpy as np
 
 from steadyrec.io.formats.text import Text
-from steadyrec.io.limits import MIB
+from steadyrec.kernels.threads import each
 
 QUOTED = rb'"(?:[^"]++|"")*+"'
 _WITH_BACKSLASHES = rb'"(?:[^"\\]++|\\.)*+"'
 _QUOTE = ord('"')
+_PIECE = 2**19
 
 
 def with_strict_quotes(data: Text, separator: bytes) -> Text:
@@ -45,12 +46,14 @@ def _is_strict(data: Text, separator: bytes) -> bool:
     text = np.frombuffer(data, np.uint8)
     edge = np.zeros(256, bool)
     edge[list(b'"\r\n' + separator)] = True
-    seen = 0
-    for start in range(first, data.rfind(b'"', 0) + 1, MIB):
-        quotes = np.flatnonzero(text[start : start + MIB] == _QUOTE) + start
-        quotes[seen % 2 :: 2] -= 1
-        quotes[1 - seen % 2 :: 2] += 1
-        if not edge.take(text.take(quotes, mode="clip")).all():
-            return False
-        seen += len(quotes)
-    return seen % 2 == 0
+    starts = range(first, data.rfind(b'"', 0) + 1, _PIECE)
+    before = np.cumsum([0, *each(lambda start: np.count_nonzero(text[start : start + _PIECE] == _QUOTE), starts)])
+
+    def has_edges(piece: int) -> bool:
+        start, opening = starts[piece], before[piece] % 2
+        quotes = np.flatnonzero(text[start : start + _PIECE] == _QUOTE)
+        quotes[opening::2] += start - 1
+        quotes[1 - opening :: 2] += start + 1
+        return bool(edge.take(text.take(quotes, mode="clip")).all())
+
+    return before[-1] % 2 == 0 and all(each(has_edges, range(len(starts))))
