@@ -8,11 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Rows
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.io import Source, read_profile
 from steadyrec.ratings import Id, Ids, Scale, id_text
-
 
 OneOrMany: TypeAlias = Id | Iterable[Id]
 Profile: TypeAlias = Mapping[Any, float] | Source
@@ -20,10 +18,16 @@ Profile: TypeAlias = Mapping[Any, float] | Source
 
 def listed(ids: OneOrMany) -> list[Any]:
     if isinstance(ids, np.ndarray | pl.Series) and len(ids.shape) == 1:
-        return ids.tolist() if isinstance(ids, np.ndarray) else ids.to_list()  # type: ignore[no-any-return]
+        return ids.tolist() if isinstance(ids, np.ndarray) else ids.to_list()
     if len(getattr(ids, "shape", ())) > 1:
         raise DataError("Ids must be one id or a flat sequence of them, not a table.")
     return [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
+
+
+def one_id(asked: Id, noun: str) -> Id:
+    if isinstance(asked, Iterable) and not isinstance(asked, str):
+        raise DataError(f"Name one {noun}, not a {type(asked).__name__} of them.")
+    return asked
 
 
 def id_column(asked: list[Any], ids: Ids) -> pl.Series:
@@ -37,27 +41,25 @@ def id_column(asked: list[Any], ids: Ids) -> pl.Series:
 
 
 def checked_length(n: int) -> int:
-    if not isinstance(n, Integral) or n < 1:
+    if not isinstance(n, int | Integral) or n < 1:
         raise SettingsError(f"n must be a whole number of at least 1, not {n!r}.")
     return int(n)
 
 
-def profile_row(profile: Profile, item_ids: Ids, scale: Scale) -> Rows:
-    """One row with the profile's known items. Unknown ones say nothing about the model's items, and are passed over."""
+def profile_ratings(profile: Profile, scale: Scale) -> tuple[list[Any], list[float]]:
+    """A profile's items, and their ratings, which lie within the scale."""
     if not isinstance(profile, Mapping):
         if not isinstance(profile, str | PathLike) and not hasattr(profile, "columns"):
             raise DataError("A profile is a dict from item to rating, or a file or table of items and ratings.")
         profile = dict(read_profile(profile).select("item", "rating").iter_rows())
     try:
-        values = np.fromiter(profile.values(), np.float64, len(profile))
+        values = list(map(float, profile.values()))
     except (TypeError, ValueError, OverflowError) as error:
         raise DataError(f"A profile's ratings must be numbers: {error}.") from None
-    outside = np.flatnonzero(~((values >= scale.low) & (values <= scale.high)))
-    if outside.size:
-        raise DataError(
-            f"The profile rates item {list(profile)[outside[0]]!r} {values[outside[0]]:g}, "
-            f"outside the model's scale of {scale.low:g} to {scale.high:g}."
-        )
-    # 50 and "50" are one item, and the later rating of it wins.
-    items, latest = np.unique(item_ids.find(profile)[::-1], return_index=True)
-    return Rows.single(items[items >= 0], values[::-1][latest][items >= 0])
+    low, high = scale
+    for item, value in zip(profile, values, strict=True):
+        if not low <= value <= high:
+            raise DataError(
+                f"The profile rates item {item!r} {value:g}, outside the model's scale of {low:g} to {high:g}."
+            )
+    return list(profile), values

@@ -1,5 +1,7 @@
 """What the commands that use a saved model share."""
 
+import atexit
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,12 +13,14 @@ from steadyrec.cli.console import say
 if TYPE_CHECKING:
     import polars as pl
 
+    from steadyrec.api.model import Model
     from steadyrec.ratings import Ids
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, as `steadyrec train` writes it.")]
 ProfileFile = Annotated[
-    Path | None, typer.Option("--profile", metavar="FILE", help="One person's ratings, with columns item and rating.")
+    Path | None, typer.Option("--profile", metavar="FILE", help="One person's new ratings: item and rating.")
 ]
+Length = Annotated[int, typer.Option("-n", "--n", metavar="N", help="How many items to list.")]
 Only = Annotated[
     list[str] | None, typer.Option("--only", metavar="ITEMS", help="Choose among these: 1,2,3. May be repeated.")
 ]
@@ -24,7 +28,17 @@ Exclude = Annotated[
     list[str] | None, typer.Option("--exclude", metavar="ITEMS", help="Leave these out: 1,2,3. May be repeated.")
 ]
 
+POPULAR = "the fallback is well-liked popular items"
 _MOST_IDS_IN_A_NOTE = 5
+
+
+def opened(model: Path) -> "Model":
+    """For a process that answers and ends. Collecting garbage among its imports would take a fifth of its time."""
+    gc.disable()
+    atexit.register(gc.freeze)
+    from steadyrec.api.model import load
+
+    return load(model)
 
 
 def separate(typed: Sequence[str] | None, ids: "Ids") -> list[str] | None:

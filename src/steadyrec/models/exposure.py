@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from steadyrec.arrays import Floats, Rows
+from steadyrec.arrays import Floats, Ints, Rows
+from steadyrec.kernels.top_n import weighted_lengths
 from steadyrec.models.embedding import ITEM_DAMPING, Embedding
 
 # Popularity counts as much as this many rated items: it carries short profiles, and fades beside long ones.
@@ -31,6 +32,17 @@ class Exposure:
     def floor(self) -> Floats:
         mass = self.embedding.item_mass
         return mass * np.float32(_POPULARITY_RATINGS / mass.sum(dtype=np.float64))
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """The length of each item's vector, with the directions weighted by their signal."""
+        return weighted_lengths(self.embedding.item_vectors, self.embedding.signal)
+
+    def shares(self, rated: Ints, item: int) -> Floats:
+        """Each rated item's term of the sum in the formula, `boost` included."""
+        vectors = self.embedding.item_vectors
+        towards = vectors[item] * self.embedding.signal * self.boost[item]
+        return np.asarray(np.einsum("jk,k->j", vectors[rated], towards))
 
     def affinity(self, profiles: Rows) -> Floats:
         """Profiles x items: the sum in the formula, before `boost`."""

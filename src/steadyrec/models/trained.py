@@ -1,18 +1,17 @@
 """A scorer with all that surrounds it in use: fallbacks, and top-N by exposure times liking. Positions only."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
-from steadyrec import progress
 from steadyrec.arrays import Flags, Floats, Ints, NamedArrays, Rows
-from steadyrec.kernels.threads import over_range, using_threads
-from steadyrec.kernels.top_n import pick_top
+from steadyrec.errors import ModelFileError
 from steadyrec.models.base import Audience, Scorer
 from steadyrec.models.baseline import damped_item_means
 from steadyrec.models.embedding import Embedding
 from steadyrec.models.exposure import Exposure
+from steadyrec.models.ranking import Liking, Ranker, TopN
 from steadyrec.models.stored import Stored, under
 from steadyrec.models.training import Training
 from steadyrec.ratings import Scale
@@ -21,16 +20,6 @@ from steadyrec.ratings import Scale
 _LIKING_SLOPE, _LIKING_OFFSET = 1.5, 0.3
 # Fallback means start from this many imagined ratings at the global mean.
 _FALLBACK_DAMPING = 10
-# A block of scores should fit the cache, yet hold enough users to make reading a large catalogue worthwhile.
-_BLOCK_CELLS, _MOST_BLOCK_CELLS, _LEAST_BLOCK_USERS = 500_000, 10_000_000, 32
-
-
-class TopN(NamedTuple):
-    """Members x n, best first. An item of -1 marks the end of a list that is shorter."""
-
-    items: Ints
-    scores: Floats
-    predicted: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,33 +61,18 @@ class Trained:
 
     def top(self, audience: Audience, n: int, allowed: Flags | None = None) -> TopN:
         """The best `n` allowed items that each member has not rated. An empty profile gets well-liked popular ones."""
-        n_items = len(self.item_means)
-        shape = (audience.size, min(n, n_items))
-        top = TopN(np.empty(shape, np.int32), np.empty(shape, np.float32), np.empty(shape))
-        floor = self.exposure.floor if allowed is None else np.where(allowed, self.exposure.floor, np.float32(-np.inf))
-        block = max(_BLOCK_CELLS // n_items, min(_LEAST_BLOCK_USERS, _MOST_BLOCK_CELLS // n_items), 1)
-        if audience.size <= block:
-            self._rank(audience, floor, top)
-            return top
-        with using_threads(), progress.task("Ranking", audience.size) as advance:
-
-            def rank_block(first: int, stop: int) -> None:
-                self._rank(audience.part(first, stop), floor, TopN(*(array[first:stop] for array in top)))
-                advance(stop - first)
-
-            over_range(rank_block, audience.size, block)
+        top = self._ranker.top(audience, self.seen if audience.known else audience.profiles, n, allowed)
+        np.minimum(np.maximum(top.predicted, self.scale.low), self.scale.high, out=top.predicted)
         return top
 
-    def _rank(self, audience: Audience, floor: Floats, top: TopN) -> None:
-        seen = (self.seen if audience.known else audience.profiles).take(audience.rows)
-        predicted = np.ascontiguousarray(self.scorer.predict_all(audience), np.float32)
-        predicted[seen.lengths == 0] = self.item_means
+    @property
+    def liking(self) -> Liking:
         slope = _LIKING_SLOPE / self.deviation
-        exposure = (self.exposure.affinity(seen), self.exposure.boost, floor)
-        liking = (predicted, slope, _LIKING_OFFSET - slope * self.mean)
-        pick_top(*exposure, *liking, seen.starts, seen.columns, top.items, top.scores)
-        top.predicted[:] = predicted[np.arange(audience.size)[:, None], top.items]
-        top.predicted.clip(*self.scale, out=top.predicted)
+        return Liking(slope, _LIKING_OFFSET - slope * self.mean)
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return Ranker(self.scorer, self.exposure, self.item_means, self.liking)
 
     def arrays(self) -> NamedArrays:
         """A scorer that holds the embedding names it the same way, so it is saved once."""
@@ -117,13 +91,16 @@ class Trained:
         site = stored.part("site")
         seen = site.rows("seen", stored.n_users, stored.n_items)
         trimmed = "site.profiles.starts" in stored.arrays
+        embedding, deviation = Embedding.restore(stored), site.number("deviation")
+        if deviation <= 0 or embedding.item_mass.sum() <= 0 or min([embedding.item_mass.min(), *embedding.signal]) < 0:
+            raise ModelFileError("its weights or its spread of ratings are not positive")
         return cls(
             scorer,
-            Exposure(Embedding.restore(stored)),
+            Exposure(embedding),
             seen,
             site.rows("profiles", stored.n_users, stored.n_items) if trimmed else seen,
             site.array("item_means", np.float32, stored.n_items),
             site.number("mean"),
-            site.number("deviation"),
+            deviation,
             stored.scale,
         )

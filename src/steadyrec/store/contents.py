@@ -45,16 +45,26 @@ def write_model(path: PathLike, contents: Contents) -> None:
     container.write(path, description.model_dump_json(), {**trained.arrays(), **ids})
 
 
-def read_model(path: PathLike) -> Contents:
+def read_model(path: PathLike, content: container.Bytes | None = None) -> Contents:
+    """`content` is the file's bytes, if the caller holds them already. The model's arrays are then views of them."""
     try:
-        text, arrays = container.read(path)
+        text, arrays = container.unpack(container.read(path) if content is None else content)
         description = _Description(**json.loads(text))
+        if description.scale[0] > description.scale[1]:
+            raise ModelFileError("its scale runs backwards")
         site = Stored(arrays, 0, 0, Scale(*description.scale)).part("site")
         user_ids, item_ids = (_unpacked(site.array(name, np.uint8, None)) for name in ("user_ids", "item_ids"))
         stored = Stored(arrays, len(user_ids), len(item_ids), site.scale)
         recommender = MODELS.find(description.model)(**description.options)
         trained = Trained.restore(recommender.restore(stored), stored)
-    except (SteadyrecError, ValueError, TypeError, pl.exceptions.PolarsError) as error:
+    except (
+        SteadyrecError,
+        ValueError,
+        TypeError,
+        RecursionError,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+    ) as error:
         raise ModelFileError(f"Cannot load the model {path}: {str(error).rstrip('.')}.") from error
     return Contents(recommender, description.defence, user_ids, item_ids, trained)
 
@@ -67,4 +77,7 @@ def _packed(ids: Ids) -> NDArray[np.uint8]:
 
 
 def _unpacked(packed: NDArray[np.uint8]) -> Ids:
-    return Ids(pl.read_parquet(packed.tobytes())["id"])
+    labels = pl.read_parquet(packed.tobytes())["id"]
+    if labels.is_empty() or labels.has_nulls() or labels.dtype.is_nested():
+        raise ModelFileError("its ids are missing, or are not plain values")
+    return Ids(labels)

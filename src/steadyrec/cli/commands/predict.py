@@ -7,7 +7,7 @@ import typer
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.titles import Items, titles_in, with_titles
-from steadyrec.cli.using import ModelFile
+from steadyrec.cli.using import ModelFile, opened
 
 
 def run(
@@ -17,10 +17,10 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Print the predicted rating for each pair of user and item, in the file's order."""
-    from steadyrec.api.model import load
+    trained, titles = opened(model), titles_in(items)
     from steadyrec.io import read_pairs
 
-    trained, titles, asked = load(model), titles_in(items), read_pairs(pairs)
+    asked = read_pairs(pairs)
     table = trained.predictions(asked["user"], asked["item"])
     show(with_titles(table, titles), as_json)
     if fallbacks := table["fallback"].sum():

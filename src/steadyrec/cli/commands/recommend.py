@@ -7,7 +7,7 @@ import typer
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.titles import Items, titles_in, with_titles
-from steadyrec.cli.using import Exclude, ModelFile, Only, ProfileFile, note_unknown, separate
+from steadyrec.cli.using import POPULAR, Exclude, Length, ModelFile, Only, ProfileFile, note_unknown, opened, separate
 from steadyrec.errors import SettingsError
 
 
@@ -16,34 +16,34 @@ def run(
     users: Annotated[list[str] | None, typer.Argument(metavar="[USER]...", help="User ids. Default: all.")] = None,
     user: Annotated[list[str] | None, typer.Option(metavar="ID", help="A user id. May be repeated.")] = None,
     profile: ProfileFile = None,
-    n: Annotated[int, typer.Option("-n", "--n", metavar="N", help="How many items each list holds.")] = 10,
+    n: Length = 10,
     only: Only = None,
     exclude: Exclude = None,
     items: Items = None,
     as_json: AsJson = False,
 ) -> None:
     """Print each user's best unrated items, or those for a profile that training never saw."""
-    from steadyrec.api.model import load
 
-    typed = [*(users or ()), *(user or ())]
-    if profile and typed:
-        raise SettingsError("Name users or give --profile, not both.")
-    trained, titles = load(model), titles_in(items)
-    user_ids, item_ids = trained.contents.user_ids, trained.contents.item_ids
-    shelf = {"only": separate(only, item_ids), "exclude": separate(exclude, item_ids)}
-    if profile:
-        table = trained.recommend_for(profile, n, **shelf)
+    trained, titles = opened(model), titles_in(items)
+    item_ids = trained.contents.item_ids
+    asked = separate([*(users or ()), *(user or ())], trained.contents.user_ids)
+    among, without = separate(only, item_ids), separate(exclude, item_ids)
+    if profile is None:
+        table = trained.recommend(trained.users if asked is None else asked, n, only=among, exclude=without)
+    elif asked and len(asked) > 1:
+        raise SettingsError("A profile is one person's ratings. Name one user with it, or none.")
     else:
-        asked = separate(typed, user_ids)
-        table = trained.recommend(trained.users if asked is None else asked, n, **shelf)
+        table = trained.recommend_for(profile, n, user=asked[0] if asked else None, only=among, exclude=without)
     show(with_titles(table, titles), as_json)
 
     fallbacks = table.filter("fallback")
-    known_item = item_ids.find(fallbacks["item"]) >= 0
-    if profile and known_item.any():
-        say("The profile rates no item that the model knows: the fallback is well-liked popular items.")
-    elif not profile:
-        note_unknown("user", fallbacks["user"].filter(known_item), "the fallback is well-liked popular items")
+    known_item = trained.lookup.items.find(fallbacks["item"]) >= 0
+    if profile is None:
+        note_unknown("user", fallbacks["user"].filter(known_item), POPULAR)
+    elif known_item.any():
+        say(f"The profile rates no item that the model knows: {POPULAR}.")
+    elif asked and trained.lookup.users.find(asked)[0] < 0:
+        say(f"The model does not know the user {asked[0]!r}: only the profile counts.")
     note_unknown("item", fallbacks["item"].filter(~known_item), "listed last, with a fallback score")
     if table.is_empty():
         say("No item is left to recommend: all are rated or left out.")

@@ -1,0 +1,35 @@
+"""`steadyrec explain`."""
+
+from typing import Annotated
+
+import typer
+
+from steadyrec.cli.console import say
+from steadyrec.cli.output import AsJson, show
+from steadyrec.cli.titles import Items, titles_in, with_titles
+from steadyrec.cli.using import Length, ModelFile, ProfileFile, opened
+from steadyrec.errors import SettingsError
+
+
+def run(
+    model: ModelFile,
+    item: Annotated[str, typer.Option(metavar="ID", help="The item to explain.")],
+    user: Annotated[str | None, typer.Option(metavar="ID", help="The user it is recommended to.")] = None,
+    profile: ProfileFile = None,
+    n: Length = 5,
+    items: Items = None,
+    as_json: AsJson = False,
+) -> None:
+    """Why this item: print the user's own ratings that add most to its score."""
+    if user is None and profile is None:
+        raise SettingsError("Say whose ratings to look at, with --user or --profile.")
+
+    trained, titles = opened(model), titles_in(items)
+    table = trained.explain_for(profile or {}, item, n, user=user)
+    show(with_titles(table, titles), as_json)
+    if trained.lookup.items.find([item])[0] < 0:
+        say(f"The model does not know the item {item!r}, so no rating counts towards it.")
+    elif user is not None and trained.lookup.users.find([user])[0] < 0:
+        say(f"The model does not know the user {user!r}, and has none of their ratings.")
+    elif table.is_empty():
+        say("None of these ratings raises the item's score.")

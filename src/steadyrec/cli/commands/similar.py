@@ -1,0 +1,31 @@
+"""`steadyrec similar`."""
+
+from typing import Annotated
+
+import typer
+
+from steadyrec.cli.console import say
+from steadyrec.cli.output import AsJson, show
+from steadyrec.cli.titles import Items, titles_in, with_titles
+from steadyrec.cli.using import POPULAR, Exclude, Length, ModelFile, Only, opened, separate
+
+
+def run(
+    model: ModelFile,
+    item: Annotated[str, typer.Argument(metavar="ITEM", help="An item's id.")],
+    n: Length = 10,
+    only: Only = None,
+    exclude: Exclude = None,
+    items: Items = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the items that the same people pick. Discounted ratings tie no items together."""
+
+    trained, titles = opened(model), titles_in(items)
+    ids = trained.contents.item_ids
+    table = trained.similar(item, n, only=separate(only, ids), exclude=separate(exclude, ids))
+    show(with_titles(table, titles), as_json)
+    if table["fallback"].any():
+        say(f"The model does not know the item {item!r}: {POPULAR}.")
+    elif table.is_empty():
+        say("No item that may be listed is like this one.")

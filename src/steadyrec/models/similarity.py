@@ -1,0 +1,33 @@
+"""Items that the same people pick."""
+
+import numpy as np
+
+from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.kernels.products import pair_products
+from steadyrec.models.exposure import Exposure
+
+# An item with this much summed weight has half its cosine: a few raters point an item's vector anywhere.
+_HALF_TRUST_MASS = 10.0
+# Below this a similarity is rounding error.
+_LEAST_SIMILARITY = 1e-4
+
+
+def most_similar(exposure: Exposure, item: int, n: int, allowed: Flags) -> tuple[Ints, Floats]:
+    """Up to `n` other allowed items, best first, and their similarities.
+
+        similarity_ij = cos(e_i, e_j) n_j / (n_j + 10)
+
+    e are the embedding's item vectors, with directions weighted by their signal, and n the summed weights. Both come
+    from the weighted ratings, so discounted ones tie no items together.
+    """
+    embedding, lengths = exposure.embedding, exposure.lengths
+    others = np.flatnonzero(allowed & (lengths > 0)).astype(np.int32)
+    others = others[others != item]
+    direction = embedding.item_vectors[item] * embedding.signal / (lengths[item] or np.float32(1))
+    cosines = pair_products(direction[None], embedding.item_vectors, np.zeros_like(others), others) / lengths[others]
+    mass = embedding.item_mass[others]
+    similarities = cosines * mass / (mass + _HALF_TRUST_MASS)
+    last_place = np.partition(similarities, -n)[-n] if n < len(others) else 0
+    best = np.flatnonzero(similarities >= max(last_place, _LEAST_SIMILARITY))
+    best = best[np.argsort(-similarities[best], kind="stable")][:n]
+    return others[best], similarities[best].astype(np.float64)
