@@ -259,6 +259,11 @@ def test_repeats_among_more_pairs_than_32_bits_hold():
     assert found.to_frame().tail(3).rows() == [(69_998, 69_998, 1), (69_999, 69_999, 2), (5, 5, 2)]
 
 
+def test_pairs_that_are_equal_modulo_32_bits_are_no_repeats():
+    users, items = np.r_[np.arange(2**16), 2**16], np.r_[np.arange(2**16), 0]
+    assert len(read_ratings(pl.DataFrame({"user": users, "item": items, "rating": 1}))) == 2**16 + 1
+
+
 def test_a_skipped_row_replaces_nothing_and_leaves_no_id(file):
     found = read_ratings(file(CSV + "mia,p1,\nsam,p9,\n"))
     assert (len(found), found.n_users, found.n_items) == (4, 2, 3)

@@ -1,11 +1,10 @@
 """Pairs that were rated more than once."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.arrays import Flags, Floats
 from steadyrec.io.cells.ids import IdColumn
 from steadyrec.kernels.threads import over_range
 
@@ -16,30 +15,33 @@ _MOST_MARKED = 2**22
 
 
 def repeated_rows(users: IdColumn, items: IdColumn, kept: Flags) -> pl.DataFrame:
-    """The kept rows whose pair occurs more than once: columns pair and row. A sort of plain numbers finds them."""
-    kind: Any = np.uint32 if len(users.labels) * len(items.labels) <= 2**32 else np.int64
+    """The kept rows whose pair occurs more than once: columns pair and row.
 
-    def pairs_of(rows: slice | Ints) -> Any:
-        pairs: Any = users.positions[rows].astype(kind)
-        pairs *= len(items.labels)
-        return np.add(pairs, items.positions[rows], out=pairs, casting="unsafe")
+    Sorting the pairs' numbers modulo 2^32 finds the suspects, in half the time and memory that exact ones take.
+    """
 
-    pairs = pairs_of(slice(None)) if kept.all() else pairs_of(slice(None))[kept]
-    pairs.sort()
-    repeated = pairs[1:][pairs[1:] == pairs[:-1]]
-    del pairs
+    def keys_of(rows: slice) -> NDArray[np.uint32]:
+        keys = users.positions[rows].view(np.uint32) * np.uint32(len(items.labels))
+        keys += items.positions[rows].view(np.uint32)
+        return keys
+
+    keys = keys_of(slice(None)) if kept.all() else keys_of(slice(None))[kept]
+    keys.sort()
+    repeated = keys[1:][keys[1:] == keys[:-1]]
+    del keys
     rows = np.zeros(0, np.int64)
     if len(repeated):
-        # A table of the repeated pairs' last bits lets few other rows through, and is cheaper than hashing.
+        # A table of their last bits lets few other rows through, and is cheaper than hashing.
         marked = np.zeros(1 << (_MARKS_PER_PAIR * min(len(repeated), _MOST_MARKED)).bit_length(), bool)
         mask = len(marked) - 1
         marked[repeated & mask] = True
-        found = over_range(lambda a, b: np.flatnonzero(marked.take(pairs_of(slice(a, b)) & mask)) + a, len(kept))
+        found = over_range(lambda a, b: np.flatnonzero(marked.take(keys_of(slice(a, b)) & mask)) + a, len(kept))
         rows = np.concatenate(found)
         rows = rows[kept[rows]]
-    return pl.DataFrame({"pair": pairs_of(rows), "row": rows}).filter(
-        pl.col("pair").is_in(pl.Series(repeated).implode())
-    )
+    pairs = users.positions[rows].astype(np.int64) * len(items.labels) + items.positions[rows]
+    suspects = pl.DataFrame({"pair": pairs, "row": rows})
+    suspects = suspects.filter(pl.Series(pairs.astype(np.uint32)).is_in(pl.Series(repeated).implode()))
+    return suspects.filter(pl.col("pair").is_duplicated())
 
 
 def replaced_rows(repeated: pl.DataFrame, count: int, times: Floats | None = None) -> Flags:
