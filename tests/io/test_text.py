@@ -168,6 +168,10 @@ def test_commas_in_ids_between_tabs_without_a_header(file):
     )
 
 
+def test_thousands_separators_in_ids_between_tabs(file):
+    assert [row[0] for row in rows(file("1\ta\t4\n2\ta\t3\n1,200\ta\t2\n35\ta\t1\n"))] == ["1", "2", "1,200", "35"]
+
+
 def test_data_above_the_header_is_refused(file):
     assert "line 1: this looks like data" in refusal(file("".join(sorted(CSV.splitlines(keepends=True)))))
 

@@ -25,6 +25,7 @@ def find_separator(data: Text, name: str, layout: Layout) -> str:
     if colons and 2 * len(colons) >= len(body) and (max(colons) > 1 or all("::" in line for line in lines)):
         return "::"
     # The first cell is an id, so what ends it is more telling than the commas of titles and reviews.
+    body = [re.sub(r"^\d{1,3}(,\d{3})+(?=[\t;|])", "0", line) for line in body]  # the id 1,200
     starts = [start[0] for line in body if (start := re.match(f"[^{_DELIMITERS}]*[{_DELIMITERS}]", line))]
     if not body:
         return ","
