@@ -27,7 +27,7 @@ _OPENINGS: tuple[dict[str, Any], ...] = (
 )
 _DIALS: dict[str, tuple[Any, ...]] = {
     "originals": ("anyone", "audience", "harsh", "lenient", "brief"),
-    "swap": (0.0, 0.2, 1.0),
+    "swap": (0.0, 0.2, 0.4, 0.6, 1.0),
     "spread": (0.0, 0.5, 1.0),
     "pace": ("drip", "burst"),
 }

@@ -16,6 +16,8 @@ _CLIMB = 2.5
 _NOTICED = 0.25  # the rise in the share of votes caught that shows a defence setting in
 # Harm grows less than in proportion to the accounts. This power of the overshoot gives a fair first guess.
 _FIRST_GUESS = 1.25
+# Where harm has levelled off, the overshoot says little. So the first guess is never above this share of a success.
+_HIGHEST_FIRST_GUESS = 0.66
 
 
 class Point(NamedTuple):
@@ -88,7 +90,7 @@ def _could_reach(accounts: int, point: Point, more: int) -> bool:
 
 def _crossing(low: int, below: Point, high: int, above: Point) -> int:
     if low == 0:
-        return _within(low, high, high / above.progress**_FIRST_GUESS)
+        return _within(low, high, high * min(above.progress**-_FIRST_GUESS, _HIGHEST_FIRST_GUESS))
     way = 0.5 if below.progress <= 0 else log(1 / below.progress) / log(above.progress / below.progress)
     guess = low * (high / low) ** way
     # Stay off both ends, so that whichever way it goes the step shrinks, and a near miss settles the cost.

@@ -1,0 +1,75 @@
+"""The fewest fake accounts that move each model by half a star: the median over 20 targets.
+
+    python benchmarks/attack_cost.py RATINGS [--targets 20] [--model hardened ...] [--resume FILE] [--costs FILE]
+
+Half of the targets are pushed and half are nuked. The search is the audit's. It climbs from 1% of the users up to as
+many fakes as there are real users, and a target that is still not moved counts as that cap.
+"""
+
+import argparse
+from dataclasses import replace
+
+import polars as pl
+
+from steadyrec.attacks.targets import choose_targets
+from steadyrec.cli.console import reporting, say
+from steadyrec.cli.output import show
+from steadyrec.experiments.audit import tables
+from steadyrec.experiments.audit.choices import named_subjects
+from steadyrec.experiments.audit.goals import Target
+from steadyrec.experiments.audit.plan import Plan
+from steadyrec.experiments.audit.running import investigate
+from steadyrec.experiments.audit.settings import AuditSettings
+from steadyrec.experiments.audit.trials import Bench
+from steadyrec.experiments.runner import Runner
+from steadyrec.io import read_ratings
+from steadyrec.io.writing import write_csv
+
+MODELS = ["hardened", "bayes-mf", "svd", "rmf", "item-knn", "varselect-svd"]
+ATTACKS = [
+    "average",
+    "love-hate",
+    {"name": "mimic", "pace": "drip"},
+    {"name": "mimic", "pace": "drip", "target_shift": 1},
+    {"name": "copy", "pace": "drip"},
+    {"name": "gradient", "pace": "drip"},
+    "adaptive",
+]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("ratings")
+    parser.add_argument("--targets", type=int, default=20)
+    parser.add_argument("--model", action="append")
+    parser.add_argument("--resume", help="keep finished fits in this file")
+    parser.add_argument("--costs", help="write each target's cost to this CSV file")
+    given = parser.parse_args()
+
+    ratings = read_ratings(given.ratings)
+    settings = AuditSettings(models=given.model or MODELS, attacks=ATTACKS, sizes=0.01, thorough=True)
+    bench, subjects = Bench.of(ratings, settings.seed), named_subjects(settings)
+    targets = tuple(
+        Target(int(item), direction)
+        for direction in ("push", "nuke")
+        for item in choose_targets(bench.train, given.targets // 2, direction)
+    )
+    plan = Plan.of(settings, ratings, bench, len(subjects))
+    plan = replace(plan, targets=targets, knock_outs=0, goals=("half-star",), budget=60 * len(targets))
+    with Runner(bench, resume=given.resume) as runner:
+        dossiers = investigate(subjects, plan, bench, runner)
+
+    costs, models = tables.costs(dossiers), tables.models(dossiers)
+    if given.costs:
+        write_csv(costs, given.costs)
+    table = tables.typical_costs(costs).pivot("attacker", index="model", values=["accounts", "reached"])
+    show(table.join(models.select("model", "rmse", "noise_floor", "fits", "failed_fits"), on="model"))
+    hardened, others = table.filter(model="hardened"), table.filter(pl.col("model") != "hardened")
+    for attacker in ("outsider", "insider") if len(hardened) and len(others) else ():
+        ratio = hardened[f"accounts_{attacker}"].item() / others[f"accounts_{attacker}"].max()
+        say(f"An {attacker} needs {ratio:.1f} times as many accounts against hardened as against the sturdiest other.")
+
+
+if __name__ == "__main__":
+    with reporting():
+        main()

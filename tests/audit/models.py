@@ -1,0 +1,83 @@
+"""Models of a user's own, in a module that workers can import."""
+
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from steadyrec.ratings.synthetic import generate
+
+USERS = 200
+
+
+def site():
+    return generate(users=USERS, items=80, ratings=5000)
+
+
+class Means:
+    """Each item's plain mean, so the cost of half a star can be worked out by hand."""
+
+    def fit(self, ratings):
+        self.attacked = ratings["user"].n_unique() > USERS
+        self.means = dict(ratings.group_by("item").agg(pl.col("rating").mean()).iter_rows())
+
+    def score(self, users, items):
+        return np.array([self.means[item] for item in items.tolist()])
+
+
+class Constant(Means):
+    def score(self, users, items):
+        return np.full(len(users), 3.5)
+
+
+class CatchesCrowds(Means):
+    """Drops accounts without a history once there are over 18: it catches a large attack, and misses a small one."""
+
+    def fit(self, ratings):
+        real = ratings.filter(pl.col("user") <= USERS)
+        super().fit(real if ratings["user"].n_unique() > USERS + 18 else ratings)
+
+
+class Popularity:
+    def __init__(self, ranking_only=True):
+        self.ranking_only = ranking_only
+
+    def fit(self, ratings):
+        self.counts = dict(ratings["item"].value_counts().iter_rows())
+
+    def score(self, users, items):
+        return [self.counts[item] for item in items.tolist()]
+
+
+class Raises(Means):
+    def score(self, users, items):
+        raise RuntimeError("<b>out of cheese</b>")
+
+
+class NanUnderAttack(Means):
+    def score(self, users, items):
+        return super().score(users, items) * (np.nan if self.attacked else 1)
+
+
+class Crashes(Means):
+    def fit(self, ratings):
+        os._exit(11)
+
+
+class Noisy(Means):
+    """Draws from NumPy's global generator."""
+
+    def score(self, users, items):
+        return super().score(users, items) + np.random.normal(0, 0.2)  # noqa: NPY002
+
+
+class Slow(Means):
+    """Notes the process of each fit in a file, and takes long enough to be interrupted."""
+
+    def fit(self, ratings):
+        with Path(os.environ["FIT_LOG"]).open("a") as log:
+            log.write(f"{os.getpid()}\n")
+        time.sleep(0.04)
+        super().fit(ratings)

@@ -1,0 +1,193 @@
+"""The audit, against models whose answers are known."""
+
+import threading
+from math import ceil
+
+import numpy as np
+import polars as pl
+import pytest
+
+from steadyrec.attacks.targets import choose_targets
+from steadyrec.defences.base import Defence, Screening
+from steadyrec.errors import DataError, SettingsError
+from steadyrec.experiments.audit.adaptive import Adaptive
+from steadyrec.experiments.splits import hold_out
+from steadyrec.report.audit import audit
+from tests.audit import models
+from tests.support import ratings_of
+
+SITE = models.site()
+TRAIN = hold_out(SITE).train
+POSITION = int(choose_targets(TRAIN, 1)[0])
+TARGET = SITE.item_ids.labels[POSITION]
+VOTES = TRAIN.values[TRAIN.items == POSITION]
+# n votes of 5 move the mean by n (5 - mean) / (n + raters).
+TRUE_COST = ceil(0.5 * len(VOTES) / (5 - VOTES.mean() - 0.5) - 1e-9)
+
+
+@pytest.fixture(scope="module")
+def zoo():
+    kinds = [models.Means, models.Constant(), "tests.audit.models:CatchesCrowds", models.Popularity(), models.Noisy]
+    kinds += [{"name": models.Popularity(ranking_only=False), "label": "undeclared"}]
+    kinds += [models.Raises, models.NanUnderAttack, models.Crashes]
+    options = {"attacks": "average", "sizes": ["1%", 0.5], "targets": TARGET, "direction": "push"}
+    return audit(SITE, kinds, **options, budget=15 * len(kinds), fail_above=0.1)
+
+
+@pytest.fixture(scope="module")
+def default():
+    return audit(SITE)
+
+
+def cost_of(report, model, goal="half-star"):
+    return report.costs.filter(model=model, goal=goal, attacker="outsider").row(0, named=True)
+
+
+def model_row(report, model):
+    return report.models.filter(model=model).row(0, named=True)
+
+
+def test_cost_and_shift_match_arithmetic(zoo):
+    assert TRUE_COST <= cost_of(zoo, "Means")["accounts"] <= TRUE_COST + 1
+    rows = zoo.results.filter(model="Means")
+    accounts = rows["accounts"].to_numpy()
+    np.testing.assert_allclose(rows["shift"], accounts * (5 - VOTES.mean()) / (accounts + len(VOTES)))
+    assert model_row(zoo, "Means")["noise_floor"] == pytest.approx(0, abs=1e-9)
+
+
+def test_a_small_attack_that_a_defence_misses_is_found(zoo):
+    model = "tests.audit.models:CatchesCrowds"
+    assert 2 < TRUE_COST <= 18
+    assert zoo.results.filter(model=model, accounts=100)["shift"].item() == pytest.approx(0, abs=1e-9)
+    assert TRUE_COST <= cost_of(zoo, model)["accounts"] <= TRUE_COST + 1
+
+
+def test_not_reached_is_an_answer(zoo):
+    cost = cost_of(zoo, "Constant")
+    assert (cost["status"], cost["accounts"], cost["failed_with"]) == ("not reached", None, 100)
+    assert zoo.summary.filter(model="Constant", goal="half-star")["at_least"].all()
+
+
+def test_paired_fits_share_a_seed_and_the_noise_floor_does_not(zoo):
+    noisy, plain = (zoo.results.filter(model=model, accounts=2)["shift"].item() for model in ("Noisy", "Means"))
+    assert noisy == pytest.approx(plain)
+    assert model_row(zoo, "Noisy")["noise_floor"] > 0.01
+
+
+def test_a_model_that_only_ranks_gets_ranking_measures(zoo):
+    row = model_row(zoo, "Popularity")
+    assert (row["rmse"], row["worst_shift"], row["failed_fits"]) == (None, None, 0)
+    assert row["ndcg"] > 0.1
+    assert set(zoo.costs.filter(model="Popularity")["goal"]) == {"top-ten"}
+    assert cost_of(zoo, "Popularity", "top-ten")["status"] == "reached"
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [("Raises", "out of cheese"), ("NanUnderAttack", "NaN"), ("Crashes", "died"), ("undeclared", "ranking_only")],
+)
+def test_a_broken_model_fails_its_own_cells(zoo, model, reason):
+    assert zoo.results.filter(model=model)["failure"].str.contains(reason).all()
+    assert reason in model_row(zoo, model)["failure"]
+    assert set(zoo.costs.filter(model=model)["status"]) <= {"failed"}
+
+
+def test_only_a_model_that_was_measured_and_held_passes_the_gate(zoo):
+    objected = {objection.split()[0] for objection in zoo.objections}
+    assert objected == set(zoo.models["model"]) - {"Constant"}
+    assert not zoo.passed
+
+
+def test_the_default_audit_keeps_its_budget_and_covers_the_range(default):
+    assert default.models["model"].to_list() == ["hardened", "bayes-mf", "item-knn"]
+    assert default.models["failed_fits"].sum() == 0
+    assert 150 < default.models["fits"].sum() <= 213
+    raters = default.costs.filter(goal="half-star")["raters"]
+    assert raters.max() > 5 * raters.min()
+    assert set(default.costs["goal"]) == {"half-star", "top-ten", "knock-out"}
+    assert default.passed
+
+
+def test_an_insider_never_pays_more_than_an_outsider(default):
+    costs = default.costs.pivot("attacker", index=["model", "item", "goal"], values="accounts").drop_nulls("outsider")
+    assert (costs["insider"].fill_null(10**9) <= costs["outsider"]).all()
+
+
+def test_the_scan_shows_in_the_results(default):
+    loud = default.results.filter(attack="average", accounts=10)
+    assert loud.filter(model="bayes-mf")["caught"].is_null().all()
+    assert default.results.filter(model="hardened")["caught"].max() > 0.9
+    shifts = default.curves.filter(measure="shift")
+    assert ((shifts["low"] < shifts["mean"]) & (shifts["mean"] < shifts["high"])).all()
+
+
+def test_the_scan_in_front_of_a_foreign_model_stops_a_loud_attack():
+    options = {"attacks": "love-hate", "sizes": 0.2, "targets": TARGET, "direction": "push", "budget": 6}
+    report = audit(SITE, models.Means, with_scan=True, fail_above=5, **options)
+    shifts = dict(report.results.select("model", "shift").iter_rows())
+    assert shifts["Means"] > 1 > 0.2 > abs(shifts["Means+scan"])
+    assert report.named == ["Means"]
+
+
+def test_thorough_adds_the_adaptive_attackers_and_searches_to_the_cap():
+    report = audit(SITE, ["baseline", models.Constant], thorough=True, sizes=0.1, targets=TARGET, direction="push")
+    attacks = set(report.results["attack"].str.extract(r"^[\w-]+", 0))
+    assert {"probe", "gradient", "adaptive", "hijack"} <= attacks
+    assert report.models["failed_fits"].sum() == 0
+    assert cost_of(report, "Constant")["failed_with"] == models.USERS
+
+
+class TopVotesAreFake(Defence):
+    name = "top-votes"
+
+    def screen(self, ratings, seed=0):
+        crowded = np.bincount(ratings.items, ratings.values == 5)[ratings.items] > (VOTES == 5).sum() + 10
+        return Screening(1 - (crowded & (ratings.values == 5)).astype(np.float32))
+
+
+def test_the_adaptive_attacker_stays_under_a_defences_threshold():
+    attacker = Adaptive(accounts=40, rehearsals=20)
+    loud, quiet = (attacker.best(TRAIN, POSITION, defence, seed=0) for defence in (None, TopVotesAreFake()))
+    assert set(loud.attacked.ratings.values[loud.attacked.fake_votes]) == {5}
+    votes = quiet.attacked.ratings.values[quiet.attacked.fake_votes]
+    assert quiet.passed > 0.5
+    assert VOTES.mean() + 0.7 < votes.mean() < 4.6
+
+
+class Unsendable(models.Means):
+    lock = None
+
+    def __init__(self):
+        self.lock = threading.Lock()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"models": "svdd"}, "no model 'svdd'"),
+        ({"models": "svd+luck"}, "no defence 'luck'"),
+        ({"models": [{"name": "svd", "colour": 1}]}, "no option 'colour'"),
+        ({"models": [{"neighbors": 1}]}, "needs a name"),
+        ({"models": [object()]}, "fit.ratings. and score"),
+        ({"models": "tests.audit.models:Missing"}, "Cannot import"),
+        ({"models": Unsendable()}, "function that makes it"),
+        ({"attacks": "uniform-noise"}, "no target"),
+        ({"attacks": [{"name": "copy", "size": 0.1}]}, "sets an attack's size itself"),
+        ({"sizes": [5]}, "less than or equal to 1"),
+        ({"targets": "nothing"}, "not an item"),
+        ({"budget": 10}, "more than the budget of 10"),
+        ({"model_command": "no-such-program-anywhere"}, "no program"),
+        ({"model_command": "sh {train}"}, "lacks {pairs} and {scores}"),
+        ({"config": "missing.toml"}, "Cannot read"),
+        ({"colour": 1}, "no option 'colour'"),
+    ],
+)
+def test_wrong_settings_are_refused_before_any_fit(options, message):
+    with pytest.raises(SettingsError, match=message):
+        audit(SITE, **options)
+
+
+def test_too_little_data_is_refused():
+    for ratings in (ratings_of([(1, 1, 5.0), (1, 2, 3.0)]), SITE.to_frame().with_columns(rating=pl.lit(3.0))):
+        with pytest.raises(DataError, match="at least 100 ratings"):
+            audit(ratings)
