@@ -24,6 +24,15 @@ def listed(ids: OneOrMany) -> list[Any]:
     return [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
 
 
+def separate(typed: list[str] | None, ids: Ids) -> list[str] | None:
+    """Ids as typed on a command line or in a URL. Commas part them, unless the model knows the whole text as one id."""
+    if not typed:
+        return None
+    whole = ids.find(typed) >= 0
+    parts = ([text] if known else map(str.strip, text.split(",")) for text, known in zip(typed, whole, strict=True))
+    return [part for each in parts for part in each if part]
+
+
 def one_id(asked: Id, noun: str) -> Id:
     if isinstance(asked, Iterable) and not isinstance(asked, str):
         raise DataError(f"Name one {noun}, not a {type(asked).__name__} of them.")

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
     import polars as pl
 
     from steadyrec.api.model import Model
-    from steadyrec.ratings import Ids
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, as `steadyrec train` writes it.")]
 ProfileFile = Annotated[
@@ -39,14 +37,6 @@ def opened(model: Path) -> "Model":
     from steadyrec.api.model import load
 
     return load(model)
-
-
-def separate(typed: Sequence[str] | None, ids: "Ids") -> list[str] | None:
-    """Ids from the command line. Commas part them, unless the model knows the whole text as one id."""
-    if not typed:
-        return None
-    parts = ([text] if ids.find([text])[0] >= 0 else map(str.strip, text.split(",")) for text in typed)
-    return [part for each in parts for part in each if part]
 
 
 def note_unknown(noun: str, unknown: "pl.Series", consequence: str) -> None:

@@ -7,7 +7,7 @@ import typer
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.titles import Items, titles_in, with_titles
-from steadyrec.cli.using import POPULAR, Exclude, Length, ModelFile, Only, ProfileFile, note_unknown, opened, separate
+from steadyrec.cli.using import POPULAR, Exclude, Length, ModelFile, Only, ProfileFile, note_unknown, opened
 from steadyrec.errors import SettingsError
 
 
@@ -25,6 +25,8 @@ def run(
     """Print each user's best unrated items, or those for a profile that training never saw."""
 
     trained, titles = opened(model), titles_in(items)
+    from steadyrec.api.requests import separate
+
     item_ids = trained.contents.item_ids
     asked = separate([*(users or ()), *(user or ())], trained.contents.user_ids)
     among, without = separate(only, item_ids), separate(exclude, item_ids)

@@ -7,7 +7,7 @@ import typer
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.titles import Items, titles_in, with_titles
-from steadyrec.cli.using import POPULAR, Exclude, Length, ModelFile, Only, opened, separate
+from steadyrec.cli.using import POPULAR, Exclude, Length, ModelFile, Only, opened
 
 
 def run(
@@ -22,6 +22,8 @@ def run(
     """Print the items that the same people pick. Discounted ratings tie no items together."""
 
     trained, titles = opened(model), titles_in(items)
+    from steadyrec.api.requests import separate
+
     ids = trained.contents.item_ids
     table = trained.similar(item, n, only=separate(only, ids), exclude=separate(exclude, ids))
     show(with_titles(table, titles), as_json)

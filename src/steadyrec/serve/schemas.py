@@ -1,0 +1,142 @@
+"""What requests may hold and what replies do, with the limits. The OpenAPI document is made from these."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints
+from typing_extensions import TypedDict
+
+MOST_BODY_BYTES = 2**20
+MOST_LISTED = 1000
+MOST_REASONS = 100
+MOST_PAIRS = 10_000
+MOST_RATINGS = 10_000
+MOST_CANDIDATES = 100_000
+# A reply repeats the user's id in every row.
+MOST_ID_CHARACTERS = 2000
+
+IdText = Annotated[str, StringConstraints(max_length=MOST_ID_CHARACTERS)]
+Id = IdText | StrictInt
+Length = Annotated[int, Field(ge=1, le=MOST_LISTED, description="How many items to list.")]
+ReasonCount = Annotated[int, Field(ge=1, le=MOST_REASONS, description="How many ratings to list.")]
+Candidates = Annotated[list[Id], Field(max_length=MOST_CANDIDATES, fail_fast=True)]
+
+
+class Asked(BaseModel):
+    # A misspelt `exclude` must not pass unseen.
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class ListQuery(Asked):
+    n: Length = 10
+    only: list[str] | None = None
+    """Choose among these items: only=1,2,3, or repeated."""
+    exclude: list[str] | None = None
+    """Leave these items out."""
+
+
+class ExplanationQuery(Asked):
+    item: IdText
+    """The item to explain."""
+    n: ReasonCount = 5
+
+
+class Person(Asked):
+    user: Id | None = None
+    """A user, whose ratings from training count."""
+    profile: Annotated[dict[str, float], Field(max_length=MOST_RATINGS)] | None = None
+    """Item to rating. These join the user's ratings, if a user is named, for this request only."""
+
+
+class RecommendationBody(Person):
+    n: Length = 10
+    only: Candidates | None = None
+    """Choose among these items."""
+    exclude: Candidates | None = None
+    """Leave these items out."""
+
+
+class ExplanationBody(Person):
+    item: Id
+    """The item to explain."""
+    n: ReasonCount = 5
+
+
+class Pair(TypedDict):
+    __pydantic_config__ = ConfigDict(extra="forbid")  # type: ignore[misc]
+
+    user: Id
+    item: Id
+
+
+class PredictionBody(Asked):
+    pairs: Annotated[list[Pair], Field(max_length=MOST_PAIRS, fail_fast=True)]
+    """Objects with a user and an item."""
+
+
+class Recommendation(BaseModel):
+    user: str | None
+    rank: int
+    item: str
+    score: float
+    predicted_rating: float
+    fallback: bool
+
+
+class Prediction(BaseModel):
+    user: str
+    item: str
+    predicted_rating: float
+    fallback: bool
+
+
+class Reason(BaseModel):
+    rank: int
+    item: str
+    rating: float
+    contribution: float
+
+
+class SimilarItem(BaseModel):
+    rank: int
+    item: str
+    similarity: float
+    fallback: bool
+
+
+class _Listing(BaseModel):
+    fallback: bool = Field(description="Whether a user or an item was unknown, so that a fallback was used.")
+
+
+class Recommendations(_Listing):
+    items: list[Recommendation]
+
+
+class Predictions(_Listing):
+    items: list[Prediction]
+
+
+class Reasons(_Listing):
+    items: list[Reason]
+
+
+class SimilarItems(_Listing):
+    items: list[SimilarItem]
+
+
+class Health(BaseModel):
+    """Without the API key, where one is set, only `status` is shown."""
+
+    status: Literal["ok", "degraded"] = Field(description="Degraded: the file is broken, and an older model serves.")
+    error: str | None = Field(None, description="What is wrong with the file.")
+    model: str | None = None
+    defence: str | None = None
+    version: int | None = Field(None, description="1 at the start, and one more with each swap.")
+    modified: datetime | None = Field(None, description="When the file being served was written.")
+    users: int | None = None
+    items: int | None = None
+    workers: int | None = None
+
+
+class Problem(BaseModel):
+    detail: str
