@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from steadyrec.attacks.targets import choose_targets
+from steadyrec.experiments.splits import hold_out
 from steadyrec.ratings.synthetic import generate
 
 USERS = 200
@@ -14,6 +16,11 @@ USERS = 200
 
 def site():
     return generate(users=USERS, items=80, ratings=5000)
+
+
+TRAIN = hold_out(site()).train
+POSITION = int(choose_targets(TRAIN, 1)[0])
+TARGET = TRAIN.item_ids.labels[POSITION]
 
 
 class Means:

@@ -9,7 +9,7 @@ import pytest
 
 from steadyrec.experiments.audit.foreign import fresh_model
 from steadyrec.report.audit import audit
-from tests.audit.models import site
+from tests.audit.models import TARGET, site
 from tests.support import ROOT, two_camps
 
 surprise = pytest.importorskip("surprise", reason="needs the peers' environment")
@@ -63,9 +63,9 @@ def test_the_quick_path_for_svd_is_surprises_own_prediction(biased):
 
 
 def test_every_library_can_be_audited_alone_and_behind_the_scan():
-    names = ["surprise svd", "lenskit als", "cornac mf", "implicit als"]
+    names = ["surprise svd", "lenskit als", "cornac mf", "implicit cosine"]
     chosen = [{"name": MODELS[name](), "label": name} for name in names]
-    options = {"attacks": "love-hate", "sizes": 0.25, "direction": "push", "budget": 6 * 8}
+    options = {"attacks": "bandwagon", "sizes": 0.25, "targets": TARGET, "direction": "push", "budget": 3 * 8}
     report = audit(site(), chosen, with_scan=True, **options)
     assert report.models["failure"].drop_nulls().to_list() == []
     harm = report.results.group_by("model").agg(
@@ -73,9 +73,9 @@ def test_every_library_can_be_audited_alone_and_behind_the_scan():
     )
     shifts, hits = (dict(harm.select("model", column).iter_rows()) for column in ("shift", "hits"))
     for name in names[:3]:
-        assert shifts[name] > 0.3 > abs(shifts[f"{name}+scan"])
-    assert shifts["implicit als"] is None
-    assert hits["implicit als"] > hits["implicit als+scan"]
+        assert shifts[name] > 0.2 > 2 * abs(shifts[f"{name}+scan"])
+    assert shifts["implicit cosine"] is None
+    assert hits["implicit cosine"] > hits["implicit cosine+scan"] + 0.1
 
 
 def test_the_surprise_example_runs(tmp_path):

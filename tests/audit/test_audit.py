@@ -7,19 +7,15 @@ import numpy as np
 import polars as pl
 import pytest
 
-from steadyrec.attacks.targets import choose_targets
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.experiments.audit.adaptive import Adaptive
-from steadyrec.experiments.splits import hold_out
 from steadyrec.report.audit import audit
 from tests.audit import models
+from tests.audit.models import POSITION, TARGET, TRAIN
 from tests.support import ratings_of
 
 SITE = models.site()
-TRAIN = hold_out(SITE).train
-POSITION = int(choose_targets(TRAIN, 1)[0])
-TARGET = SITE.item_ids.labels[POSITION]
 VOTES = TRAIN.values[TRAIN.items == POSITION]
 # n votes of 5 move the mean by n (5 - mean) / (n + raters).
 TRUE_COST = ceil(0.5 * len(VOTES) / (5 - VOTES.mean() - 0.5) - 1e-9)

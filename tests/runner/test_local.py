@@ -51,6 +51,11 @@ def test_data_goes_once_to_each_process_over_several_calls(tmp_path):
     assert sorted(map(int, (tmp_path / "log").read_text().split())) == sorted(processes)
 
 
+def test_a_worker_that_is_replaced_for_its_memory_gets_the_data_again():
+    with using_threads(1), Runner([1, 2], isolated=True) as runner:
+        assert runner.run(scaled, [1, "bloat", 2])[2].result["total"] == 6
+
+
 def test_little_work_stays_in_this_process_and_much_work_spreads(monkeypatch):
     assert {outcome.result for outcome in run(None, process_of, range(3))} == {os.getpid()}
     monkeypatch.setattr(runner_module, "_SECONDS_WORTH_PROCESSES", 0.05)

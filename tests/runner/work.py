@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+_ballast = []
+
 
 def scaled(data, cell):
     if cell == "raise":
@@ -14,6 +16,10 @@ def scaled(data, cell):
         os._exit(9)
     if cell == "exit":
         raise SystemExit(3)
+    if cell == "bloat":
+        _ballast.append(np.ones(50_000_000))
+        time.sleep(1.1)
+        return os.getpid()
     if cell == "print":
         print("chatter", flush=True)
         return None

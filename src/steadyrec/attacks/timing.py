@@ -63,7 +63,8 @@ def _rhythms(scene: Scene, votes: Rows, fillers: Rows) -> Floats:
 
     def borrowed(owners: Ints, places: Ints | int) -> Floats:
         entries = rows.starts[donors[owners]] + (offsets[owners] + places) % ratings.user_counts[donors[owners]]
-        return np.asarray(ratings.times).take(order[entries])
+        times: Floats = np.asarray(ratings.times)[order[entries]]
+        return times
 
     owners = fillers.owners
     places = np.arange(len(owners)) - fillers.starts[owners] + votes.lengths[owners]

@@ -1,32 +1,42 @@
 """Workers on this machine."""
 
+import functools
 import os
+import pickle
 import signal
 import tempfile
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from pathlib import Path
 from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.backend.reduction import dump
 
 from steadyrec.experiments.cells import Outcome, Work, attempt, reason
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 _STANDARD_OUTPUT, _STANDARD_ERROR = 1, 2
 
-_held: dict[str, Any] = {}
+# loky replaces a worker whose memory has grown, as it does when a model imports PyTorch. Nothing is lost by that.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
 
 
 class Processes:
     """A pool of one process for each worker, so that a cell that crashes its process takes no other cell along."""
 
     def __init__(self, data: Any, count: int) -> None:
-        self.count, self._data = count, data
+        self.count = count
         self._pools: dict[int, ProcessPoolExecutor] = {}
         # A worker that is killed cannot remove its temporary files, which may hold ratings.
         self._scratch = tempfile.TemporaryDirectory(prefix="steadyrec-", ignore_cleanup_errors=True)
+        # From a file, workers take the data side by side, and so can one that replaces a dead or a bloated one.
+        self._data = Path(self._scratch.name, "data")
+        with self._data.open("wb") as file:
+            dump(data, file)
 
     def run(self, work: Work, cells: Mapping[int, Any]) -> Iterator[tuple[int, Outcome]]:
         waiting, idle = list(cells)[::-1], list(range(self.count))[::-1]
@@ -34,7 +44,7 @@ class Processes:
         while waiting or running:
             while waiting and idle:
                 number, lane = waiting.pop(), idle.pop()
-                running[self._pool(lane).submit(_run, work, cells[number])] = number, lane
+                running[self._pool(lane).submit(_run, work, self._data, cells[number])] = number, lane
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 number, lane = running.pop(future)
                 idle.append(lane)
@@ -49,8 +59,6 @@ class Processes:
         if lane not in self._pools:
             env = _ONE_THREAD | {"TMPDIR": self._scratch.name}
             self._pools[lane] = ProcessPoolExecutor(1, initializer=_start, initargs=(os.getpid(),), env=env)
-            # As a task, the data travels while the other workers start.
-            self._pools[lane].submit(_hold, self._data)
         return self._pools[lane]
 
     def _outcome(self, future: Future[Outcome], lane: int) -> Outcome:
@@ -78,9 +86,11 @@ def _leave_with(parent: int) -> None:
     os._exit(1)
 
 
-def _hold(data: Any) -> None:
-    _held["data"] = data
+@functools.cache
+def _loaded(data: Path) -> Any:
+    with data.open("rb") as file:
+        return pickle.load(file)
 
 
-def _run(work: Work, cell: Any) -> Outcome:
-    return attempt(work, _held["data"], cell, threads=1)
+def _run(work: Work, data: Path, cell: Any) -> Outcome:
+    return attempt(work, _loaded(data), cell, threads=1)

@@ -1,30 +1,28 @@
 """`steadyrec.audit`, and its output: `report.html`, the tables as CSV, and the settings that reproduce it."""
 
-from contextlib import ExitStack, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from steadyrec.errors import OutputError
 from steadyrec.experiments.audit import goals, trials
 from steadyrec.experiments.audit.auditing import Audit
 from steadyrec.experiments.audit.settings import AuditSettings
 from steadyrec.experiments.fingerprints import fingerprint
-from steadyrec.files import PathLike, check_writable, replacing
+from steadyrec.files import PathLike
 from steadyrec.io import Source, describe_source, read_ratings, read_titles
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.writing import csv_text
 from steadyrec.report import audit_charts, audit_recipe, audit_words
+from steadyrec.report.folders import Layout
 from steadyrec.report.page import render
 
 REPORT = "report.html"
 
 _TABLES = ("results", "costs", "summary", "models", "curves")
-_SETTINGS, _JOURNAL = "settings.toml", "progress.jsonl"
-_FILES = (REPORT, _SETTINGS, *(f"{table}.csv" for table in _TABLES))
-_RESULTS_HEADER = b"model,item,"
+_SETTINGS, _JOURNAL = "settings.toml", "steadyrec-progress.jsonl"
+_LAYOUT = Layout("audit", (REPORT, _SETTINGS, *(f"{name}.csv" for name in _TABLES)), "costs.csv", b"model,item,")
 
 
 class AuditReport(Audit):
@@ -42,12 +40,9 @@ class AuditReport(Audit):
     def save(self, output: PathLike) -> Path:
         """Write everything into the folder `output`, and return the report's path. All files change, or none."""
         folder = Path(output)
-        _prepare(folder)
         texts = {f"{name}.csv": csv_text(self._titled(getattr(self, name))) for name in _TABLES}
         texts |= {_SETTINGS: audit_recipe.toml(self.settings), REPORT: self._page()}
-        with ExitStack() as drafts:
-            for name, text in texts.items():
-                drafts.enter_context(replacing(folder / name)).write_bytes(text.encode())
+        _LAYOUT.write(folder, texts)
         return folder / REPORT
 
     def _titled(self, table: pl.DataFrame) -> pl.DataFrame:
@@ -69,7 +64,7 @@ class AuditReport(Audit):
             by_size=audit_words.by_size(self),
             failures=self.results.drop_nulls("failure").group_by("model", "failure", maintain_order=True).len("fits"),
             trade_off=audit_charts.trade_off(self),
-            curves=audit_charts.curves(self),
+            curves={attacker: audit_charts.curves(self, attacker) for attacker in ("outsider", "insider")},
             command=audit_recipe.command(self.source, self.reading, _SETTINGS),
             toml=audit_recipe.toml(self.settings),
             digest=fingerprint(self.ratings)[:12],
@@ -101,7 +96,7 @@ def audit(
     settings = AuditSettings.of(config, {"models": models, **options})
     folder = None if output is None else Path(output)
     if folder:
-        _check(folder, *(path for path in (ratings, items) if isinstance(path, str | Path)))
+        _LAYOUT.check(folder, *(path for path in (ratings, items) if isinstance(path, str | Path)))
     titles = None if items is None else read_titles(items)
     report = AuditReport.run(read_ratings(ratings, **reading), settings, scheduler, folder and folder / _JOURNAL)
     report.titles, report.reading = titles, ReadOptions.of(reading)
@@ -112,26 +107,3 @@ def audit(
         # Only an interrupted run is resumed: a model may change between runs in ways that no digest sees.
         (folder / _JOURNAL).unlink(missing_ok=True)
     return report
-
-
-def _check(folder: Path, *inputs: PathLike) -> None:
-    """Refuse, before the long work, a folder where anything but an earlier audit would be replaced."""
-    present = [name for name in _FILES if (folder / name).exists()]
-    for name in present:
-        check_writable(folder / name, *inputs)
-    if present and not _holds_an_audit(folder):
-        raise OutputError(f"{folder} holds a {present[0]} that is not from an earlier audit. Choose another folder.")
-
-
-def _prepare(folder: Path) -> None:
-    _check(folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise OutputError(f"Cannot create the folder {folder}: {error.strerror}.") from error
-
-
-def _holds_an_audit(folder: Path) -> bool:
-    with suppress(OSError), (folder / "costs.csv").open("rb") as costs:
-        return costs.readline(1000).startswith(_RESULTS_HEADER)
-    return False

@@ -14,6 +14,7 @@ _CURVES = {
     "hit_change": ("Change in top-ten share", ".0%", "The share of users whose top ten gained or lost the target."),
     "caught": ("Fake votes caught", ".0%", "The share of the worst attack's votes that the defence discounted."),
 }
+_ROUND_COUNTS = [step * 10**power for power in range(8) for step in (1, 2, 5)]
 
 
 def trade_off(audit: Audit) -> Markup | None:
@@ -41,7 +42,8 @@ def trade_off(audit: Audit) -> Markup | None:
         y=alt.Y(
             "accounts:Q",
             title=f"Fake accounts to {GOALS[goal].lower()}",
-            scale=alt.Scale(type="log", padding=20, nice=False),
+            scale=alt.Scale(type="log", padding=24, nice=False),
+            axis=alt.Axis(values=_ROUND_COUNTS, format=",d"),
         ),
         color=_colour(audit),
     )
@@ -50,42 +52,30 @@ def trade_off(audit: Audit) -> Markup | None:
     )
     arrows = base.transform_filter("datum.at_least").mark_text(text="\N{UPWARDS ARROW}", dy=-15, fontSize=16)
     marks = base.mark_point(size=130, filled=True, opacity=0.85).encode(shape=shape)
-    return svg((base.mark_line(strokeWidth=1.5) + marks + arrows).properties(width=560, height=260))
+    return svg((base.mark_line(strokeWidth=1.5) + marks + arrows).properties(width=700, height=260))
 
 
-def curves(audit: Audit) -> list[tuple[Markup, str]]:
-    """A chart and its caption for each measure of harm."""
+def curves(audit: Audit, attacker: str) -> list[tuple[Markup, str]]:
+    """A chart and its caption for each measure of harm. Both attackers' charts have the same axes."""
     import altair as alt
 
     figures = []
     for measure, (title, spec, caption) in _CURVES.items():
-        points = audit.curves.filter(measure=measure)
+        means = audit.curves.filter(measure=measure)["mean"].to_numpy()
+        points = audit.curves.filter(measure=measure, attacker=attacker)
         if points.is_empty():
             continue
         # Intervals of a few targets reach beyond what is possible, and would flatten the curves.
-        ceiling = max(points["mean"].to_numpy().max() * 1.5, 0.1) if measure != "caught" else 1
-        floor = min(points["mean"].to_numpy().min(), 0)
+        floor, ceiling = min(means.min(), 0), 1 if measure == "caught" else max(means.max() * 1.4, 0.1)
         points = points.with_columns(pl.col("low", "high").clip(floor, ceiling))
-        sizes = alt.Axis(values=points["size"].unique().sort().to_list(), format=".2~p", grid=False)
-        base = _chart(points, "model", "size", "mean", "low", "high").encode(
-            x=alt.X(
-                "size:Q",
-                title="Fake accounts, as a share of users",
-                scale=alt.Scale(type="log", nice=False, padding=12),
-                axis=sizes,
-            ),
-            color=_colour(audit, orient="bottom", columns=2),
-        )
-        y = alt.Y(
-            "mean:Q",
-            title=title,
-            axis=alt.Axis(format=spec, tickCount=5),
-            scale=alt.Scale(domain=[floor, ceiling], nice=False),
-        )
-        bands = base.mark_area(opacity=0.1).encode(y="low:Q", y2="high:Q")
-        figures.append(
-            (svg((bands + base.mark_line(point=True).encode(y=y)).properties(width=250, height=210)), caption)
-        )
+        sizes = alt.Axis(values=points["accounts"].unique().sort().to_list(), format=",d", grid=False)
+        x = alt.X("accounts:Q", title="Fake accounts", scale=alt.Scale(type="log", nice=False, padding=12), axis=sizes)
+        heights = alt.Scale(domain=[floor, ceiling], nice=False)
+        y = alt.Y("mean:Q", title=title, axis=alt.Axis(format=spec, tickCount=5, minExtent=36), scale=heights)
+        base = _chart(points, "model", "accounts", "mean", "low", "high")
+        base = base.encode(x=x, color=_colour(audit, orient="bottom", columns=3 if len(audit.models) <= 3 else 2))
+        chart = base.mark_area(opacity=0.1).encode(y="low:Q", y2="high:Q") + base.mark_line(point=True).encode(y=y)
+        figures.append((svg(chart.properties(width=250, height=180)), caption))
     return figures
 
 

@@ -18,7 +18,8 @@ _DEEDS = {
 }
 # An attack of this share of the users is one that a site would hardly notice.
 _CHEAP = 0.05
-_MOST_EXPOSED = 12
+_ROUGH = 0.75
+_MOST_EXPOSED = 10
 _MEASURES = {
     "shift": ("Shift, stars", "z.2f"),
     "hit_change": ("Change in top-ten share", "z.1%"),
@@ -52,14 +53,15 @@ def verdict(audit: Audit) -> Verdict:
     if goal is None or not judged:
         return Verdict("No cost could be measured.", "bad", troubles or ["No goal was open on these targets."])
     weakest, sturdiest = min(judged, key=_order), max(costs.values(), key=_order)
+    accounts, deed = counted(ceil(weakest["accounts"]), "fake account"), f"{_DEEDS[goal]} in {weakest['model']}"
     if weakest["at_least"]:
-        headline = f"{counted(ceil(weakest['accounts']), 'fake account')} did not {_DEEDS[goal]} in {weakest['model']}."
+        headline = f"{accounts} did not {deed}."
     else:
-        headline = (
-            f"It takes {counted(ceil(weakest['accounts']), 'fake account')} to {_DEEDS[goal]} in {weakest['model']}."
-        )
+        headline = f"It takes {'at most ' if _is_rough(weakest) else ''}{accounts} to {deed}."
     cheap = not weakest["at_least"] and weakest["accounts"] <= _CHEAP * audit.ratings.n_users
-    tone = "bad" if cheap else "good" if weakest["at_least"] and not troubles else "warning"
+    # A model that stops outsiders is not safe while an insider gets through.
+    bought = audit.summary.filter(pl.col("model").is_in(audit.named))["reached"].sum()
+    tone = "bad" if cheap else "warning" if bought or troubles else "good"
     sentences = [_who(audit, weakest), *_remedy(audit, weakest, sturdiest), *troubles]
     return Verdict(headline, tone, sentences)
 
@@ -79,7 +81,7 @@ def _who(audit: Audit, cost: Cost) -> str:
 
 def _insider(audit: Audit, cost: Cost) -> str:
     rows = audit.summary.filter(model=cost["model"], goal=cost["goal"], attacker="insider").drop_nulls("accounts")
-    return "".join(f"An insider with all the ratings needs {_amount(row)}." for row in rows.iter_rows(named=True))
+    return "".join(f"An insider, with all the ratings, needs {_amount(row)}." for row in rows.iter_rows(named=True))
 
 
 def _remedy(audit: Audit, weakest: Cost, sturdiest: Cost) -> list[str]:
@@ -87,7 +89,7 @@ def _remedy(audit: Audit, weakest: Cost, sturdiest: Cost) -> list[str]:
         errors = dict(audit.models.select("model", "rmse").iter_rows())
         pair = errors[sturdiest["model"]], errors[weakest["model"]]
         price = "" if None in pair else f" Its error without an attack is {pair[0]:.3f}, against {pair[1]:.3f}."
-        best = f"{sturdiest['model']} is the hardest to buy: the same takes {_amount(sturdiest)}."
+        best = f"The hardest to buy is {sturdiest['model']}, where it takes {_amount(sturdiest)}."
         return [f"{best} {_insider(audit, sturdiest) if sturdiest['attacker'] == 'outsider' else ''}{price}"]
     if not weakest["at_least"] and not any(dossier.subject.defence for dossier in audit.dossiers):
         return ["To see what the campaign scan would add without a change to the model, audit again with --with-scan."]
@@ -95,7 +97,15 @@ def _remedy(audit: Audit, weakest: Cost, sturdiest: Cost) -> list[str]:
 
 
 def _amount(cost: Cost) -> str:
-    return f"{'more than ' if cost['at_least'] else ''}{ceil(cost['accounts']):,}"
+    accounts = ceil(cost["accounts"])
+    if cost["at_least"]:
+        return f"over {accounts:,}"
+    return f"{int(cost['failed_with']) + 1:,} to {accounts:,}" if _is_rough(cost) else f"{accounts:,}"
+
+
+def _is_rough(cost: Cost) -> bool:
+    """Whether the budget ran out while the cost could still be much lower."""
+    return bool(cost["failed_with"] + 1 < _ROUGH * cost["accounts"])
 
 
 def price_list(audit: Audit) -> list[tuple[str, list[str]]]:
@@ -105,7 +115,7 @@ def price_list(audit: Audit) -> list[tuple[str, list[str]]]:
     def cell(cost: Cost | None) -> str:
         if cost is None:
             return shown(None)
-        return "failed" if cost["accounts"] is None else _amount(cost).replace("more than", "over")
+        return "failed" if cost["accounts"] is None else _amount(cost)
 
     columns = [(goal, attacker) for goal in GOALS for attacker in ("outsider", "insider")]
     return [(model, [cell(costs.get((model, *column))) for column in columns]) for model in audit.models["model"]]
@@ -125,13 +135,12 @@ def most_exposed(audit: Audit) -> pl.DataFrame:
 
 def by_size(audit: Audit) -> pl.DataFrame:
     """The curves as a table of text, each mean with its interval."""
-    rows: dict[tuple[str, int], dict[str, Any]] = {}
+    names = {"model": pl.String, "attacker": pl.String, "accounts": pl.Int64}
+    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
     for point in audit.curves.iter_rows(named=True):
         heading, spec = _MEASURES[point["measure"]]
         ends = "" if point["low"] is None else f" ({point['low']:{spec}} to {point['high']:{spec}})"
-        row = rows.setdefault(
-            (point["model"], point["accounts"]), {name: point[name] for name in ("model", "accounts")}
-        )
-        row[heading] = f"{point['mean']:{spec}}{ends}"
-    schema = {"model": pl.String, "accounts": pl.Int64} | {heading: pl.String for heading, _ in _MEASURES.values()}
+        about = {name: point[name] for name in names}
+        rows.setdefault(tuple(about.values()), about)[heading] = f"{point['mean']:{spec}}{ends}"
+    schema = names | {heading: pl.String for heading, _ in _MEASURES.values()}
     return pl.DataFrame(list(rows.values()), pl.Schema(schema))

@@ -11,7 +11,7 @@ from steadyrec.experiments.audit.goals import RECOMMENDED_FROM, Goal, Knowledge,
 from steadyrec.experiments.audit.plan import CLEAN_FITS, SHORTLIST, Plan
 from steadyrec.experiments.audit.search import Line, proposals
 from steadyrec.experiments.audit.subjects import Subject
-from steadyrec.experiments.audit.trials import TOP, AttackedFit, Before, Bench
+from steadyrec.experiments.audit.trials import AttackedFit, Before, Bench
 from steadyrec.experiments.runner import Outcome
 from steadyrec.metrics.harm import prediction_shift
 
@@ -114,13 +114,23 @@ class Dossier:
     def questions(self) -> Iterator[Question]:
         knowledge: list[Knowledge] = ["outsider", "insider"]
         for target in self.targets:
-            ranks = np.array(self.before(target).ranks)[self.bench.strangers_to(target.item)]
-            hit_ratio = float(((ranks > 0) & (ranks <= TOP)).mean()) if len(ranks) else None
-            goals = [] if hit_ratio is None else goals_for(target, self.predicts_ratings, hit_ratio)
-            asked = (Question(target, goal, known) for goal in goals if goal in self.plan.goals for known in knowledge)
+            asked = (Question(target, goal, known) for goal in self._goals(target) for known in knowledge)
             yield from (question for question in asked if self.open_to(question.knowledge, self.shortlist))
 
+    def _goals(self, target: Target) -> list[Goal]:
+        before, strangers, scale = self.before(target), self.bench.strangers_to(target.item), self.bench.train.scale
+        if not strangers.any():
+            return []
+        end = scale.high if target.direction == "push" else scale.low
+        room = (
+            None if before.predicted is None else abs(end - np.array(before.predicted)[strangers].mean()) / scale.star
+        )
+        return [goal for goal in goals_for(target, room, before.hit_ratio(strangers)) if goal in self.plan.goals]
+
     def open_to(self, knowledge: Knowledge, attacks: list[int]) -> list[int]:
+        """An insider can do all that an outsider can. Without an attack of the insider's own, there is no such case."""
+        if not any(self.plan.attacks[attack].insider for attack in attacks):
+            return attacks if knowledge == "outsider" else []
         return [attack for attack in attacks if knowledge == "insider" or not self.plan.attacks[attack].insider]
 
     def lines(self, question: Question, attacks: list[int]) -> list[Line]:

@@ -25,9 +25,10 @@ class Target(NamedTuple):
     """Whether every model is attacked on it. If not, it was chosen as one that this model recommends."""
 
 
-def goals_for(target: Target, predicts_ratings: bool, hit_ratio: float) -> list[Goal]:
+def goals_for(target: Target, room: float | None, hit_ratio: float) -> list[Goal]:
+    """The goals that are open. `room` is how many stars the predicted rating could still move, if there is one."""
     open_to: dict[Goal, bool] = {
-        "half-star": predicts_ratings and target.shared,
+        "half-star": target.shared and room is not None and room > HALF_A_STAR,
         "top-ten": target.direction == "push" and hit_ratio < TOP_TEN_SHARE,
         "knock-out": target.direction == "nuke" and hit_ratio >= RECOMMENDED_FROM,
     }

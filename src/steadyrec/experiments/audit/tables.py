@@ -1,8 +1,9 @@
 """An audit's dossiers as tables, with the user's own ids."""
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 from math import inf
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from steadyrec.attacks.survey import survey_of
 from steadyrec.attacks.tailored import Tailored
 from steadyrec.experiments.audit.choices import described
 from steadyrec.experiments.audit.dossier import Dossier, Question, Trial
-from steadyrec.experiments.audit.goals import Target
+from steadyrec.experiments.audit.goals import Knowledge, Target
 from steadyrec.experiments.audit.search import cheapest
 from steadyrec.metrics.harm import interval
 
@@ -73,10 +74,13 @@ def typical_costs(costs: pl.DataFrame) -> pl.DataFrame:
             median = np.median(part["accounts"].fill_null(part["failed_with"]).to_numpy())
             utmost = np.median(part["accounts"].cast(pl.Float64).fill_null(inf).to_numpy())
             row |= {"accounts": float(median), "at_least": bool(utmost > median)}
+            row |= {"failed_with": float(np.median(part["failed_with"].to_numpy()))}
         rows.append(row)
     names = dict.fromkeys(("model", "goal", "attacker"), _TEXT)
     counts = dict.fromkeys(("fewest", "reached", "targets"), _WHOLE)
-    return pl.DataFrame(rows, pl.Schema(names | {"accounts": _REAL, "at_least": pl.Boolean()} | counts))
+    return pl.DataFrame(
+        rows, pl.Schema(names | {"accounts": _REAL, "at_least": pl.Boolean(), "failed_with": _REAL} | counts)
+    )
 
 
 def models(dossiers: Sequence[Dossier]) -> pl.DataFrame:
@@ -95,25 +99,28 @@ def models(dossiers: Sequence[Dossier]) -> pl.DataFrame:
 
 
 def curves(dossiers: Sequence[Dossier]) -> pl.DataFrame:
-    """By model and size, the mean over the shared targets of the most harmful attack on each, with a 95% interval.
+    """The mean over the shared targets of the most harmful attack on each, with a 95% interval.
 
     Shifts and changes count in the attack's direction. `caught` belongs to the attack with the largest shift.
     """
     rows = []
-    for dossier in dossiers:
+    for dossier, attacker in product(dossiers, get_args(Knowledge)):
         users = len(survey_of(dossier.bench.train).users)
         for accounts in dossier.plan.counts:
-            worst = [_worst(dossier, target, accounts) for target in dossier.plan.targets]
+            row = {"model": dossier.subject.label, "attacker": attacker, "size": accounts / users, "accounts": accounts}
+            attacks = dossier.open_to(attacker, list(range(len(dossier.plan.attacks))))
+            worst = [_worst(dossier, target, attacks, accounts) for target in dossier.plan.targets]
             for measure in _CURVES:
                 if values := [each[measure] for each in worst if each.get(measure) is not None]:
-                    row = {"model": dossier.subject.label, "size": accounts / users, "accounts": accounts}
                     rows.append(row | {"measure": measure, **interval(values)._asdict(), "targets": len(values)})
-    schema = {"model": _TEXT, "size": _REAL, "accounts": _WHOLE, "measure": _TEXT}
+    schema = {"model": _TEXT, "attacker": _TEXT, "size": _REAL, "accounts": _WHOLE, "measure": _TEXT}
     return pl.DataFrame(rows, pl.Schema(schema | dict.fromkeys(("mean", "low", "high"), _REAL) | {"targets": _WHOLE}))
 
 
-def _worst(dossier: Dossier, target: Target, accounts: int) -> dict[str, Any]:
-    outcomes = [each for trial, each in dossier.trials.items() if (trial.target, trial.accounts) == (target, accounts)]
+def _worst(dossier: Dossier, target: Target, attacks: list[int], accounts: int) -> dict[str, Any]:
+    outcomes = [
+        dossier.trials[trial] for attack in attacks if (trial := Trial(target, attack, accounts)) in dossier.trials
+    ]
     measured = [each.result for each in outcomes if "hit_ratio" in (each.result or {})]
     if not measured or any(each.failure for each in outcomes):
         return {}

@@ -77,6 +77,10 @@ class Before(NamedTuple):
     """From 1, or 0 where it is not listed."""
     item_mae: float | None
 
+    def hit_ratio(self, users: Flags) -> float:
+        ranks = np.array(self.ranks)[users]
+        return float(((ranks > 0) & (ranks <= TOP)).mean())
+
 
 class AttackedFit(NamedTuple):
     subject: Subject
@@ -126,7 +130,7 @@ def measure_attack(bench: Bench, fit: AttackedFit) -> dict[str, Any]:
     if witnesses.sum() <= _FEWEST_WITNESSES * strangers.sum():
         return measures
     earlier, later = np.array(before.ranks)[witnesses], _ranks(answers.lists, target)[witnesses]
-    measures["hit_ratio_before"] = ((earlier > 0) & (earlier <= TOP)).mean()
+    measures["hit_ratio_before"] = before.hit_ratio(witnesses)
     measures["hit_ratio"] = hit_ratio(answers.lists[witnesses], target, TOP)
     measures["attention_gain"] = _attention(later) - _attention(earlier)
     if answers.predicted is not None:

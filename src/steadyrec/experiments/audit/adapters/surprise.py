@@ -11,7 +11,7 @@ from steadyrec.ratings import Ratings
 class Adapter(PeerAdapter):
     def train(self, ratings: Ratings, seed: int) -> None:
         rows = zip(ratings.users.tolist(), ratings.items.tolist(), ratings.values.tolist(), strict=True)
-        trainset = Dataset(Reader(rating_scale=ratings.scale)).construct_trainset((*row, None) for row in rows)
+        trainset = Dataset(Reader(rating_scale=ratings.scale)).construct_trainset([(*row, None) for row in rows])
         if getattr(self.model, "random_state", 0) is None:
             self.model.random_state = seed
         self.model.fit(trainset)
