@@ -51,18 +51,19 @@ class Lookup:
             position = None
         if profile is None:
             return self.stranger if position is None else self.trained.known(position)
-        asked, values = profile_ratings(profile, self.trained.scale)
+        asked, given = profile_ratings(profile, self.trained.scale)
         # 50 and "50" are one item, and the later rating of it wins.
-        ratings = dict(zip(self.items.find(asked).tolist(), values, strict=True))
+        ratings = dict(zip(self.items.find(asked).tolist(), given, strict=True))
         ratings.pop(-1, None)
         if position is not None:
             if not ratings:
                 return self.trained.known(position)
             older = self.trained.seen.take(position)
             ratings = dict(zip(older.columns.tolist(), older.values.tolist(), strict=True)) | ratings
-        items = sorted(ratings)
-        starts, values = np.array([0, len(items)], np.int64), [ratings[item] for item in items]
-        return Audience.new(Rows(starts, np.array(items, np.int32), np.array(values, np.float32)))
+        items = np.fromiter(ratings, np.int32, len(ratings))
+        order = items.argsort()  # so that the order of a profile does not even change the rounding
+        values = np.fromiter(ratings.values(), np.float32, len(ratings))
+        return Audience.new(Rows(np.array([0, len(items)], np.int64), items[order], values[order]))
 
     def is_stranger(self, person: Audience) -> bool:
         return not person.known and not len(person.profiles.columns)

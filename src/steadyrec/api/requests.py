@@ -50,7 +50,7 @@ def id_column(asked: list[Any], ids: Ids) -> pl.Series:
 
 
 def checked_length(n: int) -> int:
-    if not isinstance(n, int | Integral) or n < 1:
+    if not (type(n) is int or isinstance(n, Integral)) or n < 1:
         raise SettingsError(f"n must be a whole number of at least 1, not {n!r}.")
     return int(n)
 
@@ -66,8 +66,9 @@ def profile_ratings(profile: Profile, scale: Scale) -> tuple[list[Any], list[flo
     except (TypeError, ValueError, OverflowError) as error:
         raise DataError(f"A profile's ratings must be numbers: {error}.") from None
     low, high = scale
-    for item, value in zip(profile, values, strict=True):
+    for value in values:
         if not low <= value <= high:
+            item = list(profile)[values.index(value)]
             raise DataError(
                 f"The profile rates item {item!r} {value:g}, outside the model's scale of {low:g} to {high:g}."
             )

@@ -7,12 +7,56 @@ import numpy as np
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.kernels.compiling import kernel
 
-F = np.float32
-# Items are scored this many at a time, so that the loop over their vectors has no branch.
-_GROUP = 32
+F, U = np.float32, np.uint32
+# Sketches lie in tiles of (direction, item), so that screening runs across the items and vectorises. It takes this
+# many directions in each pass.
+_TILE, _PASS = 128, 8
+_SKETCH_STEPS = 127
+# Searches seldom get further than this. Later items keep a sketch of zeros, which costs neither time nor memory.
+_MOST_SKETCHED = 2**16
 # Room for float32 rounding, which must never carry a score past its bound.
 _SLACK = 1.001
+# The rows of `along`. The last two are the most that reach and floor come to from that place on.
+_BOOST, _FLOOR, _STEP, _DOUBT, _MOST_REACH, _MOST_FLOOR = range(6)
 _CACHED_ROWS = 1024
+
+
+def weighted_lengths(vectors: Floats, weights: Floats) -> Floats:
+    """sqrt(sum_k weights[k] vectors[i, k]^2) for each i."""
+    pieces = (np.square(vectors[first : first + _CACHED_ROWS]) for first in range(0, len(vectors), _CACHED_ROWS))
+    return np.asarray(np.sqrt(np.concatenate([np.einsum("ik,k->i", piece, weights) for piece in pieces])))
+
+
+def arrange(
+    item_vectors: Floats, signal: Floats, lengths: Floats, boost: Floats, floor: Floats
+) -> tuple[Ints, Ints, Floats]:
+    """The `order`, `sketches` and `along` of `pick_top`. An item's reach is its weighted length times its boost."""
+    reach = lengths * boost
+    order = np.argsort(-reach).astype(np.int32)
+    along = np.empty((_MOST_FLOOR + 1, len(order)), F)
+    along[_BOOST], along[_FLOOR], along[_MOST_REACH] = boost[order], floor[order], reach[order]
+    along[_MOST_FLOOR] = np.maximum.accumulate(along[_FLOOR, ::-1])[::-1]
+    sketches = np.zeros((math.ceil(len(order) / _TILE), math.ceil(len(signal) / _PASS) * _PASS, _TILE), np.int8)
+    along[_STEP], along[_DOUBT], head = 0, along[_MOST_REACH], order[:_MOST_SKETCHED]
+    _sketch(item_vectors, np.sqrt(signal), head, lengths[head], sketches, along)
+    return order, sketches, along
+
+
+@kernel
+def _sketch(item_vectors: Floats, root: Floats, order: Ints, lengths: Floats, sketches: Ints, along: Floats) -> None:
+    """Round each root * vector to 8 bits. STEP is the unit and DOUBT the length of the error, both times boost."""
+    wholes = np.empty(len(root), np.int8)
+    for place in range(len(order)):
+        item, step, missed = U(order[place]), max(lengths[place] / F(_SKETCH_STEPS), F(1e-20)), F(0)
+        for k in range(len(root)):
+            steps = item_vectors[item, k] * root[k] / step
+            whole = np.rint(steps)
+            wholes[k] = np.int8(np.int32(whole))
+            missed += (steps - whole) * (steps - whole)
+        for k in range(len(root)):
+            sketches[U(place // _TILE), k, U(place % _TILE)] = wholes[k]
+        along[_STEP, place] = step * along[_BOOST, place]
+        along[_DOUBT, place] = along[_STEP, place] * math.sqrt(missed)
 
 
 @kernel
@@ -24,12 +68,12 @@ def pick_top(
     item_vectors: Floats,
     signal: Floats,
     order: Ints,
+    sketches: Ints,
     along: Floats,
     user_factors: Floats,
     item_factors: Floats,
     item_means: Floats,
-    slope: float,
-    offset: float,
+    liking: Floats,
     items: Ints,
     scores: Floats,
     predicted: Floats,
@@ -40,75 +84,109 @@ def pick_top(
         predicted = user factor . item factor, or the item's mean for someone who has seen nothing
         score     = (max(taste . item vector * boost, 0) + floor) / (1 + exp(-(slope * predicted + offset)))
 
-    Items are visited in `order`. For each place in it, `along` holds four rows: boost, floor, and the most that
-    |item vector| * boost, and floor, come to from that place on. By Cauchy-Schwarz (with lengths weighted by `signal`)
-    these bound every later score, so the search stops once the list cannot change (as LEMP, Teflioudi et al. 2015).
-    Seen items, and those not `allowed`, are left out. Of equal scores the earlier item wins.
+    `liking` is slope, offset, and the bounds to which `predicted` is clipped afterwards. Seen items, and those not
+    `allowed`, are left out. Of equal scores the earlier item wins.
+
+    Two upper bounds spare most of the work, and change no result. Items come in `order` of falling reach, so by
+    Cauchy-Schwarz the search can stop once no later item could enter the list (as in LEMP, Teflioudi et al. 2015).
+    Until then each is screened by its sketch, which is a quarter of the memory to read.
     """
-    rank, size = len(signal), items.shape[1]
-    boost, floor, most_reach, most_floor = along[0], along[1], along[2], along[3]
-    taste, exposures, seen = np.empty(rank, F), np.empty(_GROUP, F), np.zeros(len(allowed), np.bool_)
+    rank, size, slope, offset = len(signal), items.shape[1], liking[0], liking[1]
+    taste, rooted = np.empty(rank, F), np.zeros(sketches.shape[1], F)
+    ceilings, contenders = np.empty(_TILE, F), np.empty(_TILE, np.int16)
+    seen = np.zeros(len(allowed), np.bool_)
     for member in range(len(rows)):
         best, best_scores, own = items[member], scores[member], user_factors[member]
         first_seen, stop_seen = seen_starts[rows[member]], seen_starts[rows[member] + 1]
         for k in range(rank):
             taste[k] = 0
         for entry in range(first_seen, stop_seen):
-            item = np.uint32(seen_items[entry])
+            item = U(seen_items[entry])
             seen[item] = True
             for k in range(rank):
                 taste[k] += item_vectors[item, k]
         square = F(0)
         for k in range(rank):
-            square += taste[k] * taste[k] * signal[k]
+            rooted[k] = taste[k] * math.sqrt(signal[k])
+            square += rooted[k] * rooted[k]
             taste[k] *= signal[k]
-        length = math.sqrt(square)
+        length = F(math.sqrt(square))
 
-        _empty(best, best_scores)
-        for first in range(0, len(order), _GROUP):
-            if (length * most_reach[first] + most_floor[first]) * _SLACK < best_scores[0]:
+        for slot in range(size):
+            best[slot], best_scores[slot] = -1, -1
+        for first in range(0, len(order), _TILE):
+            if (length * along[_MOST_REACH, first] + along[_MOST_FLOOR, first]) * _SLACK < best_scores[0]:
                 break
-            count, worst, contenders = min(_GROUP, len(order) - first), best_scores[0], 0
-            _dots(taste, item_vectors, order, first, count, exposures)
-            for step in range(count):
-                place = np.uint32(first + step)
-                exposures[step] = max(exposures[step] * boost[place], F(0)) + floor[place]
-                contenders += exposures[step] >= worst
-            if not contenders:
-                continue
-            for step in range(count):
-                item = np.uint32(order[first + step])
-                # Liking is at most 1, so only an exposure as high as the worst score kept can win.
-                if exposures[step] >= best_scores[0] and allowed[item] and not seen[item]:
-                    rating = _dot(own, item_factors, item) if stop_seen > first_seen else item_means[item]
-                    score = _score(exposures[step], rating, slope, offset)
+            # Liking is at most 1, so only an exposure as high as the worst score kept can win.
+            for turn in range(_screen(rooted, length, sketches, along, first, best_scores[0], ceilings, contenders)):
+                step = contenders[turn]
+                place = U(first + step)
+                item = U(order[place])
+                if ceilings[step] < best_scores[0] or seen[item] or not allowed[item]:
+                    continue
+                rating = _dot(own, item_factors, item) if stop_seen > first_seen else item_means[item]
+                liked = _liked(rating, slope, offset)
+                if ceilings[step] * liked >= best_scores[0]:
+                    affinity = _dot(taste, item_vectors, item) * along[_BOOST, place]
+                    score = (max(affinity, F(0)) + along[_FLOOR, place]) * liked
                     if _is_worse(best_scores[0], best[0], score, np.int32(item)):
                         _sift(best, best_scores, size, np.int32(item), score)
         _sort(best, best_scores)
 
         for slot in range(size):
-            item = np.uint32(max(best[slot], 0))
-            predicted[member, slot] = _dot(own, item_factors, item) if stop_seen > first_seen else item_means[item]
+            item = U(max(best[slot], 0))
+            rating = _dot(own, item_factors, item) if stop_seen > first_seen else item_means[item]
+            predicted[member, slot] = min(max(np.float64(rating), liking[2]), liking[3])
         for entry in range(first_seen, stop_seen):
-            seen[seen_items[entry]] = False
+            seen[U(seen_items[entry])] = False
 
 
 @kernel
 def weigh_by_liking(exposures: Floats, predicted: Floats, slope: float, offset: float) -> None:
     """Turn exposures into the scores of `pick_top`, in place."""
     for pair in range(len(exposures)):
-        exposures[pair] = _score(exposures[pair], predicted[pair], slope, offset)
-
-
-def weighted_lengths(vectors: Floats, weights: Floats) -> Floats:
-    """sqrt(sum_k weights[k] vectors[i, k]^2) for each i."""
-    pieces = (np.square(vectors[first : first + _CACHED_ROWS]) for first in range(0, len(vectors), _CACHED_ROWS))
-    return np.asarray(np.sqrt(np.concatenate([np.einsum("ik,k->i", piece, weights) for piece in pieces])))
+        exposures[pair] *= _liked(F(predicted[pair]), slope, offset)
 
 
 @kernel
-def _score(exposure: np.float32, rating: np.float32 | float, slope: float, offset: float) -> np.float32:
-    return F(exposure / (1 + math.exp(-(slope * rating + offset))))
+def _screen(
+    taste: Floats,
+    length: np.float32,
+    sketches: Ints,
+    along: Floats,
+    first: int,
+    worst: np.float32,
+    ceilings: Floats,
+    contenders: Ints,
+) -> int:
+    """Fill in the most exposure that each item of a tile can have, and list those that reach `worst`."""
+    tile, count, found = U(first // _TILE), min(_TILE, along.shape[1] - first), 0
+    for step in range(count):
+        ceilings[step] = 0
+    for turn in range(len(taste) // _PASS):
+        k = turn * _PASS
+        a, b, c, d = taste[k], taste[k + 1], taste[k + 2], taste[k + 3]
+        e, f, g, h = taste[k + 4], taste[k + 5], taste[k + 6], taste[k + 7]
+        for step in range(count):
+            ceilings[step] += (
+                a * F(sketches[tile, k, step]) + b * F(sketches[tile, k + 1, step])
+                + c * F(sketches[tile, k + 2, step]) + d * F(sketches[tile, k + 3, step])
+                + e * F(sketches[tile, k + 4, step]) + f * F(sketches[tile, k + 5, step])
+                + g * F(sketches[tile, k + 6, step]) + h * F(sketches[tile, k + 7, step])
+            )  # fmt: skip
+    start = max(first, 0)  # known not to be negative, so that the loop vectorises
+    for step in range(count):
+        affinity = ceilings[step] * along[_STEP, start + step] + length * along[_DOUBT, start + step]
+        ceilings[step] = (max(affinity, F(0)) + along[_FLOOR, start + step]) * F(_SLACK)
+    for step in range(count):
+        contenders[U(found)] = step
+        found += ceilings[step] >= worst
+    return found
+
+
+@kernel
+def _liked(rating: np.float32, slope: float, offset: float) -> np.float32:
+    return F(1) / (F(1) + F(math.exp(F(-(slope * rating + offset)))))
 
 
 @kernel
@@ -117,23 +195,6 @@ def _dot(vector: Floats, matrix: Floats, row: np.uint32) -> np.float32:
     for k in range(len(vector)):
         total += vector[k] * matrix[row, k]
     return total
-
-
-@kernel
-def _dots(vector: Floats, matrix: Floats, rows: Ints, first: int, count: int, out: Floats) -> None:
-    """With `count` of the `rows` from `first` on, four at a time, so that their sums run side by side."""
-    last = len(rows) - 1
-    for step in range(0, count, 4):
-        place = first + step
-        a, b = np.uint32(rows[place]), np.uint32(rows[min(place + 1, last)])
-        c, d = np.uint32(rows[min(place + 2, last)]), np.uint32(rows[min(place + 3, last)])
-        with_a = with_b = with_c = with_d = F(0)
-        for k in range(len(vector)):
-            with_a += vector[k] * matrix[a, k]
-            with_b += vector[k] * matrix[b, k]
-            with_c += vector[k] * matrix[c, k]
-            with_d += vector[k] * matrix[d, k]
-        out[step], out[step + 1], out[step + 2], out[step + 3] = with_a, with_b, with_c, with_d
 
 
 @kernel

@@ -7,10 +7,11 @@ import numpy as np
 from steadyrec import progress
 from steadyrec.arrays import Flags, Floats, Ints, Rows
 from steadyrec.kernels.threads import over_range, using_threads
-from steadyrec.kernels.top_n import pick_top, weigh_by_liking
+from steadyrec.kernels.top_n import arrange, pick_top, weigh_by_liking
 from steadyrec.models.base import Audience, Scorer
 from steadyrec.models.exposure import Exposure
 from steadyrec.models.factors import FactorScorer
+from steadyrec.ratings import Scale
 
 _BLOCK_USERS = 256
 # Without factors, a scorer is asked about the most exposed items: at first this many for each place in the list, and
@@ -44,24 +45,22 @@ class Liking(NamedTuple):
 class Ranker:
     """Holds the catalogue in the order of how far each item's exposure can reach."""
 
-    def __init__(self, scorer: Scorer, exposure: Exposure, item_means: Floats, liking: Liking) -> None:
-        self._scorer, self._item_means, self._liking = scorer, item_means, liking
-        reach = exposure.lengths * exposure.boost
-        order = np.argsort(-reach).astype(np.int32)
-        floor = exposure.floor[order]
-        along = np.array([exposure.boost[order], floor, reach[order], np.maximum.accumulate(floor[::-1])[::-1]], "f")
-        vectors = np.ascontiguousarray(exposure.embedding.item_vectors)
-        self._catalogue = (vectors, exposure.embedding.signal, order, along)
+    def __init__(self, scorer: Scorer, exposure: Exposure, item_means: Floats, liking: Liking, scale: Scale) -> None:
+        self._scorer, self._item_means, self._liking, self._scale = scorer, item_means, liking, scale
+        self._by_score, self._by_exposure = np.array([*liking, *scale]), np.array([0, _SURE_LIKING, -np.inf, np.inf])
+        vectors, signal = np.ascontiguousarray(exposure.embedding.item_vectors), exposure.embedding.signal
+        order, sketches, along = arrange(vectors, signal, exposure.lengths, exposure.boost, exposure.floor)
+        self._catalogue = (vectors, signal, order, sketches, along)
+        self._factors = scorer if isinstance(scorer, FactorScorer) else None
         self._everything = np.ones(len(order), bool)
-        self._item_factors = np.empty((len(order), 0), np.float32)
-        if isinstance(scorer, FactorScorer):
-            self._item_factors = np.ascontiguousarray(scorer.item_factors)
+        no_factors = np.empty((len(order), 0), np.float32)
+        self._item_factors = np.ascontiguousarray(self._factors.item_factors if self._factors else no_factors)
 
     def top(self, audience: Audience, seen: Rows, n: int, allowed: Flags | None) -> TopN:
-        """Member m has seen row `audience.rows[m]` of `seen`. Predictions are not yet clipped to the scale."""
+        """Member m has seen row `audience.rows[m]` of `seen`."""
         allowed = self._everything if allowed is None else allowed
-        top = TopN.empty(audience.size, min(n, len(allowed)))
-        if audience.size <= _BLOCK_USERS:
+        top = TopN.empty(len(audience.rows), min(n, len(allowed)))
+        if len(audience.rows) <= _BLOCK_USERS:
             self._rank(audience, seen, allowed, top)
             return top
         with using_threads(), progress.task("Ranking", audience.size) as advance:
@@ -74,8 +73,10 @@ class Ranker:
         return top
 
     def _rank(self, audience: Audience, seen: Rows, allowed: Flags, top: TopN) -> None:
-        if isinstance(self._scorer, FactorScorer):
-            self._pick(audience.rows, seen, allowed, self._scorer.factors_of(audience), self._liking, top)
+        if self._factors:
+            is_lone_newcomer = not audience.known and audience.profiles.height == len(audience.rows) == 1
+            factors = self._factors.fold_in(seen) if is_lone_newcomer else self._factors.factors_of(audience)
+            self._pick(audience.rows, seen, allowed, factors, self._by_score, top)
             return
         unsettled, width = np.arange(audience.size), top.items.shape[1] * _CANDIDATES_PER_PLACE
         while len(unsettled):
@@ -88,21 +89,21 @@ class Ranker:
         """Rank these members' `width` most exposed items. Returns those for whom another item might do better."""
         rows, no_factors = audience.rows[members], np.empty((len(members), 0), np.float32)
         items, scores, predicted = found = TopN.empty(len(members), width)
-        self._pick(rows, seen, allowed, no_factors, Liking(0.0, _SURE_LIKING), found)
+        self._pick(rows, seen, allowed, no_factors, self._by_exposure, found)
         least_exposure = scores[:, -1].copy()
         asked = (items >= 0) & (seen.starts[rows + 1] > seen.starts[rows])[:, None]
         if asked.any():
             askers = np.nonzero(asked)[0].astype(np.int32)
             predicted[asked] = self._scorer.predict(audience._replace(rows=rows), askers, items[asked])
         weigh_by_liking(scores.ravel(), predicted.ravel(), *self._liking)
-        scores[items < 0] = -1
+        scores[items < 0], predicted[:] = -1, self._scale.clip(predicted)
         best = np.lexsort((items, -scores))[:, : top.items.shape[1]]
         for whole, part in zip(top, found, strict=True):
             whole[members] = np.take_along_axis(part, best, axis=1)
         is_complete = (items[:, -1] < 0) | (width == len(allowed))
         return np.asarray(members[~is_complete & (top.scores[members, -1] <= least_exposure)])
 
-    def _pick(self, rows: Ints, seen: Rows, allowed: Flags, factors: Floats, liking: Liking, top: TopN) -> None:
+    def _pick(self, rows: Ints, seen: Rows, allowed: Flags, factors: Floats, liking: Floats, top: TopN) -> None:
         exposure = (rows, seen.starts, seen.columns, allowed, *self._catalogue)
         ratings = (np.ascontiguousarray(factors), self._item_factors, self._item_means)
-        pick_top(*exposure, *ratings, liking.slope, liking.offset, top.items, top.scores, top.predicted)
+        pick_top(*exposure, *ratings, liking, top.items, top.scores, top.predicted)

@@ -61,9 +61,7 @@ class Trained:
 
     def top(self, audience: Audience, n: int, allowed: Flags | None = None) -> TopN:
         """The best `n` allowed items that each member has not rated. An empty profile gets well-liked popular ones."""
-        top = self._ranker.top(audience, self.seen if audience.known else audience.profiles, n, allowed)
-        np.minimum(np.maximum(top.predicted, self.scale.low), self.scale.high, out=top.predicted)
-        return top
+        return self._ranker.top(audience, self.seen if audience.known else audience.profiles, n, allowed)
 
     @property
     def liking(self) -> Liking:
@@ -72,7 +70,7 @@ class Trained:
 
     @cached_property
     def _ranker(self) -> Ranker:
-        return Ranker(self.scorer, self.exposure, self.item_means, self.liking)
+        return Ranker(self.scorer, self.exposure, self.item_means, self.liking, self.scale)
 
     def arrays(self) -> NamedArrays:
         """A scorer that holds the embedding names it the same way, so it is saved once."""

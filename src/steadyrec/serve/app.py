@@ -11,7 +11,7 @@ from starlette.types import ASGIApp
 
 from steadyrec.serve.counters import Counters, Report
 from steadyrec.serve.gate import OPEN_PATHS, Gate
-from steadyrec.serve.parsing import DirectRoute
+from steadyrec.serve.parsing import Shortcut
 from steadyrec.serve.reference import CONTENT_POLICY, reference_page
 from steadyrec.serve.routes import add_model_routes
 from steadyrec.serve.schemas import Health, Problem
@@ -25,17 +25,15 @@ def build_app(state: State, key: str | None, counters: Counters) -> ASGIApp:
         version=version("steadyrec"),
         openapi_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # URLs hold user ids
         responses={"4XX": {"model": Problem, "description": "Refused. `detail` names the cause."}},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.router.route_class = DirectRoute
 
     @app.get("/ping", status_code=204)
     async def ping() -> Response:
         """An empty reply, for probes."""
         return Response(status_code=204)
-
-    add_model_routes(app, state, counters)
 
     @app.get("/health", response_model=Health)
     async def health(request: Request) -> Response:
@@ -48,8 +46,6 @@ def build_app(state: State, key: str | None, counters: Counters) -> ASGIApp:
         """Prometheus metrics, summed over the workers."""
         return Response(generate_latest(Report(counters, state)), media_type=CONTENT_TYPE_LATEST)
 
-    document = _with_security(app.openapi()) if key else app.openapi()
-
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi() -> Response:
         return JSONResponse(document)
@@ -58,7 +54,9 @@ def build_app(state: State, key: str | None, counters: Counters) -> ASGIApp:
     async def docs() -> Response:
         return HTMLResponse(reference_page(document), headers={"Content-Security-Policy": CONTENT_POLICY})
 
-    return Gate(app, key, counters)
+    add_model_routes(app, state, counters)
+    document = _with_security(app.openapi()) if key else app.openapi()
+    return Gate(Shortcut(app), key, counters)
 
 
 def _health(state: State) -> Health:

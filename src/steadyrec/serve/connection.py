@@ -1,17 +1,23 @@
-"""uvicorn's fast HTTP protocol, with the limit on headers that it lacks."""
+"""uvicorn's fast HTTP protocol, with a limit on headers, and one packet for each reply."""
+
+import asyncio
+from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 _MOST_HEAD_BYTES = 2**17
 
 
-class BoundedConnection(HttpToolsProtocol):
-    """Without the limit, anyone could fill the memory with one endless header, before the key is checked."""
-
+class HttpConnection(HttpToolsProtocol):
     _head_bytes: int | None = 0
     """None while a body is being read."""
 
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self._joining = _Joining(transport)
+        super().connection_made(cast(asyncio.Transport, self._joining))
+
     def data_received(self, data: bytes) -> None:
+        """Without the limit, anyone could fill the memory with one endless header, before the key is checked."""
         if self._head_bytes is not None:
             self._head_bytes += len(data)
         super().data_received(data)
@@ -25,3 +31,33 @@ class BoundedConnection(HttpToolsProtocol):
     def on_message_complete(self) -> None:
         self._head_bytes = 0
         super().on_message_complete()
+
+    def on_response_complete(self) -> None:
+        self._joining.flush()
+        super().on_response_complete()
+
+
+class _Joining:
+    """A transport that holds a reply's head until its body comes. Sending a packet costs as much as ranking items."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._head = transport, b""
+        self.is_closing = transport.is_closing
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        if not self._head and data.startswith(b"HTTP/1.1 200"):
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
+
+    def flush(self) -> None:
+        if self._head:
+            self.write(b"")
+
+    def close(self) -> None:
+        self.flush()
+        self._transport.close()

@@ -31,7 +31,7 @@ class Counters:
         size = workers * _ROW_CELLS * np.dtype(np.float64).itemsize
         os.ftruncate(shared_fd, size)
         self._table = np.frombuffer(mmap.mmap(shared_fd, size), np.float64).reshape(workers, _ROW_CELLS)
-        self._row: memoryview[float] = self._table[slot].data  # type: ignore[assignment]
+        self._row: memoryview[float] = self._table[slot].data
 
     def count(self, route: str, status: int, seconds: float) -> None:
         row, first = self._row, _ROUTE_PLACES.get(route, len(_ROUTES)) * _ROUTE_CELLS

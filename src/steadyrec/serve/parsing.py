@@ -1,14 +1,16 @@
 """From a request to an endpoint's arguments, or to a refusal that names the cause."""
 
-import inspect
+from collections import defaultdict
 from collections.abc import Callable, Coroutine
 from typing import Any, get_type_hints
 from urllib.parse import unquote_plus
 
-from fastapi import HTTPException, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 from pydantic import ValidationError
 from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.types import Receive, Scope, Send
 
 from steadyrec.errors import SteadyrecError
 from steadyrec.serve.schemas import MOST_BODY_BYTES, MOST_ID_CHARACTERS
@@ -27,41 +29,59 @@ register_url_convertor("any_id", _AnyId())
 class DirectRoute(APIRoute):
     """FastAPI documents an endpoint from its signature, but the arguments come straight from pydantic.
 
-    FastAPI's own way to the same arguments takes longer than ranking the items. An endpoint takes any of `id` (from
-    the path), `query`, `body` and `request`, and returns a `Response`.
+    FastAPI's own way to them takes longer than ranking the items. An endpoint takes `query` or `body`, and perhaps
+    `id` from the path, and returns a `Response`.
     """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        endpoint, names = self.endpoint, inspect.signature(self.endpoint).parameters
-        hints = get_type_hints(endpoint)
-        query, body, takes_request = hints.get("query"), hints.get("body"), "request" in names
+        hints = get_type_hints(self.endpoint)
+        self._has_body = "body" in hints
+        self._asked = hints["body" if self._has_body else "query"]
+        return lambda request: self.answer(request.scope, request.receive, dict(request.path_params))
 
-        async def handle(request: Request) -> Response:
-            arguments = dict(request.scope["path_params"])
-            try:
-                if len(arguments.get("id", "")) > MOST_ID_CHARACTERS:
-                    raise HTTPException(422, f"An id may have {MOST_ID_CHARACTERS:,} characters at most.")
-                if query:
-                    arguments["query"] = query.__pydantic_validator__.validate_python(_fields(request))
-                if body:
-                    if request.scope["query_string"]:
-                        raise HTTPException(422, "This route takes its options in the JSON body, not in the URL.")
-                    arguments["body"] = body.__pydantic_validator__.validate_json(await _body(request), strict=True)
-                if takes_request:
-                    arguments["request"] = request
-                response: Response = await endpoint(**arguments)
-            except ValidationError as error:
-                raise HTTPException(422, _shortened(_cause(error, query or body))) from None
-            except SteadyrecError as error:
-                raise HTTPException(422, _shortened(str(error))) from None
-            return response
-
-        return handle
+    async def answer(self, scope: Scope, receive: Receive, arguments: dict[str, Any]) -> Response:
+        validator = self._asked.__pydantic_validator__
+        try:
+            if len(arguments.get("id", "")) > MOST_ID_CHARACTERS:
+                raise HTTPException(422, f"An id may have {MOST_ID_CHARACTERS:,} characters at most.")
+            if not self._has_body:
+                arguments["query"] = validator.validate_python(_fields(scope))
+            elif scope["query_string"]:
+                raise HTTPException(422, "This route takes its options in the JSON body, not in the URL.")
+            else:
+                arguments["body"] = validator.validate_json(await _body(scope, receive), strict=True)
+            response: Response = await self.endpoint(**arguments)
+        except ValidationError as error:
+            return _refusal(422, _cause(error, self._asked))
+        except SteadyrecError as error:
+            return _refusal(422, str(error))
+        except HTTPException as error:
+            return _refusal(error.status_code, error.detail)
+        return response
 
 
-def _fields(request: Request) -> dict[str, Any]:
+class Shortcut:
+    """Takes requests for direct routes past FastAPI's middleware and router. All others go the usual way."""
+
+    def __init__(self, app: FastAPI) -> None:
+        self._app, self._by_method = app, defaultdict[str, list[DirectRoute]](list)
+        for route in app.routes:
+            if isinstance(route, DirectRoute):
+                for method in route.methods or ():
+                    self._by_method[method].append(route)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        for route in self._by_method.get(scope["method"], ()):
+            if match := route.path_regex.match(scope["path"]):
+                scope["route"] = route
+                response = await route.answer(scope, receive, match.groupdict())
+                return await response(scope, receive, send)
+        return await self._app(scope, receive, send)
+
+
+def _fields(scope: Scope) -> dict[str, Any]:
     fields: dict[str, Any] = {}
-    for field in request.scope["query_string"].decode(errors="replace").split("&"):
+    for field in scope["query_string"].decode(errors="replace").split("&"):
         if field:
             name, _, value = field.partition("=")
             if "%" in field or "+" in field:
@@ -69,18 +89,18 @@ def _fields(request: Request) -> dict[str, Any]:
             if name in _REPEATABLE:
                 fields.setdefault(name, []).append(value)
             elif fields.setdefault(name, value) != value:
-                raise HTTPException(422, _shortened(f"{name} is given twice, with different values."))
+                raise HTTPException(422, f"{name} is given twice, with different values.")
     return fields
 
 
-async def _body(request: Request) -> bytearray:
+async def _body(scope: Scope, receive: Receive) -> bytearray:
     """Refused as soon as the announced or the received size passes the limit."""
-    announced = next((int(value) for name, value in request.scope["headers"] if name == b"content-length"), 0)
+    announced = next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0)
     body, more = bytearray(), True
     while max(announced, len(body)) <= MOST_BODY_BYTES:
         if not more:
             return body
-        message = await request.receive()
+        message = await receive()
         if message["type"] == "http.disconnect":
             raise HTTPException(400, "The connection closed before the body was complete.")
         body += message["body"]
@@ -100,6 +120,7 @@ def _cause(error: ValidationError, asked: Any) -> str:
     return f"{'.'.join(map(str, steps)) or 'The body'}: {problem['msg']}."
 
 
-def _shortened(detail: str) -> str:
-    half = _MOST_DETAIL_CHARACTERS // 2
-    return detail if len(detail) <= _MOST_DETAIL_CHARACTERS else f"{detail[:half]} ... {detail[-half:]}"
+def _refusal(status: int, detail: str) -> Response:
+    if len(detail) > _MOST_DETAIL_CHARACTERS:
+        detail = f"{detail[: _MOST_DETAIL_CHARACTERS // 2]} ... {detail[-_MOST_DETAIL_CHARACTERS // 2 :]}"
+    return JSONResponse({"detail": detail}, status)

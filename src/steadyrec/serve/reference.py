@@ -22,7 +22,7 @@ class Field(NamedTuple):
 def reference_page(document: Schema) -> str:
     routes = [
         {"method": method.upper(), "path": path, **_described(operation, document["components"]["schemas"])}
-        for path, operations in document["paths"].items()
+        for path, operations in sorted(document["paths"].items(), reverse=True)
         for method, operation in operations.items()
     ]
     return _PAGES.get_template("reference.html").render(info=document["info"], routes=routes)

@@ -11,6 +11,7 @@ from steadyrec.api.requests import separate
 from steadyrec.errors import DataError
 from steadyrec.serve import schemas
 from steadyrec.serve.counters import Counters
+from steadyrec.serve.parsing import DirectRoute
 from steadyrec.serve.served import Reply, Served, State
 
 # A request with up to this many ratings, ids and places is answered on the spot. A larger one goes to a thread, so
@@ -23,12 +24,20 @@ ListQuery = Annotated[schemas.ListQuery, Query()]
 ExplanationQuery = Annotated[schemas.ExplanationQuery, Query()]
 
 
+class _JsonReply(Response):
+    def __init__(self, reply: Reply) -> None:
+        self.status_code, self.body, self.background = 200, to_json(reply), None
+        self.raw_headers = [(b"content-length", b"%d" % len(self.body)), (b"content-type", b"application/json")]
+
+
 def add_model_routes(app: FastAPI, state: State, counters: Counters) -> None:
+    app.router.route_class = DirectRoute
+
     async def answer(work: Callable[..., Reply], is_quick: bool, *arguments: Any) -> Response:
         reply = work(*arguments) if is_quick else await asyncio.to_thread(work, *arguments)
         if reply["fallback"]:
             counters.count_fallback()
-        return Response(to_json(reply), media_type="application/json")
+        return _JsonReply(reply)
 
     @app.get("/users/{id:any_id}/recommendations", response_model=schemas.Recommendations)
     async def recommend(id: UserId, query: ListQuery) -> Response:

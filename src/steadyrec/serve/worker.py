@@ -18,7 +18,7 @@ import uvicorn
 from steadyrec.errors import ModelFileError
 from steadyrec.progress import notes
 from steadyrec.serve.app import build_app
-from steadyrec.serve.connection import BoundedConnection
+from steadyrec.serve.connection import HttpConnection
 from steadyrec.serve.counters import Counters
 from steadyrec.serve.protocol import GRACE_SECONDS, Briefing, Edition, Trouble
 from steadyrec.serve.served import Served, State
@@ -42,7 +42,7 @@ def main(channel: Connection) -> None:
     del first
     config = uvicorn.Config(
         build_app(state, briefing.key, Counters(briefing.counters_fd, briefing.slot, briefing.workers)),
-        http=BoundedConnection,
+        http=HttpConnection,
         ws="none",
         lifespan="off",
         log_config=None,
