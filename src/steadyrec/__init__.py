@@ -17,7 +17,15 @@ _HOMES = {
     "fit": "api",
     "load": "api",
     "scan": "api",
+    "Findings": "api",
     "evaluate": "experiments.evaluation",
+    "attack": "experiments.simulation",
+    "Simulation": "experiments.simulation",
+    "audit": "report.audit",
+    "AuditReport": "report.audit",
+    "inspect": "io",
+    "save_findings": "report.scan",
+    "demo": "experiments.demonstration",
 }
 
 __all__ = sorted(_HOMES)

@@ -12,7 +12,6 @@ from steadyrec.io import Source, read_weights
 from steadyrec.progress import notes
 from steadyrec.ratings import Ratings
 
-
 GivenWeights: TypeAlias = Source | Floats | Sequence[float]
 
 

@@ -7,7 +7,11 @@ from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.surprise import logit, stands_out, surprise, vote_surprise
 from steadyrec.kernels.tallies import block, foresee
 
-_MOST_WITH_CONTRAST, _LEAST_SPIKE, _MOST_CREDIT_OF_REAL = 0.8, 0.3, 5.0
+# A group that holds more of the raters than this has nobody left to be compared with.
+_MOST_WITH_CONTRAST = 0.8
+# Groups that real people often fill have no more credit than this.
+_MOST_CREDIT_OF_REAL = 5.0
+_LEAST_SPIKE, _FEWEST_DISSENTERS = 0.3, 10
 
 
 @kernel
@@ -84,6 +88,7 @@ def search_blocs(
         for group in range(len(groups)):
             trait, low, high = groups[group, 0], groups[group, 1], groups[group, 2]
             size, credit = cast[trait, high, n_levels] - cast[trait, low, n_levels], -1.0
+            suspect = group_limits[group, 1] > _MOST_CREDIT_OF_REAL
             for ballot in range(len(ballots)):
                 first, stop = ballots[ballot, 0], ballots[ballot, 1]
                 hits = block(cast, trait, low, high, first, stop)
@@ -92,13 +97,7 @@ def search_blocs(
                 usual_misses = usual[k, ballot, 1] + raters - size - others
                 if not stands_out(hits, size, usual_hits, usual_misses):
                     continue
-                # With no other raters to compare with, only a tall spike at one level tells: a run is just a good item.
-                alone = size > _MOST_WITH_CONTRAST * raters
-                if (
-                    alone
-                    and (stop - first > 1 or hits < _LEAST_SPIKE * size)
-                    and group_limits[group, 1] <= _MOST_CREDIT_OF_REAL
-                ):
+                if size > _MOST_WITH_CONTRAST * raters and not suspect and not _spike(hits, size, stop - first):
                     continue
                 habit, group_drift = 0.0, 0.0
                 if size < raters:
@@ -113,6 +112,12 @@ def search_blocs(
                 evidence = votes + min(credit, 2 * votes) - group_limits[group, 0] - ballot_costs[ballot]
                 if evidence > found[k, 0]:
                     found[k, 0], found[k, 1], found[k, 2], found[k, 3] = evidence, group, ballot, votes
+
+
+@kernel
+def _spike(hits: float, size: float, levels: int) -> bool:
+    """Whether the votes' shape alone can tell. A run of levels with hardly a vote outside it is just a good item."""
+    return hits >= _LEAST_SPIKE * size and (levels == 1 or size - hits >= _FEWEST_DISSENTERS)
 
 
 @kernel

@@ -1,7 +1,9 @@
 """The one way that a function becomes a kernel."""
 
 import functools
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,12 +19,27 @@ _FAST_MATH = {"reassoc", "contract", "nsz", "arcp", "afn"}
 
 def kernel(function: Function) -> Function:
     """Compile on first call, serial and without the GIL: Numba's own threading breaks after a fork or on re-entry."""
+    _name_after_callees(function)
     compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)(function)
     try:
         compiled.enable_caching()
     except RuntimeError:
         notes.debug("No writable cache folder: %s is compiled anew in each process.", function.__name__)
     return cast(Function, compiled)
+
+
+def _name_after_callees(function: Callable[..., Any]) -> None:
+    """Numba files a cached kernel under its name, and checks only its own source file for changes.
+
+    So that an upgrade cannot leave old code inlined, the name gets a checksum of the other files that it may call into.
+    """
+    imported = (value.py_func for value in function.__globals__.values() if hasattr(type(value), "enable_caching"))
+    sources = sorted(
+        (each.__code__.co_filename, each.__qualname__) for each in imported if each.__module__ != function.__module__
+    )
+    if sources:
+        checksum = zlib.crc32(b"".join(Path(file).read_bytes() + name.encode() for file, name in sources))
+        function.__qualname__ += f"_{checksum:08x}"
 
 
 @functools.cache

@@ -21,9 +21,8 @@ def count_partners(
     least_shared: int,
     least_surprise: float,
     partners: Ints,
-    closest: Floats,
 ) -> None:
-    """Each user's number of partners, and the largest share of the user's entries that one partner has too.
+    """Each user's number of partners.
 
     Users u and v with k shared items are partners if k >= least_shared and, with ratings dealt out at random,
 
@@ -51,5 +50,4 @@ def count_partners(
                     ways += math.lgamma(n + 1.0) - math.lgamma(n - k + 1.0)
                 if rare[other] - ways >= least_surprise:
                     partners[user] += 1
-                    closest[user] = max(closest[user], k / (user_starts[user + 1] - user_starts[user]))
             shared[other], rare[other] = 0, 0

@@ -8,9 +8,9 @@ from steadyrec.kernels.compiling import kernel
 LEAST_EXCESS = 3.0
 # A group's habits excuse at most this much of its votes, in log odds, since an attacker can fake habits.
 _MOST_EXCUSED = 0.7
-# A few friends or one person's spare accounts often vote alike, so each vote short of a handful costs a nat.
-# A crowd shows up every flaw of the null, and blames many, so each factor e beyond this size costs a nat too.
-_HANDFUL, _CROWD = 7, 30
+# A few friends or one person's spare accounts often vote alike, so falling short of a handful costs nats.
+# A crowd shows up every flaw of the null, and blames many, so each factor e beyond this size costs two nats.
+_HANDFUL, _CROWD = 7, 50
 
 
 @kernel
@@ -60,5 +60,5 @@ def vote_surprise(
     honest groups differ.
     """
     centre = math.log(usual_hits / usual_misses) + min(max(habit, -_MOST_EXCUSED), _MOST_EXCUSED)
-    size_cost = max(_HANDFUL - hits, 0) + max(math.log(hits / _CROWD), 0)
+    size_cost = max(_HANDFUL - hits, 0) ** 2 / 2 + 2 * max(math.log(hits / _CROWD), 0)
     return surprise(hits, tries, centre, 1 / usual_hits + 1 / usual_misses + drift) - size_cost

@@ -1,5 +1,7 @@
 """Counting an item's raters by kind and by vote."""
 
+import numpy as np
+
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.kernels.compiling import kernel
 
@@ -32,3 +34,19 @@ def foresee(habits: Floats, user: int, vote: int, shares: Floats, chances: Float
 def block(sums: Floats, table: int, low: int, high: int, first: int, stop: int) -> float:
     """The total of rows low to high and columns first to stop, in a table that is summed along both."""
     return float(sums[table, high, stop] - sums[table, high, first] - sums[table, low, stop] + sums[table, low, first])
+
+
+@kernel
+def sum_turns(starts: Ints, days: Ints, users: Ints, n_users: int) -> Floats:
+    """Each user's summed places in the queues of raters, from 0 to 1. Raters of the same day share one place."""
+    sums = np.zeros(n_users)
+    for item in range(len(starts) - 1):
+        first = starts[item]
+        while first < starts[item + 1]:
+            stop = first
+            while stop < starts[item + 1] and days[stop] == days[first]:
+                stop += 1
+            for entry in range(first, stop):
+                sums[users[entry]] += ((first + stop) / 2 - starts[item]) / (starts[item + 1] - starts[item])
+            first = stop
+    return sums

@@ -45,6 +45,10 @@ class Scorer(ABC):
     def predict_all(self, audience: Audience) -> Floats:
         """Members x items, float32. The caller keeps the audience small enough."""
 
+    def for_strangers(self) -> Floats | None:
+        """Each item's rating by a user of whom nothing is known, where the model can do better than its mean."""
+        return None
+
     @abstractmethod
     def arrays(self) -> NamedArrays:
         """All that `Recommender.restore` needs."""

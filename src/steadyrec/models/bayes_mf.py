@@ -138,6 +138,11 @@ class BayesMFScorer(FactorScorer):
         users.update(ratings, in_full, self.item_moments, self.noise_precision, _STEPS_TO_FOLD_IN)
         return _in_rating_units(users, self.mean, self.deviation)
 
+    def for_strangers(self) -> Floats:
+        """The prior has learned how people with hardly any ratings vote."""
+        nothing = Rows.single(np.empty(0, np.int32), np.empty(0))
+        return np.asarray(self.item_factors @ self.fold_in(nothing)[0])
+
     def arrays(self) -> NamedArrays:
         return {
             "user_factors": self.user_factors,

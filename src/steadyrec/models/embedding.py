@@ -13,7 +13,7 @@ _RANK = 96
 _ROUNDS = 4
 # Dividing by these powers of the counts keeps heavy users and hit items from taking every direction.
 USER_DAMPING = 0.45
-ITEM_DAMPING = 0.3
+ITEM_DAMPING = 0.25
 # The share of the noise edge that is taken off each direction; chosen on validation rows of four data sets.
 _NOISE_SHARE = 0.4
 # The last directions have not converged, so they fade out with this power of their strength.
@@ -22,13 +22,13 @@ _FADE = 6
 
 @dataclass(frozen=True)
 class Embedding:
-    """The truncated SVD, U S V', of X_ui = w_ui / ((n_u + 1)^0.45 (n_i + 1)^0.3), where n sums the weights.
+    """The truncated SVD, U S V', of X_ui = w_ui / ((n_u + 1)^0.45 (n_i + 1)^0.25), where n sums the weights.
 
     Chance alone gives a direction a squared singular value of up to (sqrt(u' D_u u) + sqrt(v' D_i v))^2, with D the
     sums of squares of X's rows and columns (the Marchenko-Pastur edge). `signal` is what is left above a share of it.
     """
 
-    item_vectors: Floats  # items x rank: V_i / (n_i + 1)^0.3
+    item_vectors: Floats  # items x rank: V_i / (n_i + 1)^0.25
     item_mass: Floats  # n_i
     strengths: Floats  # S^2
     signal: Floats  # for each direction, in [0, 1]

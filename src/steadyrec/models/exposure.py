@@ -17,7 +17,7 @@ _POPULARITY_RATINGS = 3.0
 class Exposure:
     """The user's row of who-rated-what, rebuilt from its strong directions (PureSVD, Cremonesi et al. 2010).
 
-        exposure_ui = max(0, sum_{j rated by u} (e_j * signal) . e_i (n_i + 1)^0.6) + 3 n_i / sum(n)
+        exposure_ui = max(0, sum_{j rated by u} (e_j * signal) . e_i (n_i + 1)^0.5) + 3 n_i / sum(n)
 
     e are the embedding's item vectors and n the summed weights, so discounted ratings buy no exposure.
     """

@@ -4,32 +4,36 @@ import numpy as np
 
 from steadyrec.arrays import Floats
 from steadyrec.detectors.scan.ledger import Ledger
+from steadyrec.kernels.tallies import sum_turns
+
+# Having no history counts most. The others are the usual marks of a paid review (Mukherjee et al. 2013).
+_SAY = {"brevity": 0.5, "haste": 1.0, "distance": 0.3, "extremity": 0.3, "obscurity": 0.3, "earliness": 0.3}
+# About the share of accounts that a site should expect to be fake without knowing more.
+_MOST_CHANCE = 0.02
 
 
 def background(ledger: Ledger) -> dict[str, Floats]:
     """Signs of a throw-away account, for each user; higher is more suspicious."""
-    ratings = ledger.ratings
+    ratings, (low, high) = ledger.ratings, ledger.ratings.scale
     profiles, audiences = ratings.by_user.rows, ratings.by_item.rows
-    lengths = np.maximum(profiles.lengths, 1)
-    means = ((audiences.sums() + ratings.values.mean()) / (audiences.lengths + 1)).astype(np.float32)
-    distance = profiles.holding(np.abs(profiles.values - means.take(profiles.columns))).sums() / lengths
-    brevity = -np.log(lengths)
-    crowd = audiences.holding(brevity.astype(np.float32).take(audiences.columns)).sums() / np.maximum(
-        audiences.lengths, 1
-    )
+    lengths, raters = np.maximum(profiles.lengths, 1), np.maximum(audiences.lengths, 1)
+    means = ((audiences.sums() + ratings.values.mean()) / (raters + 1)).astype(np.float32)
+
+    def mean_of(values: Floats) -> Floats:
+        return profiles.holding(values).sums() / lengths
+
     signs = {
-        "brevity": brevity,
-        "distance": distance / ratings.scale.star,
-        "company": profiles.holding(crowd.astype(np.float32).take(profiles.columns)).sums() / lengths,
+        "brevity": -np.log(lengths),
+        "distance": mean_of(np.abs(profiles.values - means.take(profiles.columns))) / ratings.scale.star,
+        "extremity": mean_of(np.isin(profiles.values, np.array([low, high], np.float32)).astype(np.float32)),
+        "obscurity": -mean_of(np.log(raters, dtype=np.float32).take(profiles.columns)),
     }
     if ledger.days is not None:
-        first, last = np.full(ratings.n_users, ledger.undated, np.int32), np.zeros(ratings.n_users, np.int32)
-        np.minimum.at(first, ledger.users, ledger.days)
-        np.maximum.at(last, ledger.users, ledger.days)
-        signs["haste"] = -np.log1p(np.maximum(last - first, 0))
+        signs["haste"] = -np.log1p(np.maximum(ledger.last_days - ledger.first_days, 0))
+        signs["earliness"] = -sum_turns(ledger.starts, ledger.days, ledger.users, ratings.n_users) / lengths
     return signs
 
 
 def background_chance(signs: dict[str, Floats]) -> Floats:
-    odds = np.mean([(values - values.mean()) / (values.std() + 1e-9) for values in signs.values()], axis=0)
-    return 0.02 / (1 + np.exp(-odds.clip(-30, 30)))
+    odds = sum(_SAY[name] * (values - values.mean()) / (values.std() + 1e-9) for name, values in signs.items())
+    return _MOST_CHANCE / (1 + np.exp(-np.clip(odds / 2, -30, 30)))

@@ -14,7 +14,13 @@ from steadyrec.kernels.threads import over_range
 _DRIFT = 0.2
 # In nats: what it costs to have looked at a group, and the most that its sheer size can add to the evidence.
 # Fakes find it hard to have a record, so the low ends of these traits are looked at first and count for more.
-_SUSPECT = {"taste": (1.0, 9.0), "belonging": (1.0, 5.0), "length": (1.5, 5.0), "trust": (0.5, 9.0)}
+_SUSPECT = {
+    "taste": (1.0, 9.0),
+    "originality": (1.0, 9.0),
+    "belonging": (1.0, 5.0),
+    "length": (1.5, 5.0),
+    "trust": (0.5, 9.0),
+}
 _OTHER = (3.0, 4.0)
 _PLACES_PER_JOB = 256
 

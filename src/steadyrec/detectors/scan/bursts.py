@@ -4,7 +4,6 @@ import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints, starts_of
 from steadyrec.detectors.scan.site import Lead, Site
-from steadyrec.detectors.scan.traits import N_BINS
 from steadyrec.detectors.scan.votes import Foretold
 from steadyrec.kernels.bursts import search_bursts
 from steadyrec.kernels.threads import over_range
@@ -16,21 +15,25 @@ _DRIFT = 0.2
 _SPREAD = 0.3
 # Launches and news are honest surges, so a window's sheer volume adds at most this many nats.
 _MOST_CREDIT = 7.0
-_COST = 0.0
+_COST = 0.5
+# A rating is thin if it is in this lowest share of the site's by either trait.
+_THIN_SHARES = {"belonging": 0.5, "originality": 0.12}
 _PLACES_PER_JOB = 256
 
 
 class Bursts:
-    """Each window is looked at twice: with all its raters, and with the half of them that have the thinner record."""
+    """Each window is looked at twice: with all its raters, and with the strangers and copies among them."""
 
     def __init__(self, site: Site, days: Ints) -> None:
         self._site, self._days = site, days
         self._traffic = starts_of(np.bincount(days, minlength=site.ledger.undated + 1)[:-1]).astype(np.float64)
-        trait, groups = site.traits.names.index("taste"), site.audiences.groups
-        lows = np.flatnonzero((groups[:, 0] == trait) & (groups[:, 1] == 0))
-        group = lows[np.abs(groups[lows, 2] - N_BINS // 2).argmin()]
-        self._thin = site.traits.bins[:, trait] < groups[group, 2]
-        self._thin_shares = 1 / (1 + np.exp(-site.audiences.centres[:, group].astype(np.float64)))
+        self._thin, stays_out = np.zeros(len(days), bool), np.ones(len(site.ledger.items))
+        for name, share in _THIN_SHARES.items():
+            if (group := site.lowest_group(name, share)) is not None:
+                trait, _, stop = site.audiences.groups[group]
+                self._thin |= site.traits.bins[:, trait] < stop
+                stays_out /= 1 + np.exp(site.audiences.centres[:, group])
+        self._thin_shares = 1 - stays_out
 
     def search(self, places: Ints, live: Flags, foretold: Foretold) -> Floats:
         """A row for each place, whose first column is the evidence in nats."""

@@ -16,10 +16,14 @@ from steadyrec.detectors.scan.votes import Foretold
 _LEAST_THRESHOLD = 7.0
 # An attacker who litters many items must not be able to raise the threshold without end.
 _MOST_THRESHOLD = 14.0
-_ALARMS_PER_ITEM = 0.002
+# The false alarms that each kind of evidence may raise: as a share of the items examined, and in all.
+_ALARMS_PER_ITEM, _MOST_ALARMS = 0.002, 3
 # A loud campaign can hide a quiet one, so an item is searched again without it.
 _MOST_CAMPAIGNS_PER_ITEM = 3
 _FEWEST_MEMBERS = 3
+_LEFTOVER_COST = 3.0
+# So many imagined votes make any number of real ones unsurprising.
+_CERTAIN_VOTES = 1e15
 # Known accounts make a campaign of another item if at least this share of their own campaign turned out for it.
 _LEAST_TURNOUT = 0.25
 
@@ -37,12 +41,14 @@ class Case:
     """For each of the item's entries: that it belongs to the campaign."""
     signs: tuple[Sign, ...]
     strength: float
+    ballot: int | None
 
 
 def threshold(evidence: Floats) -> float:
     """Honest items' evidence has an exponential tail. Fit it to the bulk of this site's items, and follow it out."""
-    upper, tail = np.quantile(evidence, [0.8, 0.95])
-    reach = upper + (tail - upper) / np.log(4) * np.log(0.2 / _ALARMS_PER_ITEM)
+    upper, tail = np.quantile(evidence, [0.9, 0.98])
+    alarms = min(_ALARMS_PER_ITEM, _MOST_ALARMS / len(evidence))
+    reach = upper + (tail - upper) / np.log(0.1 / 0.02) * np.log(0.1 / alarms)
     return float(np.clip(reach, _LEAST_THRESHOLD, _MOST_THRESHOLD))
 
 
@@ -68,9 +74,16 @@ class Docket:
                     break
         return self.cases
 
-    def _search(self, places: Ints) -> dict[Sign, Floats]:
+    def _search(self, places: Ints, besides: int | None = None) -> dict[Sign, Floats]:
+        """`besides` is a ballot: it and those that overlap it are left out."""
         foretold = self.site.votes.foretell(places, self._live)
+        if besides is not None:
+            (firsts, stops), (first, stop) = self.site.votes.ballots.T, self.site.votes.ballots[besides]
+            foretold.usual[:, (firsts < stop) & (first < stops), 0] = _CERTAIN_VOTES
         return {sign: search.search(places, self._live, foretold) for sign, search in self.searches.items()}
+
+    def _strengths(self, found: Mapping[Sign, Floats]) -> dict[Sign, float]:
+        return {sign: float(rows[0, 0] / self._thresholds[sign]) for sign, rows in found.items()}
 
     def _note_known_accounts(self, place: int, strength: float) -> None:
         ledger = self.site.ledger
@@ -82,27 +95,43 @@ class Docket:
             first, stop = self.site.votes.ballots[lead.ballot]
             voting &= (first <= ledger.votes[entries]) & (ledger.votes[entries] < stop)
         if voting.sum() >= _FEWEST_MEMBERS and voting.sum() >= _LEAST_TURNOUT * np.median(sizes[voting]):
-            self.cases.append(Case(place, voting.astype(np.float64), (sign,), strength))
+            self.cases.append(Case(place, voting.astype(np.float64), (sign,), strength, lead.ballot))
 
     def _examine(self, place: int) -> bool:
-        ledger = self.site.ledger
-        entries = ledger.entries(place)
-        users = ledger.users[entries]
+        entries = self.site.ledger.entries(place)
+        users = self.site.ledger.users[entries]
         self._live[entries] = self._case_sizes[users] == 0
-        found = {sign: rows[0] for sign, rows in self._search(np.array([place])).items()}
-        strengths = {sign: found[sign][0] / self._thresholds[sign] for sign in found}
+        case = self._case(place)
+        if case is None:
+            return False
+        # A contrast has two sides. The campaign is the one without which the item looks ordinary, whatever its size.
+        if case.ballot is not None and (rival := self._case(place, besides=case.ballot)):
+            case = max(case, rival, key=lambda each: each.strength - _LEFTOVER_COST * self._leftover(each))
+        members = users[case.chance > 0.5]
+        self._case_sizes[members] = len(members)
+        self.cases.append(case)
+        return True
+
+    def _case(self, place: int, besides: int | None = None) -> Case | None:
+        found = self._search(np.array([place]), besides)
+        strengths = self._strengths(found)
         signs = sorted((sign for sign in found if strengths[sign] >= 1), key=lambda sign: -strengths[sign])
         if not signs:
-            return False
+            return None
         # Votes outline a campaign better than size does.
         best = next((sign for sign in signs if sign != "flood"), signs[0])
-        lead = self.searches[best].lead(place, found[best])
+        lead = self.searches[best].lead(place, found[best][0])
         if lead.window is None and strengths.get("burst", 0) >= 0.5:
-            lead = lead._replace(window=self.searches["burst"].lead(place, found["burst"]).window)
+            lead = lead._replace(window=self.searches["burst"].lead(place, found["burst"][0]).window)
         chance = membership(self.site, place, lead, self._live)
-        members = users[chance > 0.5]
-        if len(members) < _FEWEST_MEMBERS:
-            return False
-        self._case_sizes[members] = len(members)
-        self.cases.append(Case(place, chance, tuple(signs), float(strengths[signs[0]])))
-        return True
+        enough = np.count_nonzero(chance > 0.5) >= _FEWEST_MEMBERS
+        return Case(place, chance, tuple(signs), strengths[signs[0]], lead.ballot) if enough else None
+
+    def _leftover(self, case: Case) -> float:
+        """The strength of what is still found on the item without the case's members."""
+        entries = self.site.ledger.entries(case.place)
+        before = self._live[entries].copy()
+        self._live[entries] &= case.chance <= 0.5
+        strengths = self._strengths(self._search(np.array([case.place])))
+        self._live[entries] = before
+        return max(strengths.values())

@@ -9,7 +9,7 @@ from steadyrec.kernels.blocs import surprises
 
 _TRAITS = ("taste", "trust")
 # With no votes to back it, size alone has to show this many nats more than a bloc.
-_COST = 4.0
+_COST = 3.0
 # The group must be several times its usual size, so that most of those in it are not honest.
 _LEAST_EXCESS = 4.0
 # Accounts that cast more of the site's ratings than this are its ordinary users, not strangers.

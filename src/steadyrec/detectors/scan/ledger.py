@@ -57,6 +57,21 @@ class Ledger:
         """For each place."""
         return np.diff(self.starts)[self.items].astype(np.float64)
 
+    @cached_property
+    def first_days(self) -> Ints:
+        """For each user."""
+        return self._extreme_days(np.minimum, self.undated)
+
+    @cached_property
+    def last_days(self) -> Ints:
+        return self._extreme_days(np.maximum, 0)
+
+    def _extreme_days(self, pick: np.ufunc, start: int) -> Ints:
+        days = np.full(self.ratings.n_users, start, np.int32)
+        if self.days is not None:
+            pick.at(days, self.users, self.days)
+        return days
+
 
 def _days(times: Floats) -> tuple[Ints, int]:
     days = (times / DAY).astype(np.float32)

@@ -11,7 +11,7 @@ _MOST_LEVELS = 11
 # One star of five, as a share of the scale, with room for rounding.
 STAR = 0.26
 # The cost in nats of a ballot that is not an end of the scale: near an end, and in the middle.
-_SOFTENED_COST, _MIDDLE_COST = 0.7, 2.0
+_SOFTENED_COST, _MIDDLE_COST = 0.7, 2.5
 
 
 @dataclass(frozen=True)

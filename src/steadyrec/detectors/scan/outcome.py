@@ -81,7 +81,9 @@ class Outcome:
             weights *= ratings.trust
         campaigns, rings = self._linked(sorted(self._campaigns.values(), key=lambda campaign: -campaign.strength))
         features = np.column_stack([features, self._chance, self._ring_odds, np.log1p(self._partners)])
-        scores = np.where(chance > 0.5, chance, np.minimum(chance + background, 0.5))
+        # Short of being flagged, looking like a ring's account matters only as far as the site has rings.
+        doubt = background + np.mean(in_ring > 0.5) * in_ring + self._chance**4
+        scores = np.where(chance > 0.5, chance, np.minimum(doubt, 0.5))
         return Detection(scores, chance > 0.5, weights, campaigns, rings, features)
 
     def _linked(self, campaigns: list[Campaign]) -> tuple[tuple[Campaign, ...], tuple[Ints, ...]]:

@@ -41,7 +41,7 @@ def ring_signs(ratings: Ratings, levels: Levels, push: bool) -> RingSigns | None
     item_dissent = np.bincount(ratings.items[~loyal], minlength=ratings.n_items)
     users = user_dissent <= _MOST_DISSENT * ratings.user_counts
     items = (item_dissent <= _MOST_DISSENT * ratings.item_counts) & (ratings.item_counts <= _MOST_RATERS)
-    partners, _ = partners_among(ratings, loyal & users.take(ratings.users) & items.take(ratings.items))
+    partners = _partners(ratings, loyal & users.take(ratings.users) & items.take(ratings.items))
     partnered = partners >= _LEAST_PARTNERS
     if not partnered.any():
         return None
@@ -51,15 +51,15 @@ def ring_signs(ratings: Ratings, levels: Levels, push: bool) -> RingSigns | None
     return RingSigns(_spread(ratings, own, partnered), partners, loyal)
 
 
-def partners_among(ratings: Ratings, counted: Flags) -> tuple[Ints, Floats]:
-    partners, closest = np.zeros(ratings.n_users, np.int32), np.zeros(ratings.n_users, np.float32)
+def _partners(ratings: Ratings, counted: Flags) -> Ints:
+    partners = np.zeros(ratings.n_users, np.int32)
     if counted.any():
         part = ratings.take(counted)
         profiles, audiences = part.by_user.rows, part.by_item.rows
         rarity = np.log(len(ratings) / np.maximum(ratings.item_counts, 1))
         given = (*profiles[:2], *audiences[:2], rarity, ratings.user_counts, _LEAST_SHARED, _LEAST_SURPRISE)
-        over_rows(lambda first, stop: count_partners(first, stop, *given, partners, closest), profiles.starts)
-    return partners, closest
+        over_rows(lambda first, stop: count_partners(first, stop, *given, partners), profiles.starts)
+    return partners
 
 
 def _spread(ratings: Ratings, own: Floats, partnered: Flags) -> Floats:

@@ -19,6 +19,12 @@ class Site:
     votes: VoteNull
     audiences: AudienceNull
 
+    def lowest_group(self, trait: str, share: float) -> int | None:
+        """The group at the low end of a trait that comes nearest to this share of all ratings, if the trait varies."""
+        groups = self.audiences.groups
+        lows = np.flatnonzero((groups[:, 0] == self.traits.names.index(trait)) & (groups[:, 1] == 0))
+        return int(lows[np.abs(self.audiences.site_shares[lows] - share).argmin()]) if len(lows) else None
+
     def members_of(self, place: int, group: int) -> Flags:
         trait, first, stop = self.audiences.groups[group]
         bins = self.traits.bins[self.ledger.entries(place), trait]

@@ -9,12 +9,15 @@ from steadyrec.detectors.scan.ledger import Ledger
 from steadyrec.kernels.coherence import belonging, sum_profiles
 from steadyrec.kernels.spectrum import truncated_svd
 from steadyrec.kernels.threads import over_rows
+from steadyrec.kernels.twins import closest_twin
 from steadyrec.ratings import Ratings
 
 _TASTE_RANK, _OPINION_RANK, _ROUNDS = 32, 8, 3
 # Added to the counts that scale the matrix, or tiny islands of users and items would take every direction.
 _COUNT_DAMPING = 5.0
 _MEAN_DAMPING = 3.0
+# A copy shows on a profile's rarest items. These limits keep the search for it linear.
+_TWIN_PROBES, _MOST_RATERS_OF_PROBE = 12, 400
 # Bins are cut at these shares of the ratings, finely where fakes tend to lie.
 _CUTS = np.array([0.5, 1.5, 4, 8, 16, 30, 50, 70, 84, 92, 96, 98.5, 99.5]) / 100
 N_BINS = len(_CUTS) + 1
@@ -73,6 +76,7 @@ def _of_users(ratings: Ratings, seed: int) -> tuple[dict[str, Floats], Floats]:
         "length": np.log(np.maximum(lengths, 1)),
         "popularity": (fame + fame.sum() / len(ratings)) / (lengths + 1),
         "opinion": _coherence(offsets, offsets_by_item, _OPINION_RANK, seed, centred=False)[0],
+        "originality": _originality(profiles, audiences),
     }
     return traits, tastes
 
@@ -82,12 +86,18 @@ def _of_entries(ledger: Ledger, tastes: Floats) -> dict[str, Floats]:
     over_rows(lambda first, stop: belonging(first, stop, ledger.starts, ledger.users, tastes, fit), ledger.starts)
     traits = {"belonging": np.arcsinh(fit, out=fit)}
     if ledger.days is not None:
-        debuts = np.full(ratings.n_users, ledger.undated, np.int32)
-        np.minimum.at(debuts, ledger.users, ledger.days)
-        traits["age"] = np.log1p(ledger.days - debuts.take(ledger.users), dtype=np.float32)
+        traits["age"] = np.log1p(ledger.days - ledger.first_days.take(ledger.users), dtype=np.float32)
     if ratings.trust is not None:
         traits["trust"] = ratings.trust.take(ledger.rows)
     return traits
+
+
+def _originality(profiles: Rows, audiences: Rows) -> Floats:
+    """Low for a copy of another profile, and for the profile that was copied."""
+    surprise = np.zeros(profiles.height)
+    given = (*profiles, *audiences, _TWIN_PROBES, _MOST_RATERS_OF_PROBE, surprise)
+    over_rows(lambda first, stop: closest_twin(first, stop, *given), profiles.starts)
+    return -np.sqrt(surprise + 1)
 
 
 def _coherence(profiles: Rows, audiences: Rows, rank: int, seed: int, centred: bool) -> tuple[Floats, Floats]:
