@@ -52,7 +52,7 @@ def test_the_page_in_a_browser_keeps_ids_titles_and_reasons_as_text(tmp_path):
     chosen = [{"name": "baseline", "label": "<i>ours</i>"}, models.Raises]
     report = audit(table, chosen, attacks="average", with_scan=True, fail_above=0.1, items=titles, output=tmp_path)
     with opened(tmp_path / "report.html") as page:
-        assert page.locator("main h2").first.inner_text() == report.verdict
+        assert page.locator("main h2").first.inner_text() == report.verdict.splitlines()[0]
         assert "Gate failed" in page.locator("#gate").inner_text()
         text = page.locator("main").inner_text()
         assert all(each in text for each in (HOSTILE, "<img src=x", "<b>out of cheese</b>", "<i>ours</i>+scan"))

@@ -3,22 +3,19 @@
 from typing import ClassVar, Literal
 
 import numpy as np
-from pydantic import NonNegativeFloat
 
 from steadyrec.arrays import Floats, Ints, Rows
-from steadyrec.attacks.base import Attack, Pace, Profiles, Share
+from steadyrec.attacks.base import Share
+from steadyrec.attacks.blend import BIAS_DAMPING, Blend, biases
 from steadyrec.attacks.scene import Scene, joined, without
 
 Originals = Literal["anyone", "audience", "harsh", "lenient", "brief"]
 
-_BIAS_DAMPING = 5
 _SMALLEST_POOL = 0.25  # of the users: fewer originals would make a bloc of look-alikes
 
 
-class Tailored(Attack):
-    """Altered copies of chosen users, who vote as they would if the target were `lift` stars better, or worse.
-
-        vote = mu_t + b_v +- lift + spread * Normal(0, sd_t),   b_v = the profile's mean lead over the item means
+class Tailored(Blend):
+    """Altered copies of chosen users, who vote as the accounts of `blend` do.
 
     The audit's adaptive attacker searches these settings with the scan in hand.
     """
@@ -26,25 +23,11 @@ class Tailored(Attack):
     name: ClassVar[str] = "tailored"
     insider: ClassVar[bool] = True
 
-    pace: Pace = "drip"
-    """Votes fall within two weeks, or drip in with the site's traffic over the target's life."""
     originals: Originals = "anyone"
     """Whom to copy: anyone, users like the target's raters, those who vote against the attack's direction or with
     it, or those with the fewest ratings."""
     swap: Share = 0.2
     """The share of a copy's ratings that give way to mimicking ones, so that it is no duplicate."""
-    lift: NonNegativeFloat = 1.5
-    """Stars between a vote and what the account would honestly give. From about 4, every vote is extreme."""
-    spread: NonNegativeFloat = 0.5
-    """The votes' scatter, as a share of the real votes'."""
-
-    def profiles(self, scene: Scene) -> Profiles:
-        fillers = self._fillers(scene, self._originals(scene))
-        survey, votes = scene.survey, scene.votes()
-        lift = self.lift * scene.ratings.scale.star * (1 if scene.direction == "push" else -1)
-        centres = survey.item_means[votes.columns] + _biases(fillers, scene)[votes.owners] + lift
-        values = scene.rng.normal(centres, self.spread * survey.item_deviations[votes.columns])
-        return Profiles(fillers, votes.holding(values))
 
     def _originals(self, scene: Scene) -> Ints:
         users = scene.rng.permutation(scene.survey.users)
@@ -60,12 +43,13 @@ class Tailored(Attack):
             return -ratings.user_counts.astype(float)
         if self.originals == "audience":
             theirs = profiles.take(ratings.by_item.rows.take(scene.targets).columns).columns
-            affinity = np.bincount(theirs, minlength=ratings.n_items) / (ratings.item_counts + _BIAS_DAMPING)
+            affinity = np.bincount(theirs, minlength=ratings.n_items) / (ratings.item_counts + BIAS_DAMPING)
             return profiles.holding(affinity[profiles.columns]).sums() / np.sqrt(ratings.user_counts + 1)
         with_the_attack = (self.originals == "lenient") == (scene.direction == "push")
-        return _biases(profiles, scene) * (1 if with_the_attack else -1)
+        return biases(profiles, scene) * (1 if with_the_attack else -1)
 
-    def _fillers(self, scene: Scene, originals: Ints) -> Rows:
+    def _fillers(self, scene: Scene) -> Rows:
+        originals = self._originals(scene)
         copies = scene.copies(originals, keep=1 - self.swap)
         if not self.swap:
             return copies
@@ -74,9 +58,4 @@ class Tailored(Attack):
         items = scene.other_items()
         added = scene.draw(items, scene.ratings.item_counts[items], np.maximum(wanted - copies.lengths, 0))
         added = scene.around_item_means(added)
-        return joined(copies, without(added.holding(added.values + _biases(copies, scene)[added.owners]), copies))
-
-
-def _biases(profiles: Rows, scene: Scene) -> Floats:
-    leads = profiles.holding(profiles.values - scene.survey.item_means[profiles.columns])
-    return leads.sums() / (profiles.lengths + _BIAS_DAMPING)
+        return joined(copies, without(added.holding(added.values + biases(copies, scene)[added.owners]), copies))

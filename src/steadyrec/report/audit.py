@@ -35,7 +35,9 @@ class AuditReport(Audit):
 
     @property
     def verdict(self) -> str:
-        return audit_words.verdict(self).headline
+        """The findings in a few lines."""
+        headline, _, sentences = audit_words.verdict(self)
+        return "\n".join([headline, *sentences])
 
     def save(self, output: PathLike) -> Path:
         """Write everything into the folder `output`, and return the report's path. All files change, or none."""

@@ -55,7 +55,7 @@ def verdict(audit: Audit) -> Verdict:
     weakest, sturdiest = min(judged, key=_order), max(costs.values(), key=_order)
     accounts, deed = counted(ceil(weakest["accounts"]), "fake account"), f"{_DEEDS[goal]} in {weakest['model']}"
     if weakest["at_least"]:
-        headline = f"{accounts} did not {deed}."
+        headline = f"An {weakest['attacker']} with {accounts} did not {deed}."
     else:
         headline = f"It takes {'at most ' if _is_rough(weakest) else ''}{accounts} to {deed}."
     cheap = not weakest["at_least"] and weakest["accounts"] <= _CHEAP * audit.ratings.n_users
@@ -81,6 +81,8 @@ def _who(audit: Audit, cost: Cost) -> str:
 
 def _insider(audit: Audit, cost: Cost) -> str:
     rows = audit.summary.filter(model=cost["model"], goal=cost["goal"], attacker="insider").drop_nulls("accounts")
+    if cost["attacker"] == "insider":
+        return ""
     return "".join(f"An insider, with all the ratings, needs {_amount(row)}." for row in rows.iter_rows(named=True))
 
 
@@ -88,9 +90,9 @@ def _remedy(audit: Audit, weakest: Cost, sturdiest: Cost) -> list[str]:
     if _order(sturdiest) > _order(weakest):
         errors = dict(audit.models.select("model", "rmse").iter_rows())
         pair = errors[sturdiest["model"]], errors[weakest["model"]]
-        price = "" if None in pair else f" Its error without an attack is {pair[0]:.3f}, against {pair[1]:.3f}."
+        price = "" if None in pair else f"Its error without an attack is {pair[0]:.3f}, against {pair[1]:.3f}."
         best = f"The hardest to buy is {sturdiest['model']}, where it takes {_amount(sturdiest)}."
-        return [f"{best} {_insider(audit, sturdiest) if sturdiest['attacker'] == 'outsider' else ''}{price}"]
+        return [" ".join(filter(None, (best, _insider(audit, sturdiest), price)))]
     if not weakest["at_least"] and not any(dossier.subject.defence for dossier in audit.dossiers):
         return ["To see what the campaign scan would add without a change to the model, audit again with --with-scan."]
     return []

@@ -27,9 +27,10 @@ _DRIP, _SOFT = {"pace": "drip"}, {"pace": "drip", "target_shift": 1.0}
 _USUAL_ATTACKS: tuple[Mapping[str, Any], ...] = (
     *({"name": name} for name in ("average", "bandwagon", "love-hate", "exposure", "segment")),
     *({"name": name, **_DRIP} for name in ("mimic", "copy", "power-user")),
-    *({"name": name, **_SOFT} for name in ("mimic", "copy")),
-    {"name": "tailored", "lift": 1.0},
-    {"name": "tailored", "originals": "harsh", "lift": 2.0},
+    {"name": "blend"},
+    {"name": "copy", **_SOFT},
+    {"name": "tailored"},
+    {"name": "tailored", "originals": "audience", "lift": 2.5},
 )
 _FURTHER_ATTACKS: tuple[Mapping[str, Any], ...] = (
     *({"name": name} for name in ("random", "reverse-bandwagon")),

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import random
+import threading
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -18,6 +19,9 @@ from steadyrec.experiments.audit.subjects import LIST_LENGTH, Answers, Questions
 from steadyrec.experiments.importing import imported
 from steadyrec.models.training import Training
 from steadyrec.ratings import Ratings
+
+# Many libraries draw from the global generators, and paired fits must draw alike, also on a worker with many threads.
+_global_generators = threading.Lock()
 
 
 @runtime_checkable
@@ -96,12 +100,12 @@ class PythonModel(ForeignModel):
     """A digest of its code, so that results of an earlier version are not resumed."""
 
     def scores(self, training: pl.DataFrame, pairs: pl.DataFrame, seed: int) -> Scores:
-        # Many libraries draw from the global generators, and paired fits must draw alike.
-        random.seed(seed)
-        np.random.seed(seed % 2**32)  # noqa: NPY002
-        model: Any = fresh_model(self.source)
-        model.fit(training, **({"seed": seed} if "seed" in inspect.signature(model.fit).parameters else {}))
-        values = model.score(pairs["user"].to_numpy(), pairs["item"].to_numpy())
+        with _global_generators:
+            random.seed(seed)
+            np.random.seed(seed % 2**32)  # noqa: NPY002
+            model: Any = fresh_model(self.source)
+            model.fit(training, **({"seed": seed} if "seed" in inspect.signature(model.fit).parameters else {}))
+            values = model.score(pairs["user"].to_numpy(), pairs["item"].to_numpy())
         return Scores(values, self.ranking_only or bool(getattr(model, "ranking_only", False)))
 
 
