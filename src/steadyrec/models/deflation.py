@@ -2,10 +2,10 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, Protocol
+from typing import Annotated, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
-from pydantic import NonNegativeFloat, NonNegativeInt
+from pydantic import Field, NonNegativeFloat
 
 from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
 from steadyrec.errors import TrainingError
@@ -96,7 +96,7 @@ class Deflation(Recommender):
 
     base_rounds: ClassVar[int] = 1
 
-    rank: NonNegativeInt = 20
+    rank: Annotated[int, Field(ge=0, le=1000)] = 20
     """How many pairs of vectors follow the base estimate."""
     decay: NonNegativeFloat = 0.01
     """The weight decay, which each rating applies once."""

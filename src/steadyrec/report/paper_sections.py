@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 from markupsafe import Markup
 
@@ -45,7 +46,15 @@ class Section(NamedTuple):
     tables: Sequence[Table] = ()
 
 
-def _figure(found: Reproduction, rows: pl.DataFrame, x: str, caption: str, zero: bool = True) -> list[Figure]:
+def _extent(found: Reproduction, metric: str) -> list[float]:
+    """All figures of a metric share one axis, so that they can be compared."""
+    drawn = ["value", "published"] if found.quick else ["value", "published", "low", "high"]
+    values = found.results.filter(pl.col("reading").is_null(), metric=metric).select(drawn).to_numpy()
+    least = float(np.nanmin(values))
+    return [least if metric == "mae" else min(least, 0), 1 if metric == "hit_ratio" else float(np.nanmax(values))]
+
+
+def _figure(found: Reproduction, rows: pl.DataFrame, x: str, caption: str) -> list[Figure]:
     """A line for each model with its interval, and a diamond for each of the paper's own figures."""
     import altair as alt
 
@@ -65,8 +74,7 @@ def _figure(found: Reproduction, rows: pl.DataFrame, x: str, caption: str, zero:
     )
 
     def y(column: str) -> alt.Y:
-        scale = alt.Scale(domain=[0, 1], clamp=True) if metric == "hit_ratio" else alt.Scale(zero=zero)
-        return alt.Y(f"{column}:Q", title=_METRICS[metric], scale=scale)
+        return alt.Y(f"{column}:Q", title=_METRICS[metric], scale=alt.Scale(domain=_extent(found, metric), nice=True))
 
     layers = (
         # A quick run's intervals, from two or three values, would hide everything else.
@@ -119,8 +127,8 @@ def _of_2006(found: Reproduction) -> Iterator[Section]:
     errors = pl.concat([segmented, level.join(counts, how="cross")], how="diagonal")
     yield Section(
         "Accuracy",
-        f"{found.facts['folds']} of 10 folds, with no attack. Models without segments are level lines.",
-        _figure(found, errors, "segments", "Figure 2. MAE by the number of segments.", zero=False),
+        "Cross-validation in tenths, with no attack. Models without segments are level lines.",
+        _figure(found, errors, "segments", "Figure 2. MAE by the number of segments."),
         _by_model(errors, ["segments"], "MAE", 4),
     )
     yield Section(
@@ -171,7 +179,7 @@ def _of_2007(found: Reproduction) -> Iterator[Section]:
 
     def by_size(caption: str, **which: object) -> list[Figure]:
         rows = _from_clean(results, results.filter(**which))
-        return _figure(found, rows, "size", caption, zero=which["metric"] == "target_mae")
+        return _figure(found, rows, "size", caption)
 
     def side_by_side(caption: str, **which: object) -> list[Figure]:
         return by_size(f"{caption}, all votes.", trimmed=False, **which) + by_size(
