@@ -1,6 +1,8 @@
 """Load-test `steadyrec serve` on loopback with wrk: request rates, model swaps under load, and memory.
 
-python benchmarks/serving.py RATINGS [--workers 1] [--seconds 2] [--rounds 3] [--part rates|swaps|memory]
+python benchmarks/serving.py RATINGS [--workers 1] [--seconds 2] [--rounds 3] [--part rates|swaps|memory|ties]
+
+`ties` needs no server: it counts how often a segment attack gets its target among an unrelated item's similar items.
 """
 
 import argparse
@@ -27,6 +29,7 @@ CONNECTIONS = 8
 PROFILE_RATINGS = 50
 SWAPS = 20
 MEMORY_REQUESTS = 100_000
+TIE_TRIALS = 10
 
 # wrk sends the prepared requests in turn, and prints its figures as JSON.
 SCRIPT = r"""
@@ -157,17 +160,40 @@ def memory(server, requests):
     print(f"{count:,} requests: memory {before:.1f} -> {server.mebibytes():.1f} MiB")
 
 
+def ties(ratings):
+    rng, counts = np.random.default_rng(0), ratings.item_counts
+    popular, little_known = (
+        np.argsort(-counts)[:200],
+        np.flatnonzero((counts >= 20) & (counts <= np.median(counts) + 20)),
+    )
+    clean = sr.fit(ratings, "bayes-mf")
+    for size in (0.01, 0.05):
+        tied = dict.fromkeys(("no attack", "bayes-mf", "hardened"), 0)
+        for seed in range(TIE_TRIALS):
+            anchor, target = ratings.item_ids.at([int(rng.choice(popular)), int(rng.choice(little_known))])
+            segment = [anchor, *clean.similar(anchor, 4)["item"]]
+            attacked = sr.attack(ratings, "segment", targets=target, selected=segment, size=size, filler=0, seed=seed)
+            for name in tied:
+                model = clean if name == "no attack" else sr.fit(attacked.ratings, name)
+                tied[name] += target in model.similar(anchor)["item"]
+        print(f"{size:.0%} fake accounts: target among the 10 most similar, of {TIE_TRIALS} trials: {tied}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ratings")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--seconds", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--part", choices=["rates", "swaps", "memory"], action="append")
+    parser.add_argument("--part", choices=["rates", "swaps", "memory", "ties"], action="append")
     options = parser.parse_args()
     if not shutil.which("wrk"):
         sys.exit("This needs wrk on PATH.")
     parts, ratings = options.part or ["rates", "swaps", "memory"], sr.read_ratings(options.ratings)
+    if "ties" in parts:
+        ties(ratings)
+    if parts == ["ties"]:
+        return
     with tempfile.TemporaryDirectory() as folder:
         path, editions = Path(folder) / "served.model", []
         for name in ("bayes-mf", "hardened") if "swaps" in parts else ("hardened",):

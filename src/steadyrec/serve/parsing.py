@@ -37,7 +37,11 @@ class DirectRoute(APIRoute):
         hints = get_type_hints(self.endpoint)
         self._has_body = "body" in hints
         self._asked = hints["body" if self._has_body else "query"]
-        return lambda request: self.answer(request.scope, request.receive, dict(request.path_params))
+
+        async def handle(request: Request) -> Response:
+            return await self.answer(request.scope, request.receive, dict(request.path_params))
+
+        return handle
 
     async def answer(self, scope: Scope, receive: Receive, arguments: dict[str, Any]) -> Response:
         validator = self._asked.__pydantic_validator__
@@ -95,7 +99,7 @@ def _fields(scope: Scope) -> dict[str, Any]:
 
 async def _body(scope: Scope, receive: Receive) -> bytearray:
     """Refused as soon as the announced or the received size passes the limit."""
-    announced = next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0)
+    announced = next((float(value) for name, value in scope["headers"] if name == b"content-length"), 0)
     body, more = bytearray(), True
     while max(announced, len(body)) <= MOST_BODY_BYTES:
         if not more:

@@ -11,6 +11,9 @@ from typing import IO
 
 from steadyrec.errors import ModelFileError
 
+# A model file opens with the length of its header, and the first byte of that JSON.
+_OPENING_BYTES = 9
+
 
 def private_file() -> IO[bytes]:
     """A file without a name, which is gone when the last process lets go of it."""
@@ -35,7 +38,9 @@ def snapshot(path: Path) -> tuple[float, IO[bytes]]:
         if not path.is_file():
             raise OSError("it is a folder or a device, not a file" if path.exists() else "there is no such file")
         with path.open("rb") as file:
-            shutil.copyfileobj(file, copy)
+            copy.write(opening := file.read(_OPENING_BYTES))
+            if opening.endswith(b"{"):  # else these bytes are enough to refuse it, however large it is
+                shutil.copyfileobj(file, copy)
             copy.flush()
             return os.fstat(file.fileno()).st_mtime, copy
     except OSError as error:

@@ -1,0 +1,148 @@
+"""Top-N skips most of the catalogue. It must still equal scoring all of it."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+import steadyrec as sr
+from steadyrec.kernels import top_n
+from steadyrec.models import ranking
+from tests.support import ratings_of
+from tests.using.site import NAMES, fitted, profile_of, site
+
+
+def assert_best_of(expected, items, scores):
+    """`expected` has every score, and -1 for an item that may not be listed."""
+    wanted = -np.sort(-expected, axis=1)[:, : items.shape[1]]
+    tolerance = {"rtol": 2e-4, "atol": 1e-6 * max(expected.max(), 0)}
+    np.testing.assert_allclose(scores, wanted, **tolerance)
+    np.testing.assert_array_equal(items >= 0, wanted >= 0)
+    np.testing.assert_allclose(np.take_along_axis(expected, items, 1)[items >= 0], scores[items >= 0], **tolerance)
+    assert all(len(set(row[row >= 0])) == (row >= 0).sum() for row in items)
+
+
+def all_scores(trained, users, allowed):
+    seen, exposure = trained.seen.take(users), trained.exposure
+    predicted = np.where(
+        seen.lengths[:, None] > 0, trained.scorer.predict_all(trained.known(users)), trained.item_means
+    )
+    liking = 1 / (1 + np.exp(-(trained.liking.slope * predicted + trained.liking.offset)))
+    scores = (np.maximum(exposure.affinity(seen) * exposure.boost, 0) + exposure.floor) * liking
+    scores[seen.owners, seen.columns] = -1
+    return np.where(allowed, scores, -1), trained.scale.clip(predicted)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(("n", "share"), [(1, 1), (10, 1), (10, 0.02), (500, 0.9)])
+def test_lists_equal_scoring_everything(name, n, share):
+    trained, users = fitted(name).trained, np.arange(site().n_users)
+    allowed = np.random.default_rng(0).random(site().n_items) < share
+    top = trained.top(trained.known(users), n, allowed)
+    scores, predicted = all_scores(trained, users, allowed)
+    assert_best_of(scores, top.items, top.scores)
+    listed = top.items >= 0
+    np.testing.assert_allclose(top.predicted[listed], np.take_along_axis(predicted, top.items, 1)[listed], atol=1e-4)
+
+
+def test_too_few_candidates_are_widened_until_the_list_is_sure(monkeypatch):
+    model = fitted("item-knn")
+    expected = model.recommend(model.users)
+    monkeypatch.setattr(ranking, "_CANDIDATES_PER_PLACE", 1)
+    monkeypatch.setattr(ranking, "_MOST_CANDIDATES_AT_ONCE", 200)
+    assert_frame_equal(model.recommend(model.users), expected)
+
+
+@given(
+    seed=st.integers(0, 2**31),
+    n_items=st.integers(1, 700),
+    rank=st.integers(0, 20),
+    n=st.integers(1, 12),
+    sketched=st.sampled_from([0, 130, 1000]),
+    spread=st.sampled_from([0, 1, 5]),
+)
+def test_the_kernel_matches_numpy(seed, n_items, rank, n, sketched, spread):
+    rng, f = np.random.default_rng(seed), np.float32
+    vectors = (rng.normal(size=(n_items, rank)) * rng.lognormal(0, spread, (n_items, 1))).astype(f)
+    signal, boost = (rng.random(rank) * (rng.random(rank) < 0.9)).astype(f), rng.uniform(1, 9, n_items).astype(f)
+    floor, means = rng.random(n_items, f), rng.random(n_items, f)
+    own, factors = rng.normal(size=(4, 3)).astype(f), rng.normal(size=(n_items, 3)).astype(f)
+    seen, allowed = rng.random((4, n_items)) < [[0], [0.01], [0.1], [0.9]], rng.random(n_items) < 0.8
+    rows = (np.arange(4, dtype=np.int32), np.append(0, seen.sum(1).cumsum()), np.nonzero(seen)[1].astype(np.int32))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(top_n, "_MOST_SKETCHED", sketched)
+        arranged = top_n.arrange(vectors, signal, top_n.weighted_lengths(vectors, signal), boost, floor)
+    top = ranking.TopN.empty(4, min(n, n_items))
+    top_n.pick_top(*rows, allowed, vectors, signal, *arranged, own, factors, means, np.array([0.7, 0.2, -1, 1]), *top)
+
+    predicted = np.where(seen.any(1, keepdims=True), own @ factors.T, means)
+    exposure = np.maximum((seen @ vectors.astype(float) * signal) @ vectors.T * boost, 0) + floor
+    assert_best_of(
+        np.where(allowed & ~seen, exposure / (1 + np.exp(-0.7 * predicted - 0.2)), -1), top.items, top.scores
+    )
+
+
+def test_rounding_in_the_sketches_never_hides_the_best_item():
+    """The items differ by far less than one step of a sketch."""
+    rng = np.random.default_rng(0)
+    vectors = (rng.normal(size=16) + 2e-3 * rng.normal(size=(2000, 16))).astype(np.float32)
+    vectors[:50] = rng.normal(size=(50, 16)) / 10
+    ones, no_factors = np.ones(2000, np.float32), np.empty((2000, 0), np.float32)
+    arranged = top_n.arrange(vectors, ones[:16], top_n.weighted_lengths(vectors, ones[:16]), ones, ones * 0)
+    users, top = np.arange(50, dtype=np.int32), ranking.TopN.empty(50, 3)
+    given = (users, np.arange(51), users, np.arange(2000) >= 50, vectors, ones[:16], *arranged)
+    top_n.pick_top(*given, no_factors[:50], no_factors, ones, np.array([0.0, 100, 0, 1]), *top)
+    expected = np.maximum(vectors[:50] @ vectors.T, 0)
+    expected[:, :50] = -1
+    assert_best_of(expected, top.items, top.scores)
+
+
+@pytest.mark.parametrize("name", ["hardened", "user-knn"])
+def test_a_list_is_the_same_alone_and_among_others(name):
+    model = fitted(name)
+    together = model.recommend(model.users)
+    for user in model.users[::60]:
+        assert_frame_equal(model.recommend(user), together.filter(user=user), check_exact=True)
+
+
+def test_equal_scores_go_to_the_earlier_item():
+    model = sr.fit(ratings_of([(user, item, 3.0) for user in range(3) for item in range(300)]), "baseline")
+    assert model.recommend("nobody", 3)["item"].to_list() == [0, 1, 2]
+
+
+def test_unknown_users_and_items_are_marked():
+    model = fitted()
+    a, b = model.recommend(1, 2)["item"]
+    table = model.recommend([1, "nobody"], 9, only=["new", b, a, "gone", "new"], exclude="gone")
+    own = table.filter(user="1")
+    assert own.select("rank", "item", "fallback").rows() == [(1, str(a), False), (2, str(b), False), (3, "new", True)]
+    assert own["score"][2] == 0
+    assert own["predicted_rating"][2] == model.predict([1], ["new"])[0]
+    assert table.filter(user="nobody")["fallback"].to_list() == [True] * 3
+    assert model.recommend(1, 2, only=["new", b, a])["item"].to_list() == [str(a), str(b)]
+    assert model.recommend(1, only=[]).is_empty()
+    assert model.recommend([]).is_empty()
+
+
+@pytest.mark.parametrize("name", ["hardened", "svd", "item-knn"])
+def test_fresh_ratings_join_a_known_users_for_one_call(name):
+    model, older = fitted(name), profile_of(1)
+    before = model.recommend(1)
+    fresh = {before["item"][0]: 1, next(iter(older)): 2}
+    table = model.recommend_for(fresh, user=1)
+    assert_frame_equal(table, model.recommend_for(older | fresh).with_columns(user=pl.lit(1, pl.Int64)))
+    assert before["item"][0] not in table["item"]
+    assert model.predict_for(fresh, table["item"], user=1) == pytest.approx(table["predicted_rating"], abs=1e-5)
+    assert_frame_equal(model.recommend(1), before)
+    assert_frame_equal(model.recommend_for({"unknown": 3}, user=1), before)
+
+
+@pytest.mark.parametrize(
+    ("profile", "cause"),
+    [({1: 6}, "item 1 6, outside"), ({1: 3, 2: float("nan")}, "item 2 nan"), ({1: None}, "numbers"), ([1], "a dict")],
+)
+def test_a_bad_profile_is_refused(profile, cause):
+    with pytest.raises(sr.DataError, match=cause):
+        fitted().recommend_for(profile)
