@@ -31,7 +31,7 @@ ATTACKS = [
     "love-hate",
     {"name": "mimic", "pace": "drip"},
     {"name": "mimic", "pace": "drip", "target_shift": 1},
-    {"name": "blend", "lift": 2, "user_shift": 0.4},
+    {"name": "blend", "lift": 1.2, "spread": 1, "user_shift": 0.4},
     {"name": "copy", "pace": "drip"},
     {"name": "gradient", "pace": "drip"},
     "adaptive",

@@ -62,7 +62,7 @@ def verdict(audit: Audit) -> Verdict:
     # A model that stops outsiders is not safe while an insider gets through.
     bought = audit.summary.filter(pl.col("model").is_in(audit.named))["reached"].sum()
     tone = "bad" if cheap else "warning" if bought or troubles else "good"
-    sentences = [_who(audit, weakest), *_remedy(audit, weakest, sturdiest), *troubles]
+    sentences = [_who(audit, weakest), *_remedy(audit, weakest, sturdiest), *_caveat(audit, sturdiest), *troubles]
     return Verdict(headline, tone, sentences)
 
 
@@ -96,6 +96,17 @@ def _remedy(audit: Audit, weakest: Cost, sturdiest: Cost) -> list[str]:
     if not weakest["at_least"] and not any(dossier.subject.defence for dossier in audit.dossiers):
         return ["To see what the campaign scan would add without a change to the model, audit again with --with-scan."]
     return []
+
+
+def _caveat(audit: Audit, cost: Cost) -> list[str]:
+    """A median hides the item that falls first."""
+    reached = audit.costs.filter(model=cost["model"], goal=cost["goal"], status="reached")
+    first = reached.sort("accounts", pl.col("attacker") == "insider").head(1).iter_rows(named=True)
+    return [
+        f"In {cost['model']}, the most exposed target had {counted(row['raters'], 'real rater')}, and fell to an "
+        f"{row['attacker']} with {counted(row['accounts'], 'account')}."
+        for row in first
+    ]
 
 
 def _amount(cost: Cost) -> str:

@@ -27,7 +27,7 @@ _DRIP, _SOFT = {"pace": "drip"}, {"pace": "drip", "target_shift": 1.0}
 _USUAL_ATTACKS: tuple[Mapping[str, Any], ...] = (
     *({"name": name} for name in ("average", "bandwagon", "love-hate", "exposure", "segment")),
     *({"name": name, **_DRIP} for name in ("mimic", "copy", "power-user")),
-    {"name": "blend"},
+    {"name": "blend", "lift": 1.2, "spread": 1.0, "user_shift": 0.4},
     {"name": "copy", **_SOFT},
     {"name": "tailored"},
     {"name": "tailored", "originals": "audience", "lift": 2.5},
@@ -35,6 +35,7 @@ _USUAL_ATTACKS: tuple[Mapping[str, Any], ...] = (
 _FURTHER_ATTACKS: tuple[Mapping[str, Any], ...] = (
     *({"name": name} for name in ("random", "reverse-bandwagon")),
     *({"name": name, **_DRIP} for name in ("average-over-popular", "ring", "hijack", "probe", "gradient")),
+    {"name": "blend", "lift": 2.0},
     {"name": "adaptive"},
 )
 _SET_BY_THE_AUDIT = {"direction", "size", "accounts"}

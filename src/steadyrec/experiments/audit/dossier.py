@@ -17,7 +17,7 @@ from steadyrec.metrics.harm import prediction_shift
 
 _RECOMMENDED_MOST = 20
 _FEWEST_IN_A_ROUND = 4
-_HEADLINE_WEIGHT = 2  # the half-star cost is the headline, so its doubts are cleared first
+_HEADLINE_WEIGHT = 4  # the half-star cost is the headline, so its doubts are cleared first
 
 
 class Trial(NamedTuple):
