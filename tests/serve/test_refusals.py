@@ -38,7 +38,6 @@ def server(tmp_path_factory):
         ("/recommendations", b'{"only":' + b"[" * 5000, 422, "recursion limit"),
         ("/recommendations", b'{"user":"\\ud800"}', 422, "Invalid JSON"),
         ("/recommendations", b"[]", 422, "should be an object"),
-        ("/recommendations", b"{}", 422, "Give a user, a profile, or both"),
         ("/recommendations?n=3", b'{"user":1}', 422, "in the JSON body"),
         ("/recommendations", b'{"user":true}', 422, "user: An id is a whole number, or text"),
         ("/recommendations", b'{"profile":{"1":9}}', 422, "outside the model's scale of 1 to 5"),
@@ -130,6 +129,7 @@ def test_the_reference_page_needs_nothing_from_elsewhere(server, tmp_path):
 
 def test_schemathesis_finds_no_server_error(server, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    checks += ",positive_data_acceptance"
     options = ["--checks", checks, "--max-examples", "15", "--seed", "0", "--phases", "coverage,fuzzing"]
     command = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", "run", *options]
     done = subprocess.run([*command, f"{server.url}/openapi.json"], cwd=tmp_path, capture_output=True, text=True)

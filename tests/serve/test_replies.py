@@ -47,6 +47,7 @@ def test_every_route_for_every_model(server, name):
     assert_is(post("/recommendations", profile=profile, exclude=[c]), model.recommend_for(profile, exclude=[c]))
     assert_is(post("/recommendations", profile={}), model.recommend_for({}), fallback=True)
     assert_is(post("/recommendations", user=7, profile=profile, n=4), model.recommend_for(profile, 4, user=7))
+    assert_is(post("/recommendations", user=None), model.recommend_for({}), fallback=True)
     assert_is(post("/recommendations", user="7"), model.recommend(7))
     pairs = [{"user": 7, "item": a}, {"user": "8", "item": "new"}, {"user": "nobody", "item": b}]
     assert_is(post("/predictions", pairs=pairs), model.predictions([7, 8, "nobody"], [a, "new", b]), fallback=True)

@@ -4,6 +4,7 @@ import pytest
 
 import steadyrec as sr
 from steadyrec.models import explanation
+from steadyrec.ratings.synthetic import generate
 from tests.support import ratings_of
 from tests.using.site import NAMES, fitted, profile_of
 
@@ -89,3 +90,14 @@ def test_tiny_data_gives_finite_answers(rows):
     assert model.similar(1)["similarity"].is_between(0, 1).all()
     assert model.explain(1, 1)["contribution"].is_finite().all()
     assert model.recommend([1, 2, 9])["score"].is_finite().all()
+
+
+def test_a_segment_attack_ties_items_together_only_without_the_defence():
+    ratings = generate(users=1000, items=300, ratings=40_000)
+    by_count = ratings.item_ids.at(np.argsort(-ratings.item_counts))
+    anchor, clean = by_count[20], sr.fit(ratings, "bayes-mf")
+    target = next(item for item in by_count[150:] if item not in clean.similar(anchor, 100)["item"])
+    segment = [anchor, *clean.similar(anchor, 4)["item"]]
+    attacked = sr.attack(ratings, "segment", targets=target, selected=segment, size=0.1, filler=0).ratings
+    assert target in sr.fit(attacked, "bayes-mf").similar(anchor)["item"]
+    assert target not in sr.fit(attacked).similar(anchor)["item"]

@@ -1,6 +1,6 @@
 """Turn what callers ask about into positions, or into an error that says what is wrong."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from os import PathLike
 from typing import Any, TypeAlias
@@ -24,7 +24,7 @@ def listed(ids: OneOrMany) -> list[Any]:
     return [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
 
 
-def separate(typed: list[str] | None, ids: Ids) -> list[str] | None:
+def separate(typed: Sequence[str] | None, ids: Ids) -> list[str] | None:
     """Ids as typed on a command line or in a URL. Commas part them, unless the model knows the whole text as one id."""
     if not typed:
         return None

@@ -1,5 +1,6 @@
 """The web application: the model's routes, and those that tell about the service."""
 
+from copy import deepcopy
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -9,6 +10,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
 
+from steadyrec.ratings import Scale
 from steadyrec.serve.counters import Counters, Report
 from steadyrec.serve.gate import OPEN_PATHS, Gate
 from steadyrec.serve.parsing import Shortcut
@@ -16,6 +18,11 @@ from steadyrec.serve.reference import CONTENT_POLICY, reference_page
 from steadyrec.serve.routes import add_model_routes
 from steadyrec.serve.schemas import Health, Problem
 from steadyrec.serve.served import State
+
+_KEY_SCHEMES = {
+    "bearer": {"type": "http", "scheme": "bearer"},
+    "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+}
 
 
 def build_app(state: State, key: str | None, counters: Counters) -> ASGIApp:
@@ -46,16 +53,19 @@ def build_app(state: State, key: str | None, counters: Counters) -> ASGIApp:
         """Prometheus metrics, summed over the workers."""
         return Response(generate_latest(Report(counters, state)), media_type=CONTENT_TYPE_LATEST)
 
+    def document() -> dict[str, Any]:
+        return _document(app, state.served.contents.trained.scale, key is not None)
+
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi() -> Response:
-        return JSONResponse(document)
+        return JSONResponse(document())
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> Response:
-        return HTMLResponse(reference_page(document), headers={"Content-Security-Policy": CONTENT_POLICY})
+        return HTMLResponse(reference_page(document()), headers={"Content-Security-Policy": CONTENT_POLICY})
 
     add_model_routes(app, state, counters)
-    document = _with_security(app.openapi()) if key else app.openapi()
+    document()  # FastAPI keeps its part, which is slow to make
     return Gate(Shortcut(app), key, counters)
 
 
@@ -74,13 +84,15 @@ def _health(state: State) -> Health:
     )
 
 
-def _with_security(document: dict[str, Any]) -> dict[str, Any]:
-    schemes = {
-        "bearer": {"type": "http", "scheme": "bearer"},
-        "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
-    }
-    document["components"]["securitySchemes"] = schemes
-    for path, operations in document["paths"].items():
-        for operation in operations.values():
-            operation["security"] = [] if path in OPEN_PATHS else [{name: []} for name in schemes]
+def _document(app: FastAPI, scale: Scale, needs_key: bool) -> dict[str, Any]:
+    """FastAPI's OpenAPI document, with what it cannot know: the served model's scale, and the gate's key."""
+    document = deepcopy(app.openapi())
+    for schema in document["components"]["schemas"].values():
+        if profile := schema["properties"].get("profile"):
+            profile["anyOf"][0]["additionalProperties"] |= {"minimum": scale.low, "maximum": scale.high}
+    if needs_key:
+        document["components"]["securitySchemes"] = _KEY_SCHEMES
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                operation["security"] = [] if path in OPEN_PATHS else [{name: []} for name in _KEY_SCHEMES]
     return document

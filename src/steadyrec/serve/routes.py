@@ -8,7 +8,6 @@ from fastapi import FastAPI, Path, Query, Response
 from pydantic_core import to_json
 
 from steadyrec.api.requests import separate
-from steadyrec.errors import DataError
 from steadyrec.serve import schemas
 from steadyrec.serve.counters import Counters
 from steadyrec.serve.parsing import DirectRoute
@@ -52,7 +51,6 @@ def add_model_routes(app: FastAPI, state: State, counters: Counters) -> None:
     async def recommend_for(body: schemas.RecommendationBody) -> Response:
         """The best unrated items for a profile, for a user, or for a user with fresh ratings. Nothing is stored."""
         served = state.served
-        _check_person(body)
         is_quick = _is_quick(served, body.n + len(body.profile or ()), body.only, body.exclude)
         return await answer(served.recommend, is_quick, body.user, body.profile, body.n, body.only, body.exclude)
 
@@ -71,7 +69,6 @@ def add_model_routes(app: FastAPI, state: State, counters: Counters) -> None:
     @app.post("/explanation", response_model=schemas.Reasons)
     async def explain_for(body: schemas.ExplanationBody) -> Response:
         """Why this item, for the user and the profile of POST /recommendations."""
-        _check_person(body)
         return await answer(state.served.explain, False, body.user, body.profile, body.item, body.n)
 
     @app.get("/items/{id:any_id}/similar", response_model=schemas.SimilarItems)
@@ -88,8 +85,3 @@ def _shelf(served: Served, query: schemas.ListQuery) -> tuple[list[str] | None, 
 
 def _is_quick(served: Served, size: int, only: list[Any] | None = None, exclude: list[Any] | None = None) -> bool:
     return served.is_quick and size + len(only or ()) + len(exclude or ()) <= _SMALL
-
-
-def _check_person(person: schemas.Person) -> None:
-    if person.user is None and person.profile is None:
-        raise DataError('Give a user, a profile, or both. For someone with no ratings, give "profile": {}.')

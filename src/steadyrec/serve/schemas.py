@@ -29,9 +29,9 @@ class Asked(BaseModel):
 
 class ListQuery(Asked):
     n: Length = 10
-    only: list[str] | None = None
+    only: tuple[str, ...] = ()
     """Choose among these items: only=1,2,3, or repeated."""
-    exclude: list[str] | None = None
+    exclude: tuple[str, ...] = ()
     """Leave these items out."""
 
 
@@ -43,7 +43,7 @@ class ExplanationQuery(Asked):
 
 class Person(Asked):
     user: Id | None = None
-    """A user, whose ratings from training count."""
+    """A user, whose ratings from training count. With neither user nor profile, the reply is the fallback."""
     profile: Annotated[dict[str, float], Field(max_length=MOST_RATINGS)] | None = None
     """Item to rating. These join the user's ratings, if a user is named, for this request only."""
 
