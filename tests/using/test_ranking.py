@@ -73,7 +73,9 @@ def test_the_kernel_matches_numpy(seed, n_items, rank, n, sketched, spread):
     rows = (np.arange(4, dtype=np.int32), np.append(0, seen.sum(1).cumsum()), np.nonzero(seen)[1].astype(np.int32))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(top_n, "_MOST_SKETCHED", sketched)
-        arranged = top_n.arrange(vectors, signal, top_n.weighted_lengths(vectors, signal), boost, floor)
+        arranged = top_n.arrange(
+            vectors, signal, top_n.weighted_lengths(vectors, signal), boost, floor, np.arange(n_items)
+        )
     top = ranking.TopN.empty(4, min(n, n_items))
     top_n.pick_top(*rows, allowed, vectors, signal, *arranged, own, factors, means, np.array([0.7, 0.2, -1, 1]), *top)
 
@@ -90,7 +92,9 @@ def test_rounding_in_the_sketches_never_hides_the_best_item():
     vectors = (rng.normal(size=16) + 2e-3 * rng.normal(size=(2000, 16))).astype(np.float32)
     vectors[:50] = rng.normal(size=(50, 16)) / 10
     ones, no_factors = np.ones(2000, np.float32), np.empty((2000, 0), np.float32)
-    arranged = top_n.arrange(vectors, ones[:16], top_n.weighted_lengths(vectors, ones[:16]), ones, ones * 0)
+    arranged = top_n.arrange(
+        vectors, ones[:16], top_n.weighted_lengths(vectors, ones[:16]), ones, ones * 0, np.arange(2000)
+    )
     users, top = np.arange(50, dtype=np.int32), ranking.TopN.empty(50, 3)
     given = (users, np.arange(51), users, np.arange(2000) >= 50, vectors, ones[:16], *arranged)
     top_n.pick_top(*given, no_factors[:50], no_factors, ones, np.array([0.0, 100, 0, 1]), *top)

@@ -18,12 +18,12 @@ class Known:
 
     def __init__(self, ids: Ids, rated: Flags) -> None:
         self.ids, self.rated = ids, rated
-        self._all_rated = bool(rated.all())
+        self.all_rated = bool(rated.all())
 
     def find(self, asked: Any) -> Ints:
         """Positions, with -1 for an unknown id."""
         positions = self.ids.find(asked)
-        if not self._all_rated:
+        if not self.all_rated:
             positions[~self.rated[positions]] = -1
         return positions
 

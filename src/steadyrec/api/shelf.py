@@ -20,6 +20,7 @@ class Shelf:
         self.unknown: list[str] = []
         """The items in `only` that the model does not know. In lists, their positions follow the catalogue's."""
         excluded = [] if exclude is None else listed(exclude)
+        self._is_whole = only is None and not excluded and lookup.items.all_rated
         if only is not None:
             only = listed(only)
             positions = lookup.items.find(only)
@@ -35,7 +36,7 @@ class Shelf:
 
     def rank(self, audience: Audience) -> TopN:
         """Unknown items follow the known ones, with a score of 0 and the member's mean as their rating."""
-        top = self._trained.top(audience, self.n, self.allowed)
+        top = self._trained.top(audience, self.n, None if self._is_whole else self.allowed)
         if not self.unknown:
             return top
         width = min(self.n, top.items.shape[1] + len(self.unknown))

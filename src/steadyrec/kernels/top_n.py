@@ -28,13 +28,12 @@ def weighted_lengths(vectors: Floats, weights: Floats) -> Floats:
 
 
 def arrange(
-    item_vectors: Floats, signal: Floats, lengths: Floats, boost: Floats, floor: Floats
+    item_vectors: Floats, signal: Floats, lengths: Floats, boost: Floats, floor: Floats, among: Ints
 ) -> tuple[Ints, Ints, Floats]:
-    """The `order`, `sketches` and `along` of `pick_top`. An item's reach is its weighted length times its boost."""
-    reach = lengths * boost
-    order = np.argsort(-reach).astype(np.int32)
+    """The `order`, `sketches` and `along` of `pick_top`, for these items. Reach is weighted length times boost."""
+    order = among[np.argsort(-lengths[among] * boost[among])].astype(np.int32)
     along = np.empty((_MOST_FLOOR + 1, len(order)), F)
-    along[_BOOST], along[_FLOOR], along[_MOST_REACH] = boost[order], floor[order], reach[order]
+    along[_BOOST], along[_FLOOR], along[_MOST_REACH] = boost[order], floor[order], lengths[order] * boost[order]
     along[_MOST_FLOOR] = np.maximum.accumulate(along[_FLOOR, ::-1])[::-1]
     sketches = np.zeros((math.ceil(len(order) / _TILE), math.ceil(len(signal) / _PASS) * _PASS, _TILE), np.int8)
     along[_STEP], along[_DOUBT], head = 0, along[_MOST_REACH], order[:_MOST_SKETCHED]

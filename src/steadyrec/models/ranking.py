@@ -14,6 +14,8 @@ from steadyrec.models.factors import FactorScorer
 from steadyrec.ratings import Scale
 
 _BLOCK_USERS = 256
+# Arranging an item costs about as much as screening it this many times.
+_ARRANGING_COST = 200
 # Without factors, a scorer is asked about the most exposed items: at first this many for each place in the list, and
 # then _WIDENING times as many for whoever might still have a better item further down.
 _CANDIDATES_PER_PLACE, _WIDENING = 16, 6
@@ -42,54 +44,82 @@ class Liking(NamedTuple):
     offset: float
 
 
+class _Candidates(NamedTuple):
+    """The arguments of `pick_top` that say what may be listed."""
+
+    allowed: Flags
+    item_vectors: Floats
+    signal: Floats
+    order: Ints
+    sketches: Ints
+    along: Floats
+
+
 class Ranker:
     """Holds the catalogue in the order of how far each item's exposure can reach."""
 
     def __init__(self, scorer: Scorer, exposure: Exposure, item_means: Floats, liking: Liking, scale: Scale) -> None:
-        self._scorer, self._item_means, self._liking, self._scale = scorer, item_means, liking, scale
+        self._scorer, self._exposure, self._item_means = scorer, exposure, item_means
+        self._liking, self._scale = liking, scale
         self._by_score, self._by_exposure = np.array([*liking, *scale]), np.array([0, _SURE_LIKING, -np.inf, np.inf])
-        vectors, signal = np.ascontiguousarray(exposure.embedding.item_vectors), exposure.embedding.signal
-        order, sketches, along = arrange(vectors, signal, exposure.lengths, exposure.boost, exposure.floor)
-        self._catalogue = (vectors, signal, order, sketches, along)
+        self._vectors = np.ascontiguousarray(exposure.embedding.item_vectors)
+        self._everything = self._arranged(np.ones(len(item_means), bool))
         self._factors = scorer if isinstance(scorer, FactorScorer) else None
-        self._everything = np.ones(len(order), bool)
-        no_factors = np.empty((len(order), 0), np.float32)
+        no_factors = np.empty((len(item_means), 0), np.float32)
         self._item_factors = np.ascontiguousarray(self._factors.item_factors if self._factors else no_factors)
 
     def top(self, audience: Audience, seen: Rows, n: int, allowed: Flags | None) -> TopN:
         """Member m has seen row `audience.rows[m]` of `seen`."""
-        allowed = self._everything if allowed is None else allowed
-        top = TopN.empty(len(audience.rows), min(n, len(allowed)))
-        if len(audience.rows) <= _BLOCK_USERS:
-            self._rank(audience, seen, allowed, top)
+        size = audience.size
+        candidates, top = self._candidates(allowed, size), TopN.empty(size, min(n, len(self._item_means)))
+        if size <= _BLOCK_USERS:
+            self._rank(audience, seen, candidates, top)
             return top
-        with using_threads(), progress.task("Ranking", audience.size) as advance:
+        with using_threads(), progress.task("Ranking", size) as advance:
 
             def rank_block(first: int, stop: int) -> None:
-                self._rank(audience.part(first, stop), seen, allowed, TopN._make(array[first:stop] for array in top))
+                self._rank(audience.part(first, stop), seen, candidates, TopN._make(array[first:stop] for array in top))
                 advance(stop - first)
 
-            over_range(rank_block, audience.size, _BLOCK_USERS)
+            over_range(rank_block, size, _BLOCK_USERS)
         return top
 
-    def _rank(self, audience: Audience, seen: Rows, allowed: Flags, top: TopN) -> None:
+    def _candidates(self, allowed: Flags | None, members: int) -> _Candidates:
+        """A search for a few obscure items could never stop early, so a short list is arranged by itself."""
+        if allowed is None:
+            return self._everything
+        count = int(np.count_nonzero(allowed))
+        if count * _ARRANGING_COST < (len(allowed) - count) * min(members, _ARRANGING_COST):
+            return self._arranged(allowed)
+        return _Candidates(allowed, *self._everything[1:])
+
+    def _arranged(self, allowed: Flags) -> _Candidates:
+        exposure, signal, among = self._exposure, self._exposure.embedding.signal, np.flatnonzero(allowed)
+        arranged = arrange(self._vectors, signal, exposure.lengths, exposure.boost, exposure.floor, among)
+        return _Candidates(allowed, self._vectors, signal, *arranged)
+
+    def _rank(self, audience: Audience, seen: Rows, candidates: _Candidates, top: TopN) -> None:
         if self._factors:
-            is_lone_newcomer = not audience.known and audience.profiles.height == len(audience.rows) == 1
+            is_lone_newcomer = not audience.known and audience.profiles.height == audience.size == 1
             factors = self._factors.fold_in(seen) if is_lone_newcomer else self._factors.factors_of(audience)
-            self._pick(audience.rows, seen, allowed, factors, self._by_score, top)
+            self._pick(audience.rows, seen, candidates, factors, self._by_score, top)
             return
         unsettled, width = np.arange(audience.size), top.items.shape[1] * _CANDIDATES_PER_PLACE
         while len(unsettled):
-            width = min(width, len(allowed))
-            parts = min(len(unsettled) * width // _MOST_CANDIDATES_AT_ONCE + 1, len(unsettled))
-            rounds = (self._try(audience, part, seen, allowed, width, top) for part in np.array_split(unsettled, parts))
-            unsettled, width = np.concatenate(list(rounds)), width * _WIDENING
+            width = min(width, len(self._item_means))
+            parts = np.array_split(
+                unsettled, min(len(unsettled) * width // _MOST_CANDIDATES_AT_ONCE + 1, len(unsettled))
+            )
+            unsettled = np.concatenate([self._try(audience, part, seen, candidates, width, top) for part in parts])
+            width *= _WIDENING
 
-    def _try(self, audience: Audience, members: Ints, seen: Rows, allowed: Flags, width: int, top: TopN) -> Ints:
+    def _try(
+        self, audience: Audience, members: Ints, seen: Rows, candidates: _Candidates, width: int, top: TopN
+    ) -> Ints:
         """Rank these members' `width` most exposed items. Returns those for whom another item might do better."""
         rows, no_factors = audience.rows[members], np.empty((len(members), 0), np.float32)
         items, scores, predicted = found = TopN.empty(len(members), width)
-        self._pick(rows, seen, allowed, no_factors, self._by_exposure, found)
+        self._pick(rows, seen, candidates, no_factors, self._by_exposure, found)
         least_exposure = scores[:, -1].copy()
         asked = (items >= 0) & (seen.starts[rows + 1] > seen.starts[rows])[:, None]
         if asked.any():
@@ -100,10 +130,11 @@ class Ranker:
         best = np.lexsort((items, -scores))[:, : top.items.shape[1]]
         for whole, part in zip(top, found, strict=True):
             whole[members] = np.take_along_axis(part, best, axis=1)
-        is_complete = (items[:, -1] < 0) | (width == len(allowed))
+        is_complete = (items[:, -1] < 0) | (width == len(self._item_means))
         return np.asarray(members[~is_complete & (top.scores[members, -1] <= least_exposure)])
 
-    def _pick(self, rows: Ints, seen: Rows, allowed: Flags, factors: Floats, liking: Floats, top: TopN) -> None:
-        exposure = (rows, seen.starts, seen.columns, allowed, *self._catalogue)
+    def _pick(
+        self, rows: Ints, seen: Rows, candidates: _Candidates, factors: Floats, liking: Floats, top: TopN
+    ) -> None:
         ratings = (np.ascontiguousarray(factors), self._item_factors, self._item_means)
-        pick_top(*exposure, *ratings, liking, top.items, top.scores, top.predicted)
+        pick_top(rows, seen.starts, seen.columns, *candidates, *ratings, liking, top.items, top.scores, top.predicted)
