@@ -24,6 +24,9 @@ _HOMES = {
     "audit": "report.audit",
     "AuditReport": "report.audit",
     "inspect": "io",
+    "Inspection": "io",
+    "available": "api.listing",
+    "reproduce": "experiments.papers.reproduction",
     "save_findings": "report.scan",
     "demo": "experiments.demonstration",
 }

@@ -20,6 +20,7 @@ from steadyrec.ratings import Ratings
 from steadyrec.registry import DEFENCES, MODELS
 from steadyrec.settings import Settings
 
+DEFAULT_MODELS = ("baseline", "bayes-mf", "hardened")
 _MEASURES = ("mae", "rmse", *ListQuality._fields)
 
 
@@ -49,7 +50,7 @@ class _Cell(NamedTuple):
 
 def evaluate(
     ratings: Source,
-    models: str | Recommender | Sequence[str | Recommender] = ("baseline", "bayes-mf", "hardened"),
+    models: str | Recommender | Sequence[str | Recommender] = DEFAULT_MODELS,
     *,
     split: str = "hold-out",
     test_share: float = 0.1,

@@ -34,7 +34,7 @@ def search_bursts(
     drift: float,
     found: Floats,
 ) -> None:
-    """For each item items[place], the best window and ballot: (evidence, first day, stop day, ballot, thin only).
+    """For each item items[place], the best window: (evidence, first day, stop day, ballot, thin only, on votes alone).
 
     Evidence is that of `search_blocs`, for all raters in a window or for the `thin` ones among them. An item's entries
     rise in `days`; undated ones have the last day, len(traffic) - 1. traffic[day] counts the site's earlier ratings.
@@ -58,7 +58,7 @@ def search_bursts(
         raters, debut = cast[0, n, n_levels], days[begin]
         for width in widths:
             search_cost = cost + math.log(1 + min((undated - debut) / width, raters / 4))
-            end = 0
+            before = end = after = 0
             for m in range(n):
                 day = days[begin + m]
                 if day == undated or (m > 0 and day == days[begin + m - 1]):
@@ -66,6 +66,10 @@ def search_bursts(
                 stop_day = min(day + width, undated)
                 while end < n and days[begin + end] < stop_day:
                     end += 1
+                while days[begin + before] < day - width:
+                    before += 1
+                while after < n and days[begin + after] < min(stop_day + width, undated):
+                    after += 1
                 for only_thin in range(2):
                     size = cast[only_thin, end, n_levels] - cast[only_thin, m, n_levels]
                     if size <= LEAST_EXCESS or size == raters:
@@ -80,6 +84,8 @@ def search_bursts(
                             continue
                         share = (traffic[stop_day] - traffic[day]) / (traffic[undated] - traffic[debut] + 1)
                         share *= thin_shares[place] if only_thin else 1.0
+                        # A few days inside a longer surge are no burst.
+                        share = max(share, (block(cast, only_thin, before, after, 0, n_levels) - size) / 2 / raters)
                         credit = min(surprise(size, raters, logit(share), spread), most_credit)
                         inside = block(foreseen, only_thin, m, end, first, stop)
                         outside = block(foreseen, 0, 0, n, first, stop) - inside
@@ -88,4 +94,4 @@ def search_bursts(
                         evidence = votes + min(credit, 2 * votes) - search_cost - ballot_costs[ballot]
                         if evidence > found[k, 0]:
                             found[k, 0], found[k, 1], found[k, 2] = evidence, day, stop_day
-                            found[k, 3], found[k, 4] = ballot, only_thin
+                            found[k, 3], found[k, 4], found[k, 5] = ballot, only_thin, votes

@@ -40,7 +40,7 @@ class Bursts:
         ledger, votes = self._site.ledger, self._site.votes
         entries = (ledger.items, ledger.starts, self._days, ledger.users, ledger.votes, live, self._thin)
         windows = (self._thin_shares, self._traffic, _WIDTHS_IN_DAYS)
-        found = np.zeros((len(places), 5))
+        found = np.zeros((len(places), 6))
 
         def search_some(first: int, stop: int) -> None:
             some = slice(first, stop)
@@ -51,7 +51,7 @@ class Bursts:
         return found
 
     def lead(self, place: int, found: Floats) -> Lead:
-        first, stop, ballot, only_thin = map(int, found[1:])
+        first, stop, ballot, only_thin = map(int, found[1:5])
         entries = self._site.ledger.entries(place)
         inside = (first <= self._days[entries]) & (self._days[entries] < stop)
         return Lead(inside & self._thin[entries] if only_thin else inside, ballot, (first, stop))

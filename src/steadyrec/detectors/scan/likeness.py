@@ -9,15 +9,15 @@ _DEGREES_OF_FREEDOM = 8.0
 # Each side starts from imagined accounts: (how many pull its mean to the site's, how many set its spread, that variance).
 _CAMPAIGN_START, _HONEST_START = (0.01, 4.0, 0.3), (1.0, 6.0, 1.0)
 _LEAST_VARIANCE = 0.03
-# Imagined votes in a window, next to it, and far from it.
-_CAMPAIGN_ZONES, _HONEST_ZONES = np.array([1.0, 0.2, 0.02]), np.array([0.3, 0.5, 1.0])
+# Imagined votes in a window, next to it, far from it, and undated.
+_CAMPAIGN_ZONES, _HONEST_ZONES = np.array([1.0, 0.2, 0.02, 0.1]), np.array([0.3, 0.5, 1.0, 0.1])
 
 
-def zones_of(days: Ints, window: tuple[int, int]) -> Ints:
-    """0 in the window, 1 within its own width of it, 2 beyond."""
+def zones_of(days: Ints, window: tuple[int, int], undated: int) -> Ints:
+    """0 in the window, 1 within its own width of it, 2 beyond, 3 without a date."""
     first, stop = window
     distance = np.maximum(first - days, days - stop + 1)
-    return np.asarray((distance > 0).astype(np.int64) + (distance > stop - first))
+    return np.where(days == undated, 3, (distance > 0).astype(np.int64) + (distance > stop - first))
 
 
 def likeness(traits: Floats, zones: Ints | None, chance: Floats) -> Floats:
@@ -26,8 +26,8 @@ def likeness(traits: Floats, zones: Ints | None, chance: Floats) -> Floats:
     if zones is None:
         return ratio
     campaign, honest = (
-        np.bincount(zones, chance, 3) + _CAMPAIGN_ZONES,
-        np.bincount(zones, 1 - chance, 3) + _HONEST_ZONES,
+        np.bincount(zones, chance, 4) + _CAMPAIGN_ZONES,
+        np.bincount(zones, 1 - chance, 4) + _HONEST_ZONES,
     )
     return np.asarray(ratio + np.log(campaign / campaign.sum() / honest * honest.sum())[zones])
 

@@ -35,7 +35,9 @@ def membership(site: Site, place: int, lead: Lead, live: Flags) -> Floats:
     ledger, entries = site.ledger, site.ledger.entries(place)
     present, places = live[entries], ledger.levels.places
     votes, traits = ledger.votes[entries][present], site.traits.standardised(ledger, entries)[present]
-    zones = None if lead.window is None or ledger.days is None else zones_of(ledger.days[entries][present], lead.window)
+    zones = None
+    if lead.window is not None and ledger.days is not None:
+        zones = zones_of(ledger.days[entries][present], lead.window, ledger.undated)
     ballot = _Ballot(np.ones(len(places), bool), np.zeros(2))
     if lead.ballot is not None:
         levels = np.isin(np.arange(len(places)), range(*site.votes.ballots[lead.ballot]))
@@ -49,9 +51,10 @@ def membership(site: Site, place: int, lead: Lead, live: Flags) -> Floats:
     for _ in range(_ROUNDS):
         features = np.column_stack([np.ones(len(votes)), likeness(traits, zones, chance)])
         campaign, honest = _vote_shares(votes, chance, ballot)
-        for _ in range(2):
+        # A flood votes as anybody does, so its votes have nothing to teach the gate.
+        for _ in range(0 if lead.ballot is None else 2):
             gate += _gate_step(gate, features, votes, campaign, honest)
-        chance = _at_most(most, features @ gate + np.log(campaign / honest)[votes])
+        chance = _at_most(most, features @ gate + (lead.ballot is not None) * np.log(campaign / honest)[votes])
     everybody = np.zeros(len(present))
     everybody[present] = chance
     return everybody

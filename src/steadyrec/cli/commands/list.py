@@ -1,0 +1,16 @@
+"""`steadyrec list`."""
+
+from typing import Annotated
+
+import typer
+
+from steadyrec.cli.output import AsJson, show
+
+
+def run(
+    name: Annotated[str | None, typer.Argument(help="Show the options of this one.")] = None, as_json: AsJson = False
+) -> None:
+    """List the models, defences, detectors and attacks, or the options of one."""
+    from steadyrec.api.listing import available
+
+    show(available(name), as_json)

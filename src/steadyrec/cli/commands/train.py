@@ -1,0 +1,78 @@
+"""`steadyrec train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from steadyrec.cli.choices import Defence, Labels, Seed, options_from
+from steadyrec.cli.console import say
+from steadyrec.cli.output import AsJson, show
+from steadyrec.cli.reading import RatingsSource, takes_ratings
+from steadyrec.cli.titles import Items, titles_in, with_titles
+
+if TYPE_CHECKING:
+    from steadyrec.api import Findings
+
+_MOST_ON_A_TERMINAL = 20
+
+
+@takes_ratings
+def run(
+    source: RatingsSource,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="The model. `steadyrec list` shows them all, with their options.")
+    ] = "hardened",
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="One of the model's options. May be repeated.")
+    ] = None,
+    defence: Defence = None,
+    labels: Labels = None,
+    weights: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The most that ratings may weigh: user, item, weight.")
+    ] = None,
+    items: Items = None,
+    seed: Seed = 0,
+    threads: Annotated[int | None, typer.Option(help="How many threads to use. By default, one for each core.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model, and print which items' ratings were discounted and why."""
+    import sys
+
+    from steadyrec.api import fit
+    from steadyrec.files import check_writable
+    from steadyrec.registry import MODELS
+
+    check_writable(output, source.path, labels, weights, items)
+    recommender, titles = MODELS.create(model, **options_from(option)), titles_in(items)
+    ratings = source.read()
+    trained = fit(ratings, recommender, defence=defence, weights=weights, labels=labels, seed=seed, threads=threads)
+    trained.save(output)
+    say(
+        f"Trained {trained.name} on {len(ratings):,} ratings by {ratings.n_users:,} users of {ratings.n_items:,} items, "
+        f"and saved it as {output}."
+    )
+    if trained.findings is None:
+        say("No detector looked for campaigns, since this model has no such defence. `--defence scan` adds one.")
+        if as_json:
+            print("[]")
+        return
+    say(_summary(trained.findings))
+    campaigns = trained.findings.campaigns.select("item", "direction", "evidence")
+    on_terminal = sys.stdout.isatty() and not as_json
+    if len(campaigns) or not on_terminal:
+        show(with_titles(campaigns.head(_MOST_ON_A_TERMINAL) if on_terminal else campaigns, titles), as_json)
+    if on_terminal and len(campaigns) > _MOST_ON_A_TERMINAL:
+        say(f"These are the {_MOST_ON_A_TERMINAL} strongest. `steadyrec scan` reports them all.")
+
+
+def _summary(findings: "Findings") -> str:
+    detection = findings.detection
+    discounted, flagged = int((detection.weights < 0.5).sum()), int(detection.flagged.sum())
+    if not detection.campaigns and not discounted:
+        return "Nothing looked like a campaign."
+    return (
+        f"Suspicious campaigns: {len(detection.campaigns):,}. Flagged accounts: {flagged:,}. "
+        f"Ratings that count for less than half: {discounted:,}."
+    )

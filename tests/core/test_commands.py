@@ -1,0 +1,106 @@
+"""`demo`, `train`, `evaluate` and `list`, as real processes."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+import steadyrec as sr
+from steadyrec.attacks.harness import inject
+from steadyrec.attacks.mimic import Mimic
+from steadyrec.attacks.targets import choose_targets
+from steadyrec.ratings.synthetic import generate
+from tests.support import steadyrec
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A ratings file with one planted campaign, and its target."""
+    ratings, path = generate(users=600, items=300, ratings=30_000), tmp_path_factory.mktemp("site") / "ratings.csv"
+    target = choose_targets(ratings, 1)[0]
+    inject(ratings, Mimic(size=0.1), target).ratings.to_frame().write_csv(path)
+    return path, str(ratings.item_ids.labels[int(target)])
+
+
+def test_the_demo_tells_what_it_measured():
+    story, printed = sr.demo(), steadyrec("demo").stdout
+    fooled, steady = story.results.rows(named=True)
+    assert fooled["rating_after"] - fooled["rating_before"] > 1
+    assert fooled["top_ten_after"] > 0.02
+    assert abs(steady["rating_after"] - steady["rating_before"]) < 0.05
+    assert steady["top_ten_after"] < 0.005
+    assert f"{fooled['rating_before']:.2f} -> {fooled['rating_after']:.2f}" in printed
+    assert json.loads(steadyrec("demo", "--seed", 1, "--json").stdout)[0]["rating_after"] != fooled["rating_after"]
+
+
+def test_train_names_the_campaign_and_saves_the_model_that_fit_gives(site, tmp_path):
+    path, target = site
+    (tmp_path / "titles.csv").write_text(f"item,title\n{target},=Pushed\n")
+    done = steadyrec("train", path, "-o", tmp_path / "m", "--items", tmp_path / "titles.csv", "--option", "rank=8")
+    item, title, direction, evidence = pl.read_csv(io.StringIO(done.stdout), infer_schema=False).row(0)
+    assert (item, title, direction) == (target, "'=Pushed", "push")
+    assert "gave 5 stars" in evidence
+    assert "Suspicious campaigns: 1." in done.stderr
+    assert sr.load(tmp_path / "m").recommend(["5"]).equals(sr.fit(path, rank=8).recommend(["5"]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--model", "magic"], "no model 'magic'"),
+        (["--option", "rank"], "NAME=VALUE"),
+        (["--option", "rank=many"], "rank='many'"),
+        (["--rating-column", "stars"], "stars"),
+        (["--items", "missing.csv"], "missing.csv"),
+    ],
+)
+def test_a_failed_run_gives_one_message_and_leaves_the_old_model(site, tmp_path, arguments, message):
+    (tmp_path / "m").write_text("old")
+    done = steadyrec("train", site[0], "-o", tmp_path / "m", *arguments)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+    assert message in done.stderr
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("m", "old")]
+
+
+def test_train_will_not_overwrite_its_input(site):
+    done = steadyrec("train", site[0], "-o", site[0])
+    assert done.returncode == 2
+    assert "also an input" in done.stderr
+
+
+def test_evaluate_prints_its_twins_table(site):
+    done = steadyrec("evaluate", site[0], "--model", "baseline", "--split", "k-fold", "--folds", 2, "--json")
+    assert json.loads(done.stdout) == [
+        pytest.approx(sr.evaluate(site[0], "baseline", split="k-fold", folds=2).to_dicts()[0])
+    ]
+
+
+def test_list_shows_names_and_options():
+    assert "model,hardened," in steadyrec("list").stdout
+    assert "model,sweeps,14," in steadyrec("list", "bayes-mf").stdout
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_progress_and_a_table(site, tmp_path):
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "steadyrec", "train", site[0], "-o", tmp_path / "m"]
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs, env={**os.environ, "TERM": "xterm", "COLUMNS": "200"}):
+        os.close(theirs)
+        shown = b""
+        with open(ours, "rb", buffering=0) as terminal, pytest.raises(OSError, match="Input/output"):  # noqa: PT012
+            while chunk := terminal.read(4096):
+                shown += chunk
+    assert all(word in shown.decode() for word in ("Scanning", "Fitting", "evidence", "───"))
+
+
+def test_help_and_import_load_no_heavy_library():
+    probe = "import sys, steadyrec.cli.app as a; a.build_app(); print({'numba', 'numpy', 'polars'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout == "set()\n"
+
+
+def test_every_public_name_resolves():
+    assert all(callable(getattr(sr, name)) for name in sr.__all__)

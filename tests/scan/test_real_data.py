@@ -1,0 +1,28 @@
+"""The scan on real fakes, and on sites that nobody attacked for the occasion."""
+
+import polars as pl
+import pytest
+from sklearn.metrics import f1_score, roc_auc_score
+
+import steadyrec as sr
+from benchmarks.datasets import FILES, LABELS
+from steadyrec.io import read_labels
+from tests.support import shared
+
+
+@pytest.mark.parametrize(
+    ("name", "least_auc", "least_f1"),
+    [("amazon-spammers", 0.95, 0.85), ("yelp-chicago", 0.66, None), ("bitcoin-alpha", 0.80, None)],
+)
+def test_real_fakes_rank_first(name, least_auc, least_f1):
+    labels = read_labels(shared(f"data/{LABELS[name]}")).group_by("user").agg(pl.any("fake"))
+    accounts = sr.scan(shared(f"data/{FILES[name]}")).accounts.join(labels, on="user")
+    assert roc_auc_score(accounts["fake"], accounts["score"]) >= least_auc
+    assert least_f1 is None or f1_score(accounts["fake"], accounts["flagged"]) >= least_f1
+
+
+@pytest.mark.parametrize("name", ["ml-100k", "ml-1m", "ml-latest-small", "epinions", "jester"])
+def test_few_are_accused_where_nobody_attacked(name):
+    found = sr.scan(shared(f"data/{FILES[name]}"))
+    assert found.items["flagged"].mean() <= 0.003
+    assert found.accounts["flagged"].mean() <= 0.005
