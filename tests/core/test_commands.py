@@ -91,7 +91,7 @@ def test_a_terminal_gets_progress_and_a_table(site, tmp_path):
     with subprocess.Popen(command, stdout=theirs, stderr=theirs, env={**os.environ, "TERM": "xterm", "COLUMNS": "200"}):
         os.close(theirs)
         shown = b""
-        with open(ours, "rb", buffering=0) as terminal, pytest.raises(OSError, match="Input/output"):  # noqa: PT012
+        with os.fdopen(ours, "rb", buffering=0) as terminal, pytest.raises(OSError, match="Input/output"):  # noqa: PT012
             while chunk := terminal.read(4096):
                 shown += chunk
     assert all(word in shown.decode() for word in ("Scanning", "Fitting", "evidence", "───"))

@@ -9,7 +9,7 @@ from steadyrec.registry import ATTACKS, DEFENCES, DETECTORS, MODELS
 
 
 def available(name: str | None = None) -> pl.DataFrame:
-    """Every model, defence, detector and attack (kind, name, about), or one's options (kind, option, default, about)."""
+    """All models, defences, detectors and attacks (kind, name, about), or the options of one."""
     members = [
         (registry.noun, each, registry.find(each))
         for registry in (MODELS, DEFENCES, DETECTORS, ATTACKS)

@@ -1,7 +1,7 @@
 """Weights that a caller brings."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 import polars as pl
@@ -18,7 +18,7 @@ GivenWeights: TypeAlias = Source | Floats | Sequence[float]
 def aligned_weights(ratings: Ratings, given: GivenWeights) -> Floats:
     """One weight for each rating. A table is matched by user and item, and ratings that it omits weigh 1."""
     if not isinstance(given, list | tuple) and len(getattr(given, "shape", ())) != 1:
-        return _from_table(ratings, read_weights(given))
+        return _from_table(ratings, read_weights(cast(Source, given)))
     try:
         weights = np.asarray(given, np.float32)
     except (TypeError, ValueError) as error:

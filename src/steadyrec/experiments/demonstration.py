@@ -55,4 +55,4 @@ def demo(seed: int = 0) -> Demo:
 
 def _standing(model: Model, users: pl.Series, item: Id) -> tuple[float, float]:
     lists = model.recommend(users)
-    return float(model.predict(users, [item] * len(users)).mean()), (lists["item"] == item).sum() / len(users)
+    return float(model.predict(users, [item] * len(users)).mean()), len(lists.filter(item=item)) / len(users)

@@ -26,7 +26,7 @@ def tabulate(
     habits: Floats,
     tables: Floats,
 ) -> None:
-    """One item's votes, summed over bins and levels up to each index: tables[0] as cast, tables[1] as habits predict."""
+    """One item's votes, summed along bins and levels: tables[0] as cast, tables[1] as habits predict."""
     n_traits, n_levels = bins.shape[1], len(shares)
     tables.ravel().fill(0)
     chances = np.empty(n_levels)
@@ -66,7 +66,6 @@ def search_blocs(
     group_limits: Floats,
     audiences: Floats,
     spreads: Floats,
-    n_bins: int,
     drift: float,
     found: Floats,
 ) -> None:
@@ -77,7 +76,7 @@ def search_blocs(
     A group is (trait, first bin, stop bin), with limits (cost, most credit for size); a ballot is (first level, stop
     level). `usual` holds each item's prior (hits, misses) for each ballot, and `audiences` each group's log odds.
     """
-    n_levels = shares.shape[1]
+    n_levels, n_bins = shares.shape[1], groups[0, 2]
     tables = np.empty((2, bins.shape[1], n_bins + 1, n_levels + 1))
     for k in range(len(places)):
         place = places[k]

@@ -15,8 +15,7 @@ def truncated_svd(matrix: Rows, transposed: Rows, rank: int, rounds: int, seed: 
     Randomised subspace iteration (Halko, Martinsson and Tropp 2011), orthonormalised on the shorter side.
     """
     if matrix.height > transposed.height:
-        right, strengths, left = truncated_svd(transposed, matrix, rank, rounds, seed)
-        return left, strengths, right
+        return truncated_svd(transposed, matrix, rank, rounds, seed)[::-1]
     left: Floats = np.random.default_rng(seed).standard_normal((matrix.height, rank), np.float32)
     if matrix.height <= rank:
         left = np.eye(matrix.height, dtype=np.float32)

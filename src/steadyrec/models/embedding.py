@@ -68,4 +68,4 @@ class Embedding:
 
 def _chance_length(matrix: Rows, vectors: Floats) -> Floats:
     row_squares = matrix.holding(matrix.values**2).sums().astype(np.float32)
-    return np.sqrt(inner_products(row_squares[:, None], vectors**2)[0])
+    return np.sqrt(inner_products(row_squares[:, None], vectors**2)).ravel()

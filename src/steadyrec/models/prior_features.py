@@ -18,7 +18,7 @@ def directions_in(embedding: Embedding) -> int:
 
 def of_users(embedding: Embedding, profiles: Rows) -> Floats:
     """From whole profiles, so that a user whose ratings are discounted is still understood."""
-    lengths = profiles.lengths
+    lengths = profiles.lengths.astype(np.float64)
     vectors = embedding.of_profiles(profiles)[:, : directions_in(embedding)]
     return _features(embedding, vectors / np.sqrt(embedding.strengths[: vectors.shape[1]]), lengths, -USER_DAMPING)
 

@@ -1,5 +1,6 @@
 """`steadyrec train`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,8 +39,6 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Train a model, and print which items' ratings were discounted and why."""
-    import sys
-
     from steadyrec.api import fit
     from steadyrec.files import check_writable
     from steadyrec.registry import MODELS
@@ -50,8 +49,8 @@ def run(
     trained = fit(ratings, recommender, defence=defence, weights=weights, labels=labels, seed=seed, threads=threads)
     trained.save(output)
     say(
-        f"Trained {trained.name} on {len(ratings):,} ratings by {ratings.n_users:,} users of {ratings.n_items:,} items, "
-        f"and saved it as {output}."
+        f"Trained {trained.name} on {len(ratings):,} ratings by {ratings.n_users:,} users "
+        f"of {ratings.n_items:,} items, and saved it as {output}."
     )
     if trained.findings is None:
         say("No detector looked for campaigns, since this model has no such defence. `--defence scan` adds one.")

@@ -8,6 +8,7 @@ from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.scan.ledger import Ledger
 from steadyrec.detectors.scan.regression import clipped
 from steadyrec.detectors.scan.traits import N_BINS, Traits
+from steadyrec.kernels.logistic import sigmoid
 from steadyrec.kernels.tallies import tally
 
 # Items are compared with those of about the same popularity, in bands of at least this many.
@@ -58,7 +59,7 @@ def _below(ledger: Ledger, traits: Traits, places: Ints, live: Flags) -> Ints:
     """Places x traits x bins + 1: the raters in the bins below each."""
     counts = np.zeros((len(places), len(traits.names), N_BINS + 1), np.int32)
     tally(ledger.items[places], ledger.starts, traits.bins, live, counts)
-    return counts.cumsum(axis=2) - counts
+    return np.asarray(counts.cumsum(axis=2) - counts)
 
 
 def _expected(sizes: Floats, raters: Floats) -> tuple[Floats, Floats]:
@@ -80,7 +81,7 @@ def _expected(sizes: Floats, raters: Floats) -> tuple[Floats, Floats]:
     centres = (blend @ np.log(shares / (1 - shares))).astype(np.float32)
 
     sample = ranked[:: len(ranked) // 3000 + 1]
-    share = 1 / (1 + np.exp(-centres[sample].astype(np.float64)))
+    share = sigmoid(centres[sample].astype(np.float64))
     slope = share * (1 - share)
     noise = 1 / (raters[sample] * slope)
     residual = (sizes[sample] / raters[sample] - share) / slope

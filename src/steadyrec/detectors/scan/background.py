@@ -4,6 +4,7 @@ import numpy as np
 
 from steadyrec.arrays import Floats
 from steadyrec.detectors.scan.ledger import Ledger
+from steadyrec.kernels.logistic import sigmoid
 from steadyrec.kernels.tallies import sum_turns
 
 # Having no history counts most. The others are the usual marks of a paid review (Mukherjee et al. 2013).
@@ -36,4 +37,4 @@ def background(ledger: Ledger) -> dict[str, Floats]:
 
 def background_chance(signs: dict[str, Floats]) -> Floats:
     odds = sum(_SAY[name] * (values - values.mean()) / (values.std() + 1e-9) for name, values in signs.items())
-    return _MOST_CHANCE / (1 + np.exp(-np.clip(odds / 2, -30, 30)))
+    return _MOST_CHANCE * sigmoid(np.asarray(odds) / 2)

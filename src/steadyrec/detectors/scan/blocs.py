@@ -5,7 +5,6 @@ import numpy as np
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.scan.audiences import EVERYBODY
 from steadyrec.detectors.scan.site import Lead, Site
-from steadyrec.detectors.scan.traits import N_BINS
 from steadyrec.detectors.scan.votes import Foretold
 from steadyrec.kernels.blocs import search_blocs
 from steadyrec.kernels.threads import over_range
@@ -38,13 +37,14 @@ class Blocs:
         """A row for each place, whose first column is the evidence in nats."""
         ledger, votes, audiences = self._site.ledger, self._site.votes, self._site.audiences
         entries = (ledger.items, ledger.starts, ledger.users, ledger.votes, self._site.traits.bins, live)
-        groups = (audiences.groups, self._limits, audiences.centres, audiences.variances, N_BINS, _DRIFT)
+        groups = (audiences.groups, self._limits, audiences.centres, audiences.variances, _DRIFT)
         found = np.zeros((len(places), 4))
 
         def search_some(first: int, stop: int) -> None:
             some = slice(first, stop)
             null = (foretold.shares[some], votes.habits, votes.ballots, votes.costs, foretold.usual[some])
-            search_blocs(places[some], *entries, *null, *groups, found[some])
+            given = (places[some], *entries, *null, *groups)
+            search_blocs(*given, found[some])
 
         over_range(search_some, len(places), _PLACES_PER_JOB)
         return found

@@ -45,7 +45,8 @@ class Bursts:
         def search_some(first: int, stop: int) -> None:
             some = slice(first, stop)
             null = (foretold.shares[some], votes.habits, votes.ballots, votes.costs, foretold.usual[some])
-            search_bursts(places[some], *entries, *windows, *null, _COST, _SPREAD, _MOST_CREDIT, _DRIFT, found[some])
+            given = (places[some], *entries, *windows, *null, _COST, _SPREAD, _MOST_CREDIT, _DRIFT)
+            search_bursts(*given, found[some])
 
         over_range(search_some, len(places), _PLACES_PER_JOB)
         return found

@@ -6,7 +6,7 @@ from steadyrec.arrays import Floats, Ints
 
 # Student's t, so that one odd trait does not decide.
 _DEGREES_OF_FREEDOM = 8.0
-# Each side starts from imagined accounts: (how many pull its mean to the site's, how many set its spread, that variance).
+# Imagined accounts on each side: how many pull its mean to the site's, how many set its variance, and to what.
 _CAMPAIGN_START, _HONEST_START = (0.01, 4.0, 0.3), (1.0, 6.0, 1.0)
 _LEAST_VARIANCE = 0.03
 # Imagined votes in a window, next to it, far from it, and undated.

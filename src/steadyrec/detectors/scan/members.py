@@ -8,6 +8,7 @@ from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.scan.levels import STAR
 from steadyrec.detectors.scan.likeness import likeness, zones_of
 from steadyrec.detectors.scan.site import Lead, Site
+from steadyrec.kernels.logistic import sigmoid
 
 _ROUNDS = 8
 # The gate's intercept is free. Its slope is Normal(0.8, 0.5^2): likeness is a log ratio already, if a rough one.
@@ -50,11 +51,13 @@ def membership(site: Site, place: int, lead: Lead, live: Flags) -> Floats:
     gate = np.array([np.log(chance.sum() / (1 - chance).sum()), _GATE_PRIOR[1]])
     for _ in range(_ROUNDS):
         features = np.column_stack([np.ones(len(votes)), likeness(traits, zones, chance)])
-        campaign, honest = _vote_shares(votes, chance, ballot)
-        # A flood votes as anybody does, so its votes have nothing to teach the gate.
-        for _ in range(0 if lead.ballot is None else 2):
-            gate += _gate_step(gate, features, votes, campaign, honest)
-        chance = _at_most(most, features @ gate + (lead.ballot is not None) * np.log(campaign / honest)[votes])
+        votes_say = np.zeros(len(places))
+        if lead.ballot is not None:  # a flood votes as anybody does, so its votes have nothing to teach
+            campaign, honest = _vote_shares(votes, chance, ballot)
+            votes_say = np.log(campaign / honest)
+            for _ in range(2):
+                gate += _gate_step(gate, features, votes, campaign, honest)
+        chance = _at_most(most, features @ gate + votes_say[votes])
     everybody = np.zeros(len(present))
     everybody[present] = chance
     return everybody
@@ -63,8 +66,8 @@ def membership(site: Site, place: int, lead: Lead, live: Flags) -> Floats:
 def _outline(group: Flags, hits: Flags, usual: Floats, group_odds: float) -> Floats:
     """The first chances: the share of the ballot's votes, inside the group and outside, that is more than due."""
     inside, outside = hits & group, hits & ~group
-    if hits.all() and group_odds:
-        return inside * np.clip(1 - group_odds * (outside.sum() + 1) / inside.sum(), 0.5, 0.995)
+    if group_odds:
+        return np.where(inside, np.clip(1 - group_odds * (outside.sum() + 1) / inside.sum(), 0.5, 0.995), 0)
     odds = usual[0] / usual[1]
     due_inside = odds * (~hits & group).sum()
     due_outside = odds * ((~hits & ~group).sum() + 1)
@@ -102,7 +105,3 @@ def _at_most(total: float, odds: Floats) -> Floats:
         odds = odds - min(excess / (chance @ (1 - chance) + 1e-9), 2)
         chance = sigmoid(odds)
     return chance
-
-
-def sigmoid(odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(odds, -30, 30)))

@@ -9,10 +9,13 @@ from steadyrec.detectors.base import Campaign, Detection, Direction, Sign
 from steadyrec.detectors.scan.cases import Case
 from steadyrec.detectors.scan.ledger import Ledger
 from steadyrec.detectors.scan.rings import RingSigns
+from steadyrec.kernels.logistic import sigmoid
 
 # An account keeps the weight of its other ratings up to the first chance of being fake, and loses all at the second.
 _DOUBTED, _CONDEMNED = 0.5, 0.9
+# A campaign's accounts are as doubtful as its votes only from this multiple of the threshold.
 _CERTAIN_STRENGTH = 1.8
+_NEGLIGIBLE = 0.02
 _FEWEST_RING_VOTES = 3
 # Two campaigns are the work of one ring if they have this many accounts in common.
 _LEAST_COMMON_ACCOUNTS = 3
@@ -32,18 +35,15 @@ class Outcome:
         entries = self._ledger.entries(case.place)
         rows, users, inside = self._ledger.rows[entries], self._ledger.users[entries], case.chance > 0.5
         self._chance[users] = np.maximum(self._chance[users], case.chance * _certainty(case.strength))
-        self._doubted.append((rows[inside | (case.chance > 0.02)], case.chance[inside | (case.chance > 0.02)]))
+        doubted = case.chance > _NEGLIGIBLE
+        self._doubted.append((rows[doubted], case.chance[doubted]))
         values = self._ratings.values[rows]
-        others = (values @ (1 - case.chance) + self._mean) / ((1 - case.chance).sum() + 1)
+        others = (values @ (1 - case.chance) + sum(self._ratings.scale) / 2) / ((1 - case.chance).sum() + 1)
         # Votes at the item's own mean buy attention, which is a push.
         direction: Direction = "nuke" if values[inside].mean() < others - self._ratings.scale.star / 2 else "push"
         flood: tuple[Sign, ...] = ("flood",) if inside.sum() >= _FLOOD_RATIO * (~inside).sum() else ()
         item = int(self._ledger.items[case.place])
         self._report(Campaign(item, direction, rows[inside], (*case.signs, *flood), case.strength))
-
-    @property
-    def _mean(self) -> float:
-        return sum(self._ratings.scale) / 2
 
     def add_rings(self, signs: RingSigns, push: bool) -> None:
         ratings = self._ratings
@@ -69,7 +69,7 @@ class Outcome:
 
     def detection(self, background: Floats, features: Floats) -> Detection:
         ratings = self._ratings
-        in_ring = 1 / (1 + np.exp(-self._ring_odds.clip(-30, 30)))
+        in_ring = sigmoid(self._ring_odds)
         chance = np.maximum(self._chance, in_ring)
         weights = _kept(chance).astype(np.float32).take(ratings.users)
         # A campaign's own votes weigh exactly their chance of being honest, so that its honest fans keep their due.

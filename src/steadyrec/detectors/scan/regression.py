@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steadyrec.arrays import Floats
+from steadyrec.kernels.logistic import sigmoid
 
 # The fit uses at most this many items, evenly spaced by their number of raters.
 _MOST_ITEMS = 2000
@@ -38,7 +39,7 @@ class ShareModel(NamedTuple):
         parts = np.stack([np.ones_like(doubt), doubt])
         for _ in range(6):
             centre, variance = model.predict(features, doubt)
-            expected = 1 / (1 + np.exp(-centre))
+            expected = sigmoid(centre)
             slope = expected * (1 - expected)
             noise = 1 / (tries * slope)
             total = noise + variance

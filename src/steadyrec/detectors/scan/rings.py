@@ -6,6 +6,7 @@ import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.scan.levels import STAR, Levels
+from steadyrec.kernels.logistic import sigmoid
 from steadyrec.kernels.partners import count_partners
 from steadyrec.kernels.threads import over_rows
 from steadyrec.ratings import Ratings
@@ -73,5 +74,5 @@ def _spread(ratings: Ratings, own: Floats, partnered: Flags) -> Floats:
         company = (raters - 1) / (raters + 1) * np.log(2 * (share + 0.1) / (1.1 - share))
         # An account's items are far from independent, so their evidence grows only with the root of their number.
         odds = own + 2 * profiles.holding(company).sums() / np.sqrt(np.maximum(profiles.lengths, 1))
-        chance = (1 / (1 + np.exp(-odds.clip(-30, 30)))).astype(np.float32)
+        chance = sigmoid(odds).astype(np.float32)
     return odds
