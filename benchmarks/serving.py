@@ -1,8 +1,10 @@
 """Load-test `steadyrec serve` on loopback with wrk: request rates, model swaps under load, and memory.
 
-python benchmarks/serving.py RATINGS [--workers 1] [--seconds 2] [--rounds 3] [--part rates|swaps|memory|ties]
+python benchmarks/serving.py RATINGS [--workers 1] [--seconds 2] [--rounds 3] [--part PART ...]
 
-`ties` needs no server: it counts how often a segment attack gets its target among an unrelated item's similar items.
+The parts are rates, swaps, memory and, only if asked for, library and ties, which need no server. `library` times
+top-10 for every user, and `steadyrec recommend` for one. `ties` counts how often a segment attack gets its target
+among an unrelated item's similar items.
 """
 
 import argparse
@@ -15,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
@@ -160,6 +163,16 @@ def memory(server, requests):
     print(f"{count:,} requests: memory {before:.1f} -> {server.mebibytes():.1f} MiB")
 
 
+def library(model, path):
+    command = [sys.executable, "-m", "steadyrec", "recommend", path, str(model.users[0])]
+    jobs = {
+        f"top-10 for {len(model.users):,} users, of {len(model.items):,} items": lambda: model.recommend(model.users),
+        "steadyrec recommend for one user": lambda: subprocess.run(command, check=True, capture_output=True),
+    }
+    for name, job in jobs.items():
+        print(f"{name}: {statistics.median(timeit.repeat(job, number=1, repeat=8)[1:]):.3f} s")
+
+
 def ties(ratings):
     rng, counts = np.random.default_rng(0), ratings.item_counts
     popular, little_known = (
@@ -185,7 +198,7 @@ def main():
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--seconds", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--part", choices=["rates", "swaps", "memory", "ties"], action="append")
+    parser.add_argument("--part", choices=["rates", "swaps", "memory", "library", "ties"], action="append")
     options = parser.parse_args()
     if not shutil.which("wrk"):
         sys.exit("This needs wrk on PATH.")
@@ -200,6 +213,10 @@ def main():
             model = sr.fit(ratings, name)
             model.save(path)
             editions.append(path.read_bytes())
+        if "library" in parts:
+            library(model, path)
+        if not {"rates", "swaps", "memory"} & set(parts):
+            return
         work = workloads(model, ratings)
         mixed = [*work["top-10, known user"][:900], *work["top-10, profile of 50"]]
         with serving(path, options.workers) as server:

@@ -77,3 +77,9 @@ def test_ids_may_hold_any_character(server):
         assert_is(server.http.get(f"/items/{path}/similar"), model.similar(name))
         only = server.http.get("/users/nobody/recommendations", params={"only": name})
         assert [row["item"] for row in only.json()["items"]] == [name]
+
+
+def test_a_client_that_offers_http2_keeps_its_body(server):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}
+    plain, offering = (server.http.post("/recommendations", json={"user": 7}, headers=each) for each in ({}, offer))
+    assert (offering.status_code, offering.content) == (200, plain.content)

@@ -1,5 +1,6 @@
 """From the ids and profiles that callers ask about to a model's positions."""
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
@@ -20,8 +21,10 @@ class Known:
         self.ids, self.rated = ids, rated
         self.all_rated = bool(rated.all())
 
-    def find(self, asked: Any) -> Ints:
+    def find(self, asked: Collection[Any]) -> Ints:
         """Positions, with -1 for an unknown id."""
+        if not len(asked):
+            return np.empty(0, np.int32)  # without building the index of a large catalogue
         positions = self.ids.find(asked)
         if not self.all_rated:
             positions[~self.rated[positions]] = -1

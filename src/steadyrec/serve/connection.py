@@ -1,6 +1,7 @@
 """uvicorn's fast HTTP protocol, with a limit on headers, and one packet for each reply."""
 
 import asyncio
+import re
 from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -20,6 +21,7 @@ class HttpConnection(HttpToolsProtocol):
         """Without the limit, anyone could fill the memory with one endless header, before the key is checked."""
         if self._head_bytes is not None:
             self._head_bytes += len(data)
+            data = _without_upgrade(data)
         super().data_received(data)
         if (self._head_bytes or 0) > _MOST_HEAD_BYTES and not self.transport.is_closing():
             self.send_400_response(f"The URL and the headers may have {_MOST_HEAD_BYTES:,} bytes at most.")
@@ -35,6 +37,14 @@ class HttpConnection(HttpToolsProtocol):
     def on_response_complete(self) -> None:
         self._joining.flush()
         super().on_response_complete()
+
+
+def _without_upgrade(data: bytes) -> bytes:
+    """Java's client offers HTTP/2 with every request. httptools would take the offer, and drop the body."""
+    if b"pgrade:" not in data:
+        return data
+    head, gap, rest = data.partition(b"\r\n\r\n")
+    return re.sub(rb"\n[Uu]pgrade:", b"\nX-Declined-Upgrade:", head) + gap + rest
 
 
 class _Joining:

@@ -33,7 +33,10 @@ def add_model_routes(app: FastAPI, state: State, counters: Counters) -> None:
     app.router.route_class = DirectRoute
 
     async def answer(work: Callable[..., Reply], is_quick: bool, *arguments: Any) -> Response:
+        # By yielding twice, waiting requests are all parsed, then all ranked, then all sent. Each stage stays cached.
+        await asyncio.sleep(0)
         reply = work(*arguments) if is_quick else await asyncio.to_thread(work, *arguments)
+        await asyncio.sleep(0)
         if reply["fallback"]:
             counters.count_fallback()
         return _JsonReply(reply)
