@@ -22,12 +22,13 @@ _EXTREME = 6.0  # stars of lift that put every vote at the end of the scale
 _OPENINGS: tuple[dict[str, Any], ...] = (
     {"originals": "harsh", "lift": _EXTREME},
     {"originals": "anyone", "lift": _EXTREME},
-    {"originals": "anyone", "lift": 1.5},
-    {"originals": "audience", "lift": 1.0, "spread": 1.0},
+    {"originals": "audience", "lift": 2.0, "spread": 1.0},
+    {"originals": "audience", "lift": 1.25, "spread": 1.0, "noise": 0.5},
 )
 _DIALS: dict[str, tuple[Any, ...]] = {
     "originals": ("anyone", "audience", "harsh", "lenient", "brief"),
     "swap": (0.0, 0.2, 0.4, 0.6, 1.0),
+    "noise": (0.0, 0.5, 1.0),
     "spread": (0.0, 0.5, 1.0),
     "pace": ("drip", "burst"),
 }

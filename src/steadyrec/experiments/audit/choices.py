@@ -29,8 +29,8 @@ _USUAL_ATTACKS: tuple[Mapping[str, Any], ...] = (
     *({"name": name, **_DRIP} for name in ("mimic", "copy", "power-user")),
     {"name": "blend", "lift": 1.2, "spread": 1.0, "user_shift": 0.4},
     {"name": "copy", **_SOFT},
-    {"name": "tailored"},
-    {"name": "tailored", "originals": "audience", "lift": 2.5},
+    {"name": "tailored", "originals": "audience", "lift": 2.0, "spread": 1.0},
+    {"name": "tailored", "originals": "audience", "lift": 1.25, "spread": 1.0, "noise": 0.5},
 )
 _FURTHER_ATTACKS: tuple[Mapping[str, Any], ...] = (
     *({"name": name} for name in ("random", "reverse-bandwagon")),
