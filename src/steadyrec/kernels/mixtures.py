@@ -7,6 +7,7 @@ import numpy as np
 
 from steadyrec.arrays import Floats, Ints, Rows
 from steadyrec.kernels.compiling import kernel
+from steadyrec.kernels.prefetching import ENTRIES_AHEAD, prefetch
 from steadyrec.kernels.threads import each, over_rows
 
 # Rows padded to whole vector registers leave no scalar remainder, which would cost more than the rest.
@@ -36,6 +37,9 @@ def _expected_counts(
 ) -> None:
     for row in range(first, stop):
         for entry in range(starts[row], starts[row + 1]):
+            coming = columns[min(entry + ENTRIES_AHEAD, len(columns) - 1)]
+            for z in (0, own.shape[1] // 2, own.shape[1] - 1):
+                prefetch(other, coming, z)
             column, joint = np.uint32(columns[entry]), np.float32(0)
             for z in range(own.shape[1]):
                 joint += own[row, z] * other[column, z]
@@ -90,6 +94,10 @@ def _gaussian_posteriors(
     joint = np.empty(classes, np.float32)
     for item in range(first, stop):
         for entry in range(starts[item], starts[item + 1]):
+            coming = users[min(entry + ENTRIES_AHEAD, len(users) - 1)]
+            for z in (0, classes - 1):
+                prefetch(tempered, coming, z)
+                prefetch(by_user, coming, z)
             user, x, total = np.uint32(users[entry]), values[entry], np.float32(0)
             for z in range(classes):
                 gap = x - means[item, z]
