@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.robust import attacked, clean, verdict
+from benchmarks.tables import print_tables
 from steadyrec.cli.console import reporting
 
 
@@ -24,15 +25,12 @@ def main():
     parts = given.only or [*(["ml-100k"] if given.quick else attacked.SETS), "clean"]
     if given.keep:
         given.keep.mkdir(exist_ok=True)
-    pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=200, fmt_str_lengths=120, float_precision=3)
-    pl.Config(tbl_formatting="MARKDOWN", tbl_hide_column_data_types=True, tbl_hide_dataframe_shape=True)
     with reporting():
         trials = [attacked.run(given.data, name, given.quick, given.keep) for name in parts if name != "clean"]
         tables = verdict.tables(pl.concat(trials)) if trials else {}
         if "clean" in parts:
             tables |= clean.tables(given.data, given.quick)
-    for title, table in tables.items():
-        print(f"\n{title}\n\n{table}")
+    print_tables(tables)
 
 
 if __name__ == "__main__":

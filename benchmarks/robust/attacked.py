@@ -53,11 +53,10 @@ def run(folder, name, quick, keep):
     ratings = load(folder, name)
     labels = QUICK if quick else RECIPES if name == "ml-100k" else ON_EVERY_SET
     paces = ("drip",) if ratings.times is None else ("burst", "drip")
+    # The published detectors are slow and ignore times, so they meet only the first target of some bursts.
+    compared = [] if quick else [("ml-100k", label, "burst", 0) for label in QUICK]
     trials = [
-        # The published detectors are slow and ignore times, so they meet the first target of each burst on ML-100K.
-        Trial(
-            *rest, direction, int(target), PUBLISHED if (name, rest[1], n, quick) == ("ml-100k", "burst", 0, 0) else ()
-        )
+        Trial(*rest, direction, int(target), PUBLISHED if (name, *rest[:2], n) in compared else ())
         for *rest, direction in product(labels, paces, SIZES, DIRECTIONS)
         for n, target in enumerate(choose_targets(ratings, 2 if quick else SETS[name], direction))
     ]

@@ -1,7 +1,7 @@
 """Array types shared by every layer."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,9 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 NamedArrays = Mapping[str, NDArray[Any]]
+Value = TypeVar("Value", bound=np.generic)
+
+_PIECE = 65_536
 
 
 class Rows(NamedTuple):
@@ -46,7 +49,7 @@ class Rows(NamedTuple):
         return Rows(self.starts, self.columns, values.astype(np.float32, copy=False))
 
     def scaled(self, by_row: Floats, by_column: Floats) -> "Rows":
-        values = by_column.astype(np.float32).take(self.columns)
+        values = gather(by_column.astype(np.float32), self.columns)
         values *= self.values
         values *= np.repeat(by_row.astype(np.float32), self.lengths)
         return self.holding(values)
@@ -60,6 +63,14 @@ class Rows(NamedTuple):
     @classmethod
     def single(cls, columns: Ints, values: Floats) -> "Rows":
         return cls(np.array([0, len(columns)], np.int64), columns.astype(np.int32), values.astype(np.float32))
+
+
+def gather(values: NDArray[Value], positions: Ints) -> NDArray[Value]:
+    """`values[positions]`, in pieces: `take` is the quickest way, but first copies all its positions to 64 bits."""
+    gathered = np.empty((len(positions), *values.shape[1:]), values.dtype)
+    for first in range(0, len(positions), _PIECE):
+        gathered[first : first + _PIECE] = values.take(positions[first : first + _PIECE], axis=0)
+    return gathered
 
 
 def starts_of(lengths: Ints) -> Ints:

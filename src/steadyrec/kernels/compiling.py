@@ -1,6 +1,7 @@
 """The one way that a function becomes a kernel."""
 
 import functools
+import inspect
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -14,13 +15,13 @@ from steadyrec.progress import notes
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough freedom to vectorise sums, while NaN and infinity keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "nsz", "arcp", "afn"}
+FAST_MATH = {"reassoc", "contract", "nsz", "arcp", "afn"}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, serial and without the GIL: Numba's own threading breaks after a fork or on re-entry."""
     _name_after_callees(function)
-    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, fastmath=FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)(function)
     try:
         compiled.enable_caching()
     except RuntimeError:
@@ -33,13 +34,17 @@ def _name_after_callees(function: Callable[..., Any]) -> None:
 
     So that an upgrade cannot leave old code inlined, the name gets a checksum of the other files that it may call into.
     """
-    imported = (value.py_func for value in function.__globals__.values() if hasattr(type(value), "enable_caching"))
+    imported = (inspect.unwrap(value) for value in function.__globals__.values() if _is_compiled(value))
     sources = sorted(
-        (each.__code__.co_filename, each.__qualname__) for each in imported if each.__module__ != function.__module__
+        (inspect.getfile(each), each.__qualname__) for each in imported if each.__module__ != function.__module__
     )
     if sources:
         checksum = zlib.crc32(b"".join(Path(file).read_bytes() + name.encode() for file, name in sources))
         function.__qualname__ += f"_{checksum:08x}"
+
+
+def _is_compiled(value: object) -> bool:
+    return type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__")
 
 
 @functools.cache
@@ -49,7 +54,7 @@ def _announce_compiling() -> None:
 
 class _CompileListener(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("steadyrec."):
+        if str(started.data["dispatcher"].py_func.__module__).startswith("steadyrec."):
             _announce_compiling()
 
     def on_end(self, ended: Any) -> None:

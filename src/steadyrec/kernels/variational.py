@@ -4,6 +4,7 @@ import numpy as np
 
 from steadyrec.arrays import Floats, Ints
 from steadyrec.kernels.compiling import kernel
+from steadyrec.kernels.lanes import load, store, total
 
 F = np.float32
 
@@ -23,6 +24,7 @@ def update_posteriors(
     own: Floats,
     constant: int,
     steps: int,
+    rank: tuple[int, ...],
     errors: Floats,
 ) -> None:
     """Move the Gaussian posterior of each row towards its optimum, given the other side's.
@@ -35,69 +37,47 @@ def update_posteriors(
         variance:    1 / the diagonal of that matrix
 
     The mean takes `steps` of Jacobi-preconditioned conjugate gradients. Its entry `constant` is held still.
-    `errors` gets each row's expected weighted squared error after the move.
+    `errors` gets each row's expected weighted squared error after the move. `rank` is a tuple of that length.
     """
-    rank, tau = own.shape[2], F(precision)
     longest = 0
     for row in range(first, stop):
         longest = max(longest, starts[row + 1] - starts[row])
-    misses, moves = np.empty(longest, F), np.empty(longest, F)
-    scratch = np.empty((6, rank), F)
-    squares, doubt, gradient, direction, curved, ridge = (
-        scratch[0], scratch[1], scratch[2], scratch[3], scratch[4], scratch[5]
-    )  # fmt: skip
+    misses, moves, movable = np.empty(longest, F), np.empty(longest, F), np.empty(len(rank), F)
+    for k in range(len(rank)):
+        movable[k] = k != constant
+    tau, alpha, free = F(precision), load(prior_precision, 0, rank), load(movable, 0, rank)
     for row in range(first, stop):
-        mean, variance = own[row, 0], own[row, 1]
-        start, length = starts[row], starts[row + 1] - starts[row]
-        for k in range(rank):
-            squares[k] = doubt[k] = gradient[k] = 0
-        for n in range(length):
-            column = columns[start + n]
-            weight, miss = weights[start + n], values[start + n]
-            for k in range(rank):
-                miss -= mean[k] * others[column, 0, k]
-            misses[n] = miss
-            for k in range(rank):
-                weighted = weight * others[column, 0, k]
-                gradient[k] += miss * weighted
-                squares[k] += weighted * others[column, 0, k]
-                doubt[k] += weight * others[column, 1, k]
-        for k in range(rank):
-            ridge[k] = tau * doubt[k] + prior_precision[k]
-            gradient[k] = tau * gradient[k] + prior_precision[k] * prior_means[row, k] - ridge[k] * mean[k]
-            variance[k] = F(1) / (tau * squares[k] + ridge[k])
-            direction[k] = 0
-        variance[constant] = 0
-        last_norm = F(1)
+        span = slice(starts[row], starts[row + 1])
+        row_columns, row_values, row_weights = columns[span], values[span], weights[span]
+        mean = load(own, 2 * row, rank)
+        squares = doubt = gradient = direction = 0 * free
+        for n in range(len(row_columns)):
+            other, weight = load(others, 2 * row_columns[n], rank), row_weights[n]
+            misses[n] = miss = row_values[n] - total(mean * other)
+            gradient += (weight * miss) * other
+            squares += weight * other * other
+            doubt += weight * load(others, 2 * row_columns[n] + 1, rank)
+        ridge = tau * doubt + alpha
+        gradient = tau * gradient + alpha * load(prior_means, row, rank) - ridge * mean
+        variance, last_norm = free / (tau * squares + ridge), F(1)
         for _ in range(steps):
-            norm = F(0)
-            for k in range(rank):
-                norm += gradient[k] * gradient[k] * variance[k]
+            norm = total(gradient * gradient * variance)
             if norm < F(1e-12):
                 break
-            for k in range(rank):
-                direction[k] = gradient[k] * variance[k] + norm / last_norm * direction[k]
-                curved[k] = ridge[k] * direction[k]
-            for n in range(length):
-                column, move = columns[start + n], F(0)
-                for k in range(rank):
-                    move += direction[k] * others[column, 0, k]
-                moves[n] = move
-                move *= tau * weights[start + n]
-                for k in range(rank):
-                    curved[k] += move * others[column, 0, k]
-            curvature = F(0)
-            for k in range(rank):
-                curvature += direction[k] * curved[k]
-            stride, last_norm = norm / curvature, norm
-            for k in range(rank):
-                mean[k] += stride * direction[k]
-                gradient[k] -= stride * curved[k]
-            for n in range(length):
+            direction = gradient * variance + (norm / last_norm) * direction
+            curved = ridge * direction
+            for n in range(len(row_columns)):
+                other = load(others, 2 * row_columns[n], rank)
+                moves[n] = move = total(direction * other)
+                curved += (tau * row_weights[n] * move) * other
+            stride, last_norm = norm / total(direction * curved), norm
+            mean += stride * direction
+            gradient -= stride * curved
+            for n in range(len(row_columns)):
                 misses[n] -= stride * moves[n]
-        error = F(0)
-        for n in range(length):
-            error += weights[start + n] * misses[n] * misses[n]
-        for k in range(rank):
-            error += mean[k] * mean[k] * doubt[k] + variance[k] * (squares[k] + doubt[k])
+        error = total(mean * mean * doubt + variance * (squares + doubt))
+        for n in range(len(row_columns)):
+            error += row_weights[n] * misses[n] * misses[n]
         errors[row] = error
+        store(own, 2 * row, mean)
+        store(own, 2 * row + 1, variance)

@@ -35,10 +35,8 @@ class Posteriors:
         """Returns the expected weighted squared error."""
         errors = np.zeros(ratings.height, np.float32)
         given = (*ratings, weights, noise_precision, others, self.prior_means, self.precision)
-        over_rows(
-            lambda first, stop: update_posteriors(first, stop, *given, self.moments, self.constant, steps, errors),
-            ratings.starts,
-        )
+        rest = (self.moments, self.constant, steps, (0,) * len(self.precision), errors)
+        over_rows(lambda first, stop: update_posteriors(first, stop, *given, *rest), ratings.starts)
         return float(errors.sum(dtype=np.float64))
 
     @classmethod

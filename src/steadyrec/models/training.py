@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from steadyrec.arrays import Floats, Rows
+from steadyrec.arrays import Floats, Rows, gather
 from steadyrec.models.embedding import Embedding
 from steadyrec.ratings import Grouped, Ratings
 
@@ -43,7 +43,7 @@ class Training:
 
     def _weights_of(self, grouped: Grouped) -> Rows:
         all_equal = self.weights.min() == self.weights.max()
-        return grouped.rows.holding(self.weights if all_equal else self.weights.take(grouped.order))
+        return grouped.rows.holding(self.weights if all_equal else gather(self.weights, grouped.order))
 
     @cached_property
     def user_mass(self) -> Floats:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Flags, Floats, Ints, Rows
+from steadyrec.arrays import Flags, Floats, Ints, Rows, gather
 from steadyrec.errors import DataError
 from steadyrec.ratings.ids import Ids
 from steadyrec.ratings.scale import Scale
@@ -112,7 +112,7 @@ class Ratings:
         from steadyrec.kernels.grouping import group  # reading a file should not pay for importing Numba
 
         starts, order = group(keys, count)
-        return Grouped(Rows(starts, columns.take(order), self.values.astype(np.float32).take(order)), order)
+        return Grouped(Rows(starts, gather(columns, order), gather(self.values.astype(np.float32), order)), order)
 
     def take(self, rows: Ints | Flags) -> "Ratings":
         return replace(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from steadyrec.arrays import Floats
+from steadyrec.arrays import Floats, gather
 from steadyrec.detectors.scan.ledger import Ledger
 from steadyrec.kernels.logistic import sigmoid
 from steadyrec.kernels.tallies import sum_turns
@@ -25,9 +25,9 @@ def background(ledger: Ledger) -> dict[str, Floats]:
 
     signs = {
         "brevity": -np.log(lengths),
-        "distance": mean_of(np.abs(profiles.values - means.take(profiles.columns))) / ratings.scale.star,
+        "distance": mean_of(np.abs(profiles.values - gather(means, profiles.columns))) / ratings.scale.star,
         "extremity": mean_of(np.isin(profiles.values, np.array([low, high], np.float32)).astype(np.float32)),
-        "obscurity": -mean_of(np.log(raters, dtype=np.float32).take(profiles.columns)),
+        "obscurity": -mean_of(gather(np.log(raters, dtype=np.float32), profiles.columns)),
     }
     if ledger.days is not None:
         signs["haste"] = -np.log1p(np.maximum(ledger.last_days - ledger.first_days, 0))

@@ -42,6 +42,8 @@ class Case:
     signs: tuple[Sign, ...]
     strength: float
     ballot: int | None
+    accuses: bool = True
+    """Whether it counts against its accounts, and not only against their votes on this item."""
 
 
 def threshold(evidence: Floats) -> float:
@@ -94,8 +96,17 @@ class Docket:
         if lead.ballot is not None:
             first, stop = self.site.votes.ballots[lead.ballot]
             voting &= (first <= ledger.votes[entries]) & (ledger.votes[entries] < stop)
-        if voting.sum() >= _FEWEST_MEMBERS and voting.sum() >= _LEAST_TURNOUT * np.median(sizes[voting]):
-            self.cases.append(Case(place, voting.astype(np.float64), (sign,), strength, lead.ballot))
+        if voting.sum() < _FEWEST_MEMBERS or voting.sum() < _LEAST_TURNOUT * np.median(sizes[voting]):
+            return
+        # The known accounts show what their accomplices look like, though those alone would be too few to notice.
+        self._live[entries] = voting | (sizes == 0)
+        chance = membership(self.site, place, lead._replace(group=voting), self._live)
+        self._accept(Case(place, np.maximum(chance, voting), (sign,), strength, lead.ballot, accuses=False))
+
+    def _accept(self, case: Case) -> None:
+        members = self.site.ledger.users[self.site.ledger.entries(case.place)][case.chance > 0.5]
+        self._case_sizes[members] = np.maximum(self._case_sizes[members], len(members))
+        self.cases.append(case)
 
     def _examine(self, place: int) -> bool:
         entries = self.site.ledger.entries(place)
@@ -107,9 +118,7 @@ class Docket:
         # A contrast has two sides. The campaign is the one without which the item looks ordinary, whatever its size.
         if case.ballot is not None and (rival := self._case(place, besides=case.ballot)):
             case = max(case, rival, key=lambda each: each.strength - _LEFTOVER_COST * self._leftover(each))
-        members = users[case.chance > 0.5]
-        self._case_sizes[members] = len(members)
-        self.cases.append(case)
+        self._accept(case)
         return True
 
     def _case(self, place: int, besides: int | None = None) -> Case | None:

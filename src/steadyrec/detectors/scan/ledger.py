@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from steadyrec.arrays import Floats, Ints
+from steadyrec.arrays import Floats, Ints, gather
 from steadyrec.detectors.scan.levels import Levels
 from steadyrec.kernels.grouping import group
 from steadyrec.ratings import Ratings
@@ -42,11 +42,19 @@ class Ledger:
         if ratings.times is not None and not np.isnan(ratings.times).all():
             days, undated = _days(ratings.times)
             by_day = group(days, undated + 1)[1]
-            rows = by_day.take(group(ratings.items.take(by_day), ratings.n_items)[1])
-            days = days.take(rows)
+            rows = gather(by_day, group(gather(ratings.items, by_day), ratings.n_items)[1])
+            days = gather(days, rows)
         items = np.flatnonzero(np.diff(starts) >= _FEWEST_RATERS)
         return cls(
-            ratings, levels, starts, rows, ratings.users.take(rows), levels.of_ratings.take(rows), days, undated, items
+            ratings,
+            levels,
+            starts,
+            rows,
+            gather(ratings.users, rows),
+            gather(levels.of_ratings, rows),
+            days,
+            undated,
+            items,
         )
 
     def entries(self, place: int) -> slice:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from steadyrec.arrays import Floats, Ints
+from steadyrec.arrays import Floats, Ints, gather
 from steadyrec.detectors.base import Campaign, Detection, Direction, Sign
 from steadyrec.detectors.scan.cases import Case
 from steadyrec.detectors.scan.ledger import Ledger
@@ -34,7 +34,8 @@ class Outcome:
     def add_case(self, case: Case) -> None:
         entries = self._ledger.entries(case.place)
         rows, users, inside = self._ledger.rows[entries], self._ledger.users[entries], case.chance > 0.5
-        self._chance[users] = np.maximum(self._chance[users], case.chance * _certainty(case.strength))
+        if case.accuses:
+            self._chance[users] = np.maximum(self._chance[users], case.chance * _certainty(case.strength))
         doubted = case.chance > _NEGLIGIBLE
         self._doubted.append((rows[doubted], case.chance[doubted]))
         values = self._ratings.values[rows]
@@ -48,7 +49,7 @@ class Outcome:
     def add_rings(self, signs: RingSigns, push: bool) -> None:
         ratings = self._ratings
         self._ring_odds, self._partners = np.maximum(self._ring_odds, signs.odds), self._partners + signs.partners
-        rows = np.flatnonzero(signs.loyal & (signs.odds > 0).take(ratings.users))
+        rows = np.flatnonzero(signs.loyal & gather(signs.odds > 0, ratings.users))
         rows = rows[np.argsort(ratings.items[rows], kind="stable")]
         for votes in np.split(rows, np.flatnonzero(np.diff(ratings.items[rows])) + 1):
             if len(votes) >= _FEWEST_RING_VOTES and 2 * len(votes) >= ratings.item_counts[ratings.items[votes[0]]]:
@@ -71,7 +72,7 @@ class Outcome:
         ratings = self._ratings
         in_ring = sigmoid(self._ring_odds)
         chance = np.maximum(self._chance, in_ring)
-        weights = _kept(chance).astype(np.float32).take(ratings.users)
+        weights = gather(_kept(chance).astype(np.float32), ratings.users)
         # A campaign's own votes weigh exactly their chance of being honest, so that its honest fans keep their due.
         for rows, _ in self._doubted:
             weights[rows] = _kept(in_ring[ratings.users[rows]])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.arrays import Flags, Floats, Ints, gather
 from steadyrec.detectors.scan.levels import STAR, Levels
 from steadyrec.kernels.logistic import sigmoid
 from steadyrec.kernels.partners import count_partners
@@ -34,7 +34,7 @@ class RingSigns(NamedTuple):
 
 def ring_signs(ratings: Ratings, levels: Levels, push: bool) -> RingSigns | None:
     """None where no account has enough partners."""
-    loyal = ((1 - levels.places if push else levels.places) <= STAR).take(levels.of_ratings)
+    loyal = gather((1 - levels.places if push else levels.places) <= STAR, levels.of_ratings)
     dissent = 1 - np.count_nonzero(loyal) / len(loyal)
     if not _LEAST_SITE_DISSENT <= dissent < 1:
         return None
@@ -42,7 +42,7 @@ def ring_signs(ratings: Ratings, levels: Levels, push: bool) -> RingSigns | None
     item_dissent = np.bincount(ratings.items[~loyal], minlength=ratings.n_items)
     users = user_dissent <= _MOST_DISSENT * ratings.user_counts
     items = (item_dissent <= _MOST_DISSENT * ratings.item_counts) & (ratings.item_counts <= _MOST_RATERS)
-    partners = _partners(ratings, loyal & users.take(ratings.users) & items.take(ratings.items))
+    partners = _partners(ratings, loyal & gather(users, ratings.users) & gather(items, ratings.items))
     partnered = partners >= _LEAST_PARTNERS
     if not partnered.any():
         return None
@@ -66,11 +66,11 @@ def _partners(ratings: Ratings, counted: Flags) -> Ints:
 def _spread(ratings: Ratings, own: Floats, partnered: Flags) -> Floats:
     """Accounts are judged by the company that they keep: the ring's share of the other raters of their items."""
     profiles, audiences = ratings.by_user.rows, ratings.by_item.rows
-    raters = ratings.item_counts.astype(np.float32).take(profiles.columns)
+    raters = gather(ratings.item_counts.astype(np.float32), profiles.columns)
     chance, odds = partnered.astype(np.float32), own
     for _ in range(_ROUNDS):
-        ringers = audiences.holding(chance.take(audiences.columns)).sums().astype(np.float32)
-        share = (ringers.take(profiles.columns) - np.repeat(chance, profiles.lengths) + 0.25) / raters
+        ringers = audiences.holding(gather(chance, audiences.columns)).sums().astype(np.float32)
+        share = (gather(ringers, profiles.columns) - np.repeat(chance, profiles.lengths) + 0.25) / raters
         company = (raters - 1) / (raters + 1) * np.log(2 * (share + 0.1) / (1.1 - share))
         # An account's items are far from independent, so their evidence grows only with the root of their number.
         odds = own + 2 * profiles.holding(company).sums() / np.sqrt(np.maximum(profiles.lengths, 1))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadyrec.arrays import Floats, Ints, Rows
+from steadyrec.arrays import Floats, Ints, Rows, gather
 from steadyrec.detectors.scan.ledger import Ledger
 from steadyrec.kernels.coherence import belonging, sum_profiles
 from steadyrec.kernels.spectrum import truncated_svd
@@ -41,9 +41,9 @@ class Traits:
         sample = _values(of_users, of_entries, ledger, slice(None, None, len(bins) // _QUANTILE_SAMPLE + 1))
         edges = np.quantile(sample, _CUTS, axis=0, method="lower").T
         user_bins = [np.searchsorted(cuts, values) for cuts, values in zip(edges, of_users.values(), strict=False)]
-        bins[:, : len(of_users)] = np.column_stack(user_bins).astype(np.int8).take(ledger.users, axis=0)
+        bins[:, : len(of_users)] = gather(np.column_stack(user_bins).astype(np.int8), ledger.users)
         for trait, values in enumerate(of_entries.values(), len(of_users)):
-            bins[:, trait] = np.searchsorted(edges[trait], values)
+            bins[:, trait] = sum(((values > edge).view(np.int8) for edge in edges[trait]), np.int8(0))
         return cls(of_users, of_entries, bins, sample.mean(axis=0), sample.std(axis=0) + 1e-6)
 
     @property
@@ -63,22 +63,32 @@ def _values(of_users: dict[str, Floats], of_entries: dict[str, Floats], ledger: 
 def _of_users(ratings: Ratings, seed: int) -> tuple[dict[str, Floats], Floats]:
     """The traits, and each user's taste as a vector."""
     profiles, audiences = ratings.by_user.rows, ratings.by_item.rows
-    lengths, raters, mean = profiles.lengths, audiences.lengths, ratings.values.mean()
-    item_means = ((audiences.sums() + _MEAN_DAMPING * mean) / (raters + _MEAN_DAMPING)).astype(np.float32)
-    unit = np.float32(1 / ratings.scale.star)
-    offsets = profiles.holding((profiles.values - item_means.take(profiles.columns)) * unit)
-    offsets_by_item = audiences.holding((audiences.values - np.repeat(item_means, raters)) * unit)
-    fame = profiles.holding(np.log(np.maximum(raters, 1), dtype=np.float32).take(profiles.columns)).sums()
-    ones = np.ones(len(ratings), np.float32)
-    taste, tastes = _coherence(profiles.holding(ones), audiences.holding(ones), _TASTE_RANK, seed, centred=True)
+    fame = profiles.holding(gather(np.log(np.maximum(audiences.lengths, 1), dtype=np.float32), profiles.columns)).sums()
+    taste, tastes = _taste(profiles, audiences, seed)
     traits = {
         "taste": taste,
-        "length": np.log(np.maximum(lengths, 1)),
-        "popularity": (fame + fame.sum() / len(ratings)) / (lengths + 1),
-        "opinion": _coherence(offsets, offsets_by_item, _OPINION_RANK, seed, centred=False)[0],
+        "length": np.log(np.maximum(profiles.lengths, 1)),
+        "popularity": (fame + fame.sum() / len(ratings)) / (profiles.lengths + 1),
+        "opinion": _opinion(ratings, seed),
         "originality": _originality(profiles, audiences),
     }
     return traits, tastes
+
+
+def _taste(profiles: Rows, audiences: Rows, seed: int) -> tuple[Floats, Floats]:
+    """The coherence of which items a user picks."""
+    ones = np.ones_like(profiles.values)
+    return _coherence(profiles.holding(ones), audiences.holding(ones), _TASTE_RANK, seed, centred=True)
+
+
+def _opinion(ratings: Ratings, seed: int) -> Floats:
+    """The coherence of where a user departs from the items' means."""
+    profiles, audiences = ratings.by_user.rows, ratings.by_item.rows
+    totals = audiences.sums() + _MEAN_DAMPING * ratings.values.mean()
+    means, unit = (totals / (audiences.lengths + _MEAN_DAMPING)).astype(np.float32), np.float32(1 / ratings.scale.star)
+    by_user = profiles.holding((profiles.values - gather(means, profiles.columns)) * unit)
+    by_item = audiences.holding((audiences.values - np.repeat(means, audiences.lengths)) * unit)
+    return _coherence(by_user, by_item, _OPINION_RANK, seed, centred=False)[0]
 
 
 def _of_entries(ledger: Ledger, tastes: Floats) -> dict[str, Floats]:
@@ -86,9 +96,9 @@ def _of_entries(ledger: Ledger, tastes: Floats) -> dict[str, Floats]:
     over_rows(lambda first, stop: belonging(first, stop, ledger.starts, ledger.users, tastes, fit), ledger.starts)
     traits = {"belonging": np.arcsinh(fit, out=fit)}
     if ledger.days is not None:
-        traits["age"] = np.log1p(ledger.days - ledger.first_days.take(ledger.users), dtype=np.float32)
+        traits["age"] = np.log1p(ledger.days - gather(ledger.first_days, ledger.users), dtype=np.float32)
     if ratings.trust is not None:
-        traits["trust"] = ratings.trust.take(ledger.rows)
+        traits["trust"] = gather(ratings.trust, ledger.rows)
     return traits
 
 
@@ -111,16 +121,16 @@ def _coherence(profiles: Rows, audiences: Rows, rank: int, seed: int, centred: b
     if not profiles.values.any():
         return np.zeros(profiles.height), np.zeros((profiles.height, 1), np.float32)
     user_scale, item_scale = ((rows.lengths + _COUNT_DAMPING) ** -0.5 for rows in (profiles, audiences))
-    matrix, transposed = profiles.scaled(user_scale, item_scale), audiences.scaled(item_scale, user_scale)
-    left, strengths, right = truncated_svd(matrix, transposed, rank, _ROUNDS, seed)
+    left, strengths, right = truncated_svd(
+        profiles.scaled(user_scale, item_scale), audiences.scaled(item_scale, user_scale), rank, _ROUNDS, seed
+    )
     vectors = (right * np.sqrt(strengths) * item_scale[:, None]).astype(np.float32)
     own_parts = (left * user_scale[:, None]).astype(np.float32)
     centre = np.zeros(len(strengths), np.float32)
     if centred:
         vectors[:, 0] = own_parts[:, 0] = 0  # the first direction is only popularity
-        centre[:] = (audiences.lengths @ vectors - matrix.scaled(1 / user_scale, item_scale).sums() @ own_parts) / len(
-            profiles.columns
-        )
+        own_shares = profiles.holding(gather(item_scale.astype(np.float32) ** 2, profiles.columns)).sums()
+        centre[:] = (audiences.lengths @ vectors - own_shares @ own_parts) / len(profiles.columns)
     sums, squares = np.zeros_like(own_parts), np.zeros(profiles.height, np.float32)
     given = (*profiles, vectors, own_parts, item_scale.astype(np.float32), centre, sums, squares)
     over_rows(lambda first, stop: sum_profiles(first, stop, *given), profiles.starts)

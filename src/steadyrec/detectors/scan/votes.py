@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.arrays import Flags, Floats, Ints, gather
 from steadyrec.detectors.scan.ledger import Ledger
 from steadyrec.detectors.scan.regression import ShareModel
 from steadyrec.kernels.products import sparse_product
@@ -50,7 +50,7 @@ class VoteNull:
         site = by_item.sum(axis=0) / len(ratings)
         profiles, order = ratings.by_user
         habits = np.zeros((ratings.n_users, 2, len(levels)), np.int32)
-        votes = levels.of_ratings.take(order)[:, None]
+        votes = gather(levels.of_ratings, order)[:, None]
         tally(np.arange(ratings.n_users), profiles.starts, votes, np.ones(len(ratings), bool), habits)
         habits = habits.astype(np.float32)
         habits[:, 1] = sparse_product(profiles.holding(np.ones(len(ratings), np.float32)), _smoothed(by_item, site))
