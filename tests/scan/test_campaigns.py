@@ -82,6 +82,12 @@ def test_a_flood_is_found_though_it_votes_as_honest_raters_do():
     assert found.weights[attacked.fake_votes].mean() < 0.1
 
 
+def test_a_flood_is_found_when_its_accounts_are_a_third_of_the_site():
+    attacked, found = attack(UNDATED, "blend", size=0.5, lift=1, spread=1)
+    assert "flood" in campaign_on_target(attacked, found).signs
+    assert drift(attacked, found) < 0.25
+
+
 @pytest.mark.parametrize("name", ["mimic", "average", "hijack"])
 @pytest.mark.parametrize("direction", ["push", "nuke"])
 def test_the_honest_minority_is_never_the_one_that_is_cut(name, direction):

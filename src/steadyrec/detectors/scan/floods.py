@@ -12,16 +12,26 @@ _TRAITS = ("taste", "trust")
 _COST = 3.0
 # The group must be several times its usual size, so that most of those in it are not honest.
 _LEAST_EXCESS = 4.0
-# Accounts that cast more of the site's ratings than this are its ordinary users, not strangers.
+# Accounts that cast more of the site's ratings than this may well be its ordinary users...
 _MOST_SITE_SHARE = 0.25
+# ...unless they all but own the item, and show no record although their profiles are long enough for one.
+_MOST_SITE_SHARE_IF_LONG, _LEAST_ITEM_SHARE, _LONG_PROFILE = 0.55, 0.85, 15
 
 
 class Floods:
     def __init__(self, site: Site) -> None:
         self._site = site
         groups, traits = site.audiences.groups, [name in _TRAITS for name in site.traits.names]
-        rare = site.audiences.site_shares <= _MOST_SITE_SHARE
-        self._groups = np.flatnonzero(np.array(traits)[groups[:, 0]] & (groups[:, 1] == 0) & rare)
+        shares = site.audiences.site_shares
+        lows = np.flatnonzero(np.array(traits)[groups[:, 0]] & (groups[:, 1] == 0))
+        self._groups = np.array([g for g in lows if shares[g] <= _MOST_SITE_SHARE or self._long_profiles(g)], int)
+        self._least_shares = np.where(shares[self._groups] > _MOST_SITE_SHARE, _LEAST_ITEM_SHARE, 0)
+
+    def _long_profiles(self, group: int) -> bool:
+        ledger, audiences = self._site.ledger, self._site.audiences
+        (trait, _, stop), sample = audiences.groups[group], slice(None, None, len(ledger.users) // 100_000 + 1)
+        lengths = ledger.ratings.user_counts[ledger.users[sample][self._site.traits.bins[sample, trait] < stop]]
+        return bool(audiences.site_shares[group] <= _MOST_SITE_SHARE_IF_LONG and np.median(lengths) >= _LONG_PROFILE)
 
     def search(self, places: Ints, live: Flags, foretold: Foretold) -> Floats:
         """A row for each place, whose first column is the evidence in nats."""
@@ -35,6 +45,7 @@ class Floods:
         evidence = np.zeros((len(places), len(self._groups) + 1))
         surprises(sizes, raters, centres, audiences.variances[self._groups], evidence)
         evidence[:, :-1] *= sizes >= _LEAST_EXCESS * (raters[:, None] - sizes + 1) * np.exp(centres)
+        evidence[:, :-1] *= sizes >= self._least_shares * raters[:, None]
         return np.column_stack([np.maximum(evidence.max(axis=1) - _COST, 0), evidence.argmax(axis=1)])
 
     def lead(self, place: int, found: Floats) -> Lead:
