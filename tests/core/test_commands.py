@@ -40,7 +40,7 @@ def test_the_demo_tells_what_it_measured():
 def test_train_names_the_campaign_and_saves_the_model_that_fit_gives(site, tmp_path):
     path, target = site
     (tmp_path / "titles.csv").write_text(f"item,title\n{target},=Pushed\n")
-    done = steadyrec("train", path, "-o", tmp_path / "m", "--items", tmp_path / "titles.csv", "--option", "rank=8")
+    done = steadyrec("train", path, "-o", tmp_path / "m", "--items", tmp_path / "titles.csv", "--set", "rank=8")
     item, title, direction, evidence = pl.read_csv(io.StringIO(done.stdout), infer_schema=False).row(0)
     assert (item, title, direction) == (target, "'=Pushed", "push")
     assert "gave 5 stars" in evidence
@@ -52,8 +52,8 @@ def test_train_names_the_campaign_and_saves_the_model_that_fit_gives(site, tmp_p
     ("arguments", "message"),
     [
         (["--model", "magic"], "no model 'magic'"),
-        (["--option", "rank"], "NAME=VALUE"),
-        (["--option", "rank=many"], "rank='many'"),
+        (["--set", "rank"], "NAME=VALUE"),
+        (["--set", "rank=many"], "rank='many'"),
         (["--rating-column", "stars"], "stars"),
         (["--items", "missing.csv"], "missing.csv"),
     ],

@@ -26,7 +26,8 @@ def run(
         str, typer.Option(metavar="NAME", help="The model. `steadyrec list` shows them all, with their options.")
     ] = "hardened",
     option: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="One of the model's options. May be repeated.")
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="One of the model's options. May be repeated."),
     ] = None,
     defence: Defence = None,
     labels: Labels = None,

@@ -1,0 +1,29 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT, two_camps
+
+PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_example_of_a_model_runs_as_the_docs_show_it(tmp_path):
+    example = ROOT / "examples/capped_means.py"
+    assert example.read_text() in (ROOT / "docs/development.md").read_text()
+    two_camps().to_frame().write_csv(tmp_path / "ratings.csv")
+    done = subprocess.run(
+        [sys.executable, example, tmp_path / "ratings.csv", "3"], capture_output=True, text=True, check=True
+    )
+    assert [line[:2] for line in done.stdout.split()[1:]] == ["3,"] * 10
