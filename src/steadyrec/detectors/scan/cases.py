@@ -43,7 +43,7 @@ class Case:
     strength: float
     ballot: int | None
     accuses: bool = True
-    """Whether it counts against its accounts, and not only against their votes on this item."""
+    """Whether it alone counts against its accounts. If not, it takes a second case to accuse one."""
 
 
 def threshold(evidence: Floats) -> float:

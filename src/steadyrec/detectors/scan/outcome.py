@@ -26,7 +26,7 @@ _FLOOD_RATIO = 4
 class Outcome:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._ratings = ledger, ledger.ratings
-        self._chance = np.zeros(ledger.ratings.n_users)
+        self._chance, self._in_some_case = np.zeros((2, ledger.ratings.n_users))
         self._ring_odds, self._partners = np.full(len(self._chance), -30.0), np.zeros(len(self._chance))
         self._doubted: list[tuple[Ints, Floats]] = []
         self._campaigns: dict[tuple[int, Direction], Campaign] = {}
@@ -34,8 +34,10 @@ class Outcome:
     def add_case(self, case: Case) -> None:
         entries = self._ledger.entries(case.place)
         rows, users, inside = self._ledger.rows[entries], self._ledger.users[entries], case.chance > 0.5
-        if case.accuses:
-            self._chance[users] = np.maximum(self._chance[users], case.chance * _certainty(case.strength))
+        chance = case.chance * _certainty(case.strength)
+        against = chance if case.accuses else np.minimum(chance, self._in_some_case[users])
+        self._chance[users] = np.maximum(self._chance[users], against)
+        self._in_some_case[users] = np.maximum(self._in_some_case[users], chance)
         doubted = case.chance > _NEGLIGIBLE
         self._doubted.append((rows[doubted], case.chance[doubted]))
         values = self._ratings.values[rows]
