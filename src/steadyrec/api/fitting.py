@@ -1,6 +1,5 @@
 """From ratings to a model: the defence gives weights, and the recommender learns from them."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,8 +44,6 @@ class FittedScorer(NamedTuple):
         ratings, detection = self.ratings, self.screening.detection
         with using_threads():
             trained = Trained.around(self.scorer, self.training, ratings.by_user.rows)
-        if (expected := self.scorer.for_strangers()) is not None:
-            trained = replace(trained, item_means=expected)
         defence = self.defence.name if self.defence else None
         contents = Contents(self.recommender, defence, ratings.user_ids, ratings.item_ids, trained)
         return Model(contents, Findings(ratings, detection) if detection else None)

@@ -12,6 +12,7 @@ from steadyrec.models.stored import Stored, under
 _RANK = 96
 _ROUNDS = 4
 # Dividing by these powers of the counts keeps heavy users and hit items from taking every direction.
+# Model files do not store them, so a change needs a new format version.
 USER_DAMPING = 0.45
 ITEM_DAMPING = 0.25
 # The share of the noise edge that is taken off each direction; chosen on validation rows of four data sets.

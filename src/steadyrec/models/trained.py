@@ -31,13 +31,16 @@ class Trained:
     profiles: Rows
     """What the scorer is shown of them: `seen` itself, unless a defence removed votes."""
     item_means: Floats
+    """What a stranger is expected to give each item."""
     mean: float
     deviation: float
     scale: Scale
 
     @classmethod
     def around(cls, scorer: Scorer, training: Training, seen: Rows) -> "Trained":
-        item_means = damped_item_means(training, _FALLBACK_DAMPING).astype(np.float32)
+        item_means = scorer.for_strangers()
+        if item_means is None:
+            item_means = damped_item_means(training, _FALLBACK_DAMPING).astype(np.float32)
         profiles, scale = training.ratings.by_user.rows, training.ratings.scale
         exposure = Exposure(training.embedding)
         return cls(scorer, exposure, seen, profiles, item_means, training.mean, training.deviation, scale)

@@ -13,7 +13,8 @@ from steadyrec.api.evidence import MEANINGS
 from steadyrec.api.findings import TABLES, Findings
 from steadyrec.errors import OutputError
 from steadyrec.files import PathLike, check_writable, replacing
-from steadyrec.io import Source, read_titles
+from steadyrec.io import Source
+from steadyrec.io.titling import titled, titles_of
 from steadyrec.io.writing import csv_text
 from steadyrec.ratings.table import as_datetimes
 from steadyrec.report import bars
@@ -22,6 +23,7 @@ from steadyrec.report.page import render
 REPORT = "report.html"
 
 _FILES = [REPORT, *(f"{table}.csv" for table in TABLES)]
+_TITLED = ("campaigns", "items")
 _CAMPAIGNS_HEADER = b"campaign,item,"
 # What a page shows before it refers to the CSV files. It then stays within a few megabytes.
 _MOST_CAMPAIGNS, _MOST_MEMBERS, _MOST_RINGS, _MOST_ACCOUNTS = 1000, 60, 100, 200
@@ -37,8 +39,8 @@ def save_findings(found: Findings, output: PathLike, *, items: Source | None = N
     """
     folder = Path(output)
     check_folder(folder, items if isinstance(items, str | Path) else None)
-    titles = None if items is None else read_titles(items)
-    tables = {name: with_titles(found, name, titles) for name in TABLES}
+    titles = None if items is None else titles_of(items)
+    tables = {name: titled(getattr(found, name), titles if name in _TITLED else None) for name in TABLES}
     page = _page(found, tables, source)
     with ExitStack() as drafts:
         if not folder.exists():
@@ -63,17 +65,6 @@ def check_folder(folder: Path, *inputs: PathLike | None) -> None:
         check_writable(folder / name, *inputs)
     if present and not _holds_a_scan(folder):
         raise OutputError(f"{folder} holds a {present[0]} that is not from an earlier scan. Choose another folder.")
-
-
-def with_titles(found: Findings, name: str, titles: pl.DataFrame | None) -> pl.DataFrame:
-    """The table of that name; `campaigns` and `items` get a `title` after the item."""
-    table: pl.DataFrame = getattr(found, name)
-    if titles is None or name not in ("campaigns", "items"):
-        return table
-    find = found.ratings.item_ids.find
-    known = dict(zip(find(titles["item"]).tolist(), titles["title"], strict=True))
-    column = pl.Series("title", [known.get(item) for item in find(table["item"]).tolist()], pl.String)
-    return table.clone().insert_column(table.get_column_index("item") + 1, column)
 
 
 def _holds_a_scan(folder: Path) -> bool:

@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from steadyrec.cli.choices import Labels, Seed
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
+from steadyrec.cli.titles import Items, titles_in, with_titles
 
 _ON_SCREEN = ("campaign", "item", "title", "direction", "evidence", "new")
 
@@ -18,25 +20,22 @@ def run(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write report.html and the tables as CSV here.")
     ] = None,
-    labels: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Moderators' verdicts: user, fake, and optionally item, time.")
-    ] = None,
+    labels: Labels = None,
     previous: Annotated[
         Path | None, typer.Option(metavar="DIR", help="An earlier scan's output, to mark what is new. May be -o's DIR.")
     ] = None,
-    items: Annotated[Path | None, typer.Option(metavar="FILE", help="The items' titles.")] = None,
+    items: Items = None,
     detector: Annotated[
         str, typer.Option(metavar="NAME", help="The campaign scan, or a published detector such as pca or unrap.")
     ] = "scan",
-    seed: Annotated[int, typer.Option(help="The same seed gives the same findings.")] = 0,
+    seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Find suspicious campaigns and accounts, and print the campaigns."""
     from steadyrec.api.previous import Previous
     from steadyrec.api.scanning import scan
-    from steadyrec.io import read_titles
     from steadyrec.report.page import counted
-    from steadyrec.report.scan import REPORT, check_folder, save_findings, with_titles
+    from steadyrec.report.scan import REPORT, check_folder, save_findings
 
     earlier: Previous | Path | None = previous
     if output:
@@ -44,12 +43,12 @@ def run(
         if previous and previous.resolve() == output.resolve() and not (output / "campaigns.csv").exists():
             say(f"{output} holds no earlier scan yet, so everything is new.")
             earlier = Previous.nothing()
-    titles = None if items is None else read_titles(items)
+    titles = titles_in(items)
     found = scan(source.address, detector, labels=labels, previous=earlier, seed=seed, **source.options)
     if output:
-        save_findings(found, output, items=titles, source=source.path.name if source.path else source.name)
+        save_findings(found, output, items=items, source=source.path.name if source.path else source.name)
 
-    campaigns = with_titles(found, "campaigns", titles)
+    campaigns = with_titles(found.campaigns, titles)
     show(campaigns.select(name for name in _ON_SCREEN if name in campaigns.columns), as_json)
     news = f" ({campaigns['new'].sum():,} new)" if previous else ""
     flagged = f"{found.detection.flagged.sum():,} of {counted(found.ratings.n_users, 'account')} flagged"
