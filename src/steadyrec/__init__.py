@@ -28,6 +28,8 @@ _HOMES = {
     "available": "api.listing",
     "reproduce": "experiments.papers.reproduction",
     "save_findings": "report.scan",
+    "Reproduction": "experiments.papers.reproduction",
+    "save_reproduction": "report.papers",
     "demo": "experiments.demonstration",
 }
 
