@@ -22,6 +22,8 @@ _ALARMS_PER_ITEM, _MOST_ALARMS = 0.002, 3
 _MOST_CAMPAIGNS_PER_ITEM = 3
 _FEWEST_MEMBERS = 3
 _LEFTOVER_COST = 3.0
+# A campaign makes its item's honest raters look like strangers to it, so a flood among them needs this much more.
+_FLOOD_AFTER_CASE = 2.5
 # So many imagined votes make any number of real ones unsurprising.
 _CERTAIN_VOTES = 1e15
 # Known accounts make a campaign of another item if at least this share of their own campaign turned out for it.
@@ -124,6 +126,8 @@ class Docket:
     def _case(self, place: int, besides: int | None = None) -> Case | None:
         found = self._search(np.array([place]), besides)
         strengths = self._strengths(found)
+        if self.cases and self.cases[-1].place == place:
+            strengths["flood"] /= _FLOOD_AFTER_CASE
         signs = sorted((sign for sign in found if strengths[sign] >= 1), key=lambda sign: -strengths[sign])
         if not signs:
             return None

@@ -26,20 +26,21 @@ _FLOOD_RATIO = 4
 class Outcome:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._ratings = ledger, ledger.ratings
-        self._chance, self._in_some_case = np.zeros((2, ledger.ratings.n_users))
+        # For each user: the chance of being fake, and the highest two chances that single cases gave.
+        self._chance, self._first, self._second = np.zeros((3, ledger.ratings.n_users))
         self._ring_odds, self._partners = np.full(len(self._chance), -30.0), np.zeros(len(self._chance))
-        self._doubted: list[tuple[Ints, Floats]] = []
+        self._doubted: list[tuple[Ints, Floats, Floats]] = []
         self._campaigns: dict[tuple[int, Direction], Campaign] = {}
 
     def add_case(self, case: Case) -> None:
         entries = self._ledger.entries(case.place)
         rows, users, inside = self._ledger.rows[entries], self._ledger.users[entries], case.chance > 0.5
         chance = case.chance * _certainty(case.strength)
-        against = chance if case.accuses else np.minimum(chance, self._in_some_case[users])
-        self._chance[users] = np.maximum(self._chance[users], against)
-        self._in_some_case[users] = np.maximum(self._in_some_case[users], chance)
+        self._second[users] = np.maximum(self._second[users], np.minimum(chance, self._first[users]))
+        self._first[users] = np.maximum(self._first[users], chance)
+        self._chance[users] = np.maximum(self._chance[users], chance if case.accuses else self._second[users])
         doubted = case.chance > _NEGLIGIBLE
-        self._doubted.append((rows[doubted], case.chance[doubted]))
+        self._doubted.append((rows[doubted], case.chance[doubted], chance[doubted]))
         values = self._ratings.values[rows]
         others = (values @ (1 - case.chance) + sum(self._ratings.scale) / 2) / ((1 - case.chance).sum() + 1)
         # Votes at the item's own mean buy attention, which is a push.
@@ -75,10 +76,12 @@ class Outcome:
         in_ring = sigmoid(self._ring_odds)
         chance = np.maximum(self._chance, in_ring)
         weights = gather(_kept(chance).astype(np.float32), ratings.users)
-        # A campaign's own votes weigh exactly their chance of being honest, so that its honest fans keep their due.
-        for rows, _ in self._doubted:
-            weights[rows] = _kept(in_ring[ratings.users[rows]])
-        for rows, doubt in self._doubted:
+        # A case does not count twice against its own votes, so that its honest fans keep their due.
+        for rows, _, against in self._doubted:
+            users = ratings.users[rows]
+            elsewhere = np.where(against < self._first[users], self._first[users], self._second[users])
+            weights[rows] = _kept(np.maximum(in_ring[users], np.minimum(elsewhere, chance[users])))
+        for rows, doubt, _ in self._doubted:
             weights[rows] *= 1 - doubt
         if ratings.trust is not None:
             weights *= ratings.trust
