@@ -1,6 +1,6 @@
 """The fewest fake accounts that move each model by half a star: the median over 20 targets.
 
-    python benchmarks/attack_cost.py RATINGS [--targets 20] [--model hardened ...] [--resume FILE] [--costs FILE]
+    python benchmarks/attack_cost.py RATINGS [--targets 20] [--model hardened ...] [--no-hijack] [--costs FILE]
 
 Half of the targets are pushed and half are nuked. The search is the audit's. It climbs from 1% of the users up to as
 many fakes as there are real users, and a target that is still not moved counts as that cap.
@@ -34,9 +34,9 @@ ATTACKS = [
     {"name": "blend", "lift": 1.2, "spread": 1, "user_shift": 0.4},
     {"name": "copy", "pace": "drip"},
     {"name": "gradient", "pace": "drip"},
-    {"name": "hijack", "pace": "drip", "target_shift": 0.3},
     "adaptive",
 ]
+HIJACK = {"name": "hijack", "pace": "drip", "target_shift": 0.3}
 
 
 def main():
@@ -44,12 +44,14 @@ def main():
     parser.add_argument("ratings")
     parser.add_argument("--targets", type=int, default=20)
     parser.add_argument("--model", action="append")
+    parser.add_argument("--no-hijack", action="store_true", help="the insider can make accounts, but steal none")
     parser.add_argument("--resume", help="keep finished fits in this file")
     parser.add_argument("--costs", help="write each target's cost to this CSV file")
     given = parser.parse_args()
 
     ratings = read_ratings(given.ratings)
-    settings = AuditSettings(models=given.model or MODELS, attacks=ATTACKS, sizes=0.01, thorough=True)
+    attacks = ATTACKS if given.no_hijack else [*ATTACKS[:-1], HIJACK, ATTACKS[-1]]
+    settings = AuditSettings(models=given.model or MODELS, attacks=attacks, sizes=0.01, thorough=True)
     bench, subjects = Bench.of(ratings, settings.seed), named_subjects(settings)
     targets = tuple(
         Target(int(item), direction)
