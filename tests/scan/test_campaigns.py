@@ -106,6 +106,13 @@ def test_a_clumsy_push_on_a_rival_does_not_cost_it_its_fans():
     assert found.weights[fans].mean() > 0.9
 
 
+def test_a_hit_far_larger_than_any_other_item_is_no_campaign():
+    site = generate(users=60_000, items=20_000, ratings=900_000).to_frame().drop("time")
+    votes = np.random.default_rng(0).choice([2.0, 3, 4, 5], 60_000, p=[0.001, 0.012, 0.117, 0.87])
+    hit = pl.DataFrame({"user": range(1, 60_001), "item": np.zeros(60_000, int), "rating": votes})
+    assert Scan().detect(Ratings.from_frame(pl.concat([site, hit]))).weights.mean() > 0.999
+
+
 def test_campaigns_of_the_same_accounts_form_a_ring():
     attacked, found = attack(SITE, "ring")
     (ring,) = found.rings

@@ -66,6 +66,7 @@ def test_the_evidence_of_a_lead_follows_from_its_raters(kind):
         habit, drift = (
             (0.0, 0.0) if group.all() else (logit(chances[group].mean()) - logit(chances[~group].mean()), 0.2)
         )
+        drift += 0.8 * group.sum() / (group.sum() + 10_000) * (kind == "bloc" and group.mean() > 0.8)
         usual = foretold.usual[place, lead.ballot] + [(hits & ~group).sum(), (~hits & ~group).sum()]
         on_votes = vote_surprise(float((hits & group).sum()), float(group.sum()), *usual, habit, drift)
         assert found[place, -1] == pytest.approx(on_votes, abs=1e-3)

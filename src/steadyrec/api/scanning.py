@@ -1,6 +1,5 @@
 """`steadyrec.scan`."""
 
-from dataclasses import fields
 from typing import Any
 
 from steadyrec.api.findings import Findings
@@ -33,7 +32,7 @@ def scan(
     options: those of `read_ratings`, and those of the detector.
     """
     seed = checked_seed(seed)
-    reading = {field.name: options.pop(field.name) for field in fields(ReadOptions) if field.name in options}
+    reading = ReadOptions.taken_from(options)
     method = DETECTORS.create(detector, **options)
     verdicts = None if labels is None else read_labels(labels)
     if isinstance(previous, Findings):

@@ -1,7 +1,7 @@
 """`sr.attack`: an attacked copy of the ratings, with labels."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -59,7 +59,7 @@ def attack(
     Without `targets`, one little-known item with room to move is drawn. Where users are numbered without gaps, new
     numbers would give the fakes away, so all ids are dealt anew unless `keep_ids` is set.
     """
-    reading = {field.name: options.pop(field.name) for field in fields(ReadOptions) if field.name in options}
+    reading = ReadOptions.taken_from(options)
     settings = find_attack(attack, options)
     seed, clean = checked_seed(seed), read_ratings(ratings, **reading)
     named = find_targets(clean, targets)

@@ -40,6 +40,11 @@ class ReadOptions:
         return getattr(self, f"{role}_column", None)
 
     @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """Remove the reading options from a call's keywords, and return them."""
+        return {field.name: options.pop(field.name) for field in fields(cls) if field.name in options}
+
+    @classmethod
     def of(cls, options: dict[str, Any]) -> "ReadOptions":
         """From keyword arguments as users write them. None means "not given"."""
         known = [field.name for field in fields(cls)]

@@ -11,6 +11,8 @@ from steadyrec.kernels.tallies import block, foresee
 _MOST_WITH_CONTRAST = 0.8
 # Groups that real people often fill have no more credit than this.
 _MOST_CREDIT_OF_REAL = 5.0
+# A site has too few hits to learn how they differ, so the variance of their ballots grows by up to this much.
+_DOUBT_OF_HITS, _HIT_RATERS = 0.8, 10_000
 _LEAST_SPIKE, _FEWEST_DISSENTERS = 0.3, 10
 
 
@@ -103,6 +105,8 @@ def search_blocs(
                     inside = block(foreseen, trait, low, high, first, stop)
                     outside = foreseen[0, n_bins, stop] - foreseen[0, n_bins, first] - inside
                     habit, group_drift = logit(inside / size) - logit(outside / (raters - size)), drift
+                if size > _MOST_WITH_CONTRAST * raters:
+                    group_drift += _DOUBT_OF_HITS * size / (size + _HIT_RATERS)
                 if credit < 0:
                     credit = min(
                         surprise(size, raters, audiences[place, group], spreads[group]), group_limits[group, 1]

@@ -5,7 +5,7 @@ import numpy as np
 from steadyrec.arrays import Floats, Ints, Rows
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.threads import over_range
-from steadyrec.kernels.user_neighbors import _PEER_SUM, STEPS, _correlate
+from steadyrec.kernels.user_neighbors import N_SUMS, STEPS, correlate
 
 _USERS_PER_PIECE = 128
 
@@ -40,12 +40,12 @@ def _closeness(
     out: Floats,
 ) -> None:
     n_users = len(profile_starts) - 1
-    sums, similarities = np.zeros((n_users, _PEER_SUM + 1)), np.zeros(n_users, np.int32)
+    sums, similarities = np.zeros((n_users, N_SUMS)), np.zeros(n_users, np.int32)
     met, found = np.zeros(n_users + 1, np.int32), np.zeros(n_users + neighbors, np.int32)
     for place in range(first, stop):
         user = users[place]
         begin, end = profile_starts[user], profile_starts[user + 1]
-        similar = _correlate(
+        similar = correlate(
             rated[begin:end], deviations[begin:end], starts, raters, votes, False, significance, sums, met, similarities
         )
         count = 0

@@ -16,7 +16,8 @@ from steadyrec.kernels.threads import over_range
 STEPS = 2**20
 # A sum of squares below this, in stars squared, is the rounding error of ratings that do not vary.
 _NO_SPREAD = 1e-9
-_COUNT, _PRODUCTS, _OWN_SQUARES, _PEER_SQUARES, _OWN_SUM, _PEER_SUM = range(6)
+N_SUMS = 6
+_COUNT, _PRODUCTS, _OWN_SQUARES, _PEER_SQUARES, _OWN_SUM, _PEER_SUM = range(N_SUMS)
 _PROFILES_PER_PIECE = 256
 
 
@@ -64,7 +65,7 @@ def _piece(profiles: Rows) -> int:
 
 
 @kernel
-def _correlate(
+def correlate(
     items: Ints,
     deviations: Floats,
     starts: Ints,
@@ -98,7 +99,7 @@ def _correlate(
         products = sums[peer, _PRODUCTS] - own * other / shared
         own_squares = sums[peer, _OWN_SQUARES] - own * own / shared
         peer_squares = sums[peer, _PEER_SQUARES] - other * other / shared
-        for column in range(_PEER_SUM + 1):
+        for column in range(N_SUMS):
             sums[peer, column] = 0
         if shared > 1 and own_squares > _NO_SPREAD and peer_squares > _NO_SPREAD:
             trust = shared / significance if shared < significance else 1.0
@@ -153,7 +154,7 @@ def _mean_votes(
     floor: int,
     out: Floats,
 ) -> None:
-    sums, similarities = np.zeros((n_peers, _PEER_SUM + 1)), np.zeros(n_peers, np.int32)
+    sums, similarities = np.zeros((n_peers, N_SUMS)), np.zeros(n_peers, np.int32)
     met, strengths, chosen = (
         np.zeros(n_peers + 1, np.int32),
         np.zeros(n_peers + 1, np.int32),
@@ -163,7 +164,7 @@ def _mean_votes(
         if firsts[profile] == stops[profile]:
             continue
         begin, end = profile_starts[profile], profile_starts[profile + 1]
-        similar = _correlate(
+        similar = correlate(
             rated[begin:end],
             deviations[begin:end],
             starts,
@@ -203,11 +204,11 @@ def _most_similar(
     significance: float,
     nearest: Ints,
 ) -> None:
-    sums, similarities = np.zeros((n_peers, _PEER_SUM + 1)), np.zeros(n_peers, np.int32)
+    sums, similarities = np.zeros((n_peers, N_SUMS)), np.zeros(n_peers, np.int32)
     met = np.zeros(n_peers + 1, np.int32)
     for profile in range(first, stop):
         begin, end = profile_starts[profile], profile_starts[profile + 1]
-        similar = _correlate(
+        similar = correlate(
             rated[begin:end],
             deviations[begin:end],
             starts,

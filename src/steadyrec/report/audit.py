@@ -1,6 +1,5 @@
 """`steadyrec.audit`, and its output: `report.html`, the tables as CSV, and the settings that reproduce it."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -94,7 +93,7 @@ def audit(
     scheduler: the address of a Dask scheduler. By default this machine's cores do the work.
     options: those of `AuditSettings`, and those of `read_ratings`.
     """
-    reading = {field.name: options.pop(field.name) for field in fields(ReadOptions) if field.name in options}
+    reading = ReadOptions.taken_from(options)
     settings = AuditSettings.of(config, {"models": models, **options})
     folder = None if output is None else Path(output)
     if folder:

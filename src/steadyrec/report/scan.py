@@ -1,7 +1,6 @@
 """A scan's output: `report.html`, and a CSV file for each table."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +10,19 @@ import polars as pl
 from steadyrec.api.campaigns import NEW_FOR_DAYS
 from steadyrec.api.evidence import MEANINGS
 from steadyrec.api.findings import TABLES, Findings
-from steadyrec.errors import OutputError
-from steadyrec.files import PathLike, check_writable, replacing
+from steadyrec.files import PathLike
 from steadyrec.io import Source
 from steadyrec.io.titling import titled, titles_of
 from steadyrec.io.writing import csv_text
 from steadyrec.ratings.table import as_datetimes
 from steadyrec.report import bars
+from steadyrec.report.folders import Layout
 from steadyrec.report.page import render
 
 REPORT = "report.html"
 
-_FILES = [REPORT, *(f"{table}.csv" for table in TABLES)]
+LAYOUT = Layout("scan", (REPORT, *(f"{table}.csv" for table in TABLES)), "campaigns.csv", b"campaign,item,")
 _TITLED = ("campaigns", "items")
-_CAMPAIGNS_HEADER = b"campaign,item,"
 # What a page shows before it refers to the CSV files. It then stays within a few megabytes.
 _MOST_CAMPAIGNS, _MOST_MEMBERS, _MOST_RINGS, _MOST_ACCOUNTS = 1000, 60, 100, 200
 _ROWS_AT_A_TIME = 2_000_000
@@ -38,51 +36,18 @@ def save_findings(found: Findings, output: PathLike, *, items: Source | None = N
     No file is replaced until all are written.
     """
     folder = Path(output)
-    check_folder(folder, items if isinstance(items, str | Path) else None)
+    LAYOUT.check(folder, items if isinstance(items, str | Path) else None)
     titles = None if items is None else titles_of(items)
     tables = {name: titled(getattr(found, name), titles if name in _TITLED else None) for name in TABLES}
-    page = _page(found, tables, source)
-    with ExitStack() as drafts:
-        if not folder.exists():
-            _create(folder)
-            drafts.callback(_remove_if_empty, folder)
-        drafts.enter_context(replacing(folder / REPORT)).write_text(page, encoding="utf-8")
-        for name, table in tables.items():
-            with drafts.enter_context(replacing(folder / f"{name}.csv")).open("wb") as draft:
-                draft.write(csv_text(table.clear()).encode())
-                for part in table.iter_slices(_ROWS_AT_A_TIME):
-                    draft.write(csv_text(part).partition("\n")[2].encode())
+    texts = {f"{name}.csv": _in_parts(table) for name, table in tables.items()}
+    LAYOUT.write(folder, {REPORT: _page(found, tables, source), **texts})
     return folder / REPORT
 
 
-def check_folder(folder: Path, *inputs: PathLike | None) -> None:
-    """Refuse, before the scan starts, a folder where anything but an earlier scan would be replaced."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        raise OutputError(f"Cannot write into {folder}: {nearest} is a file, not a folder.")
-    present = [name for name in _FILES if (folder / name).exists()]
-    for name in present:
-        check_writable(folder / name, *inputs)
-    if present and not _holds_a_scan(folder):
-        raise OutputError(f"{folder} holds a {present[0]} that is not from an earlier scan. Choose another folder.")
-
-
-def _holds_a_scan(folder: Path) -> bool:
-    with suppress(OSError), (folder / "campaigns.csv").open("rb") as campaigns:
-        return _CAMPAIGNS_HEADER in campaigns.readline(1000)
-    return False
-
-
-def _create(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True)
-    except OSError as error:
-        raise OutputError(f"Cannot create the folder {folder}: {error.strerror}.") from error
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()
+def _in_parts(table: pl.DataFrame) -> Iterator[str]:
+    yield csv_text(table.clear())
+    for part in table.iter_slices(_ROWS_AT_A_TIME):
+        yield csv_text(part).partition("\n")[2]
 
 
 def _page(found: Findings, tables: dict[str, pl.DataFrame], source: str) -> str:

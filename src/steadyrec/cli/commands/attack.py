@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from steadyrec.cli.choices import options_from
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
@@ -42,9 +43,7 @@ def run(
 
     paths = simulation.output_paths(output, labels, source.path)
     given = {"direction": direction, "size": size, "accounts": accounts, "filler": filler, "pace": pace}
-    options: dict[str, object] = {
-        each.partition("=")[0].replace("-", "_"): each.partition("=")[2] for each in option or ()
-    }
+    options: dict[str, object] = {**options_from(option)}
     options |= {name: value for name, value in given.items() if value is not None}
     settings = simulation.find_attack(attack, options)
     made = simulation.attack(source.read(), settings, targets=target, seed=seed, keep_ids=keep_ids)

@@ -36,13 +36,17 @@ def run(
     data from https://grouplens.org/datasets/movielens/ and give its zip, its folder or its ratings file as FILE.
     """
     from steadyrec.experiments.papers.reproduction import find_paper, reproduce
-    from steadyrec.report.papers import JOURNAL, REPORT, check_folder, save_reproduction
+    from steadyrec.files import check_writable
+    from steadyrec.report.folders import create
+    from steadyrec.report.papers import JOURNAL, LAYOUT, REPORT, save_reproduction
 
     chosen = find_paper(paper)
     if source.path and not source.path.exists():
         raise DataError(f"{source.name} does not exist. The {chosen.year} paper uses {chosen.data}: {chosen.address}")
     output = output or Path(f"reproduce-{chosen.year}")
-    check_folder(output, source.path)
+    LAYOUT.check(output, source.path)
+    create(output)
+    check_writable(output / JOURNAL, source.path)
     found = reproduce(
         paper, source.read(), quick=quick, models=models, seed=seed, scheduler=scheduler, resume=output / JOURNAL
     )

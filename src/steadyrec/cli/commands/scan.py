@@ -35,11 +35,11 @@ def run(
     from steadyrec.api.previous import Previous
     from steadyrec.api.scanning import scan
     from steadyrec.report.page import counted
-    from steadyrec.report.scan import REPORT, check_folder, save_findings
+    from steadyrec.report.scan import LAYOUT, REPORT, save_findings
 
     earlier: Previous | Path | None = previous
     if output:
-        check_folder(output, source.path, labels, items)
+        LAYOUT.check(output, source.path, labels, items)
         if previous and previous.resolve() == output.resolve() and not (output / "campaigns.csv").exists():
             say(f"{output} holds no earlier scan yet, so everything is new.")
             earlier = Previous.nothing()
