@@ -77,16 +77,19 @@ def site(folder, ratings):
     return path, target.read_text()
 
 
+def rows_in(path):
+    return pl.scan_parquet(path).select(pl.len()).collect().item()
+
+
 def large(folder, ratings):
     path, target = site(folder, ratings)
     seconds, peak, output = measured(*COMMAND, "train", path, "-o", folder / "large.model")
     campaigns = pl.read_csv(io.StringIO(output), infer_schema=False)
     found = campaigns.filter(item=target)["evidence"].first()
-    rows = pl.scan_parquet(path).select(pl.len()).collect().item()
     recommend = measured(*COMMAND, "recommend", folder / "large.model", "--user", 1)[0]
     return [
         {
-            "ratings": rows,
+            "ratings": rows_in(path),
             "train_s": seconds,
             "peak_gib": peak,
             "recommend_s": recommend,
@@ -102,15 +105,18 @@ def step(name, path):
 
 
 def growth(folder, _):
+    paths = [site(folder, count)[0] for count in (10**6, 10**7)]
+    # The generator falls a little short of what it is asked for, so growth is scaled to ten times the ratings.
+    to_tenfold = 10 * rows_in(paths[0]) / rows_in(paths[1])
     for name in GROWING:
-        (small, small_peak), (big, big_peak) = (step(name, site(folder, count)[0]) for count in (10**6, 10**7))
+        (small, small_peak), (big, big_peak) = (step(name, path) for path in paths)
         yield {
             "step": name,
             "1M_s": small,
             "10M_s": big,
-            "time_x": big / small,
+            "time_x": to_tenfold * big / small,
             "10M_gib": big_peak,
-            "memory_x": big_peak / small_peak,
+            "memory_x": to_tenfold * big_peak / small_peak,
         }
 
 

@@ -41,7 +41,7 @@ def _holds_rows(array: Any) -> bool:
     return bool(array.dtype == types.float32 and array.layout == "C")
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def load(_: Any, array: Any, row: Any, width: Any) -> Any:
     """`array.reshape(-1, len(width))[row]`. `width` is a tuple, since its length is known when compiling."""
     lanes = Lanes(len(width))
@@ -52,7 +52,7 @@ def load(_: Any, array: Any, row: Any, width: Any) -> Any:
     return (lanes(array, row, width), build) if _holds_rows(array) else None
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments, lanes), align=4)
@@ -60,7 +60,7 @@ def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
     return (types.void(array, row, lanes), build) if _holds_rows(array) else None
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def total(_: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(_FLOAT, [_FLOAT, lanes.in_llvm])

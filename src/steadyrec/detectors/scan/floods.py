@@ -23,8 +23,8 @@ class Floods:
         self._site = site
         groups, traits = site.audiences.groups, [name in _TRAITS for name in site.traits.names]
         shares = site.audiences.site_shares
-        lows = np.flatnonzero(np.array(traits)[groups[:, 0]] & (groups[:, 1] == 0))
-        self._groups = np.array([g for g in lows if shares[g] <= _MOST_SITE_SHARE or self._long_profiles(g)], int)
+        lows = np.flatnonzero(np.array(traits)[groups[:, 0]] & (groups[:, 1] == 0)).tolist()
+        self._groups = np.array([g for g in lows if shares[g] <= _MOST_SITE_SHARE or self._long_profiles(g)], np.int64)
         self._least_shares = np.where(shares[self._groups] > _MOST_SITE_SHARE, _LEAST_ITEM_SHARE, 0)
 
     def _long_profiles(self, group: int) -> bool:
