@@ -8,6 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 ENTRIES_AHEAD = 12
+LINE = 16  # float32 cells in a cache line
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -4,6 +4,7 @@ import numpy as np
 
 from steadyrec.arrays import Floats, Ints, Rows
 from steadyrec.kernels.compiling import kernel
+from steadyrec.kernels.prefetching import ENTRIES_AHEAD, LINE, prefetch
 from steadyrec.kernels.threads import over_range, over_rows
 
 _DENSE_ROWS = 8192
@@ -55,6 +56,9 @@ def _sparse_product(
     for row in range(first, stop):
         total = out[row]
         for entry in range(starts[row], starts[row + 1]):
+            coming = columns[min(entry + ENTRIES_AHEAD, len(columns) - 1)]
+            for k in range(0, len(total), LINE):
+                prefetch(dense, coming, k)
             value, other = values[entry], dense[columns[entry]]
             for k in range(len(total)):
                 total[k] += value * other[k]

@@ -5,6 +5,7 @@ import numpy as np
 from steadyrec.arrays import Floats, Ints
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.lanes import load, store, total
+from steadyrec.kernels.prefetching import ENTRIES_AHEAD, LINE, prefetch
 
 F = np.float32
 
@@ -45,6 +46,7 @@ def update_posteriors(
     misses, moves, movable = np.empty(longest, F), np.empty(longest, F), np.empty(len(rank), F)
     for k in range(len(rank)):
         movable[k] = k != constant
+    moments = others.reshape(len(others), 2 * len(rank))
     tau, alpha, free = F(precision), load(prior_precision, 0, rank), load(movable, 0, rank)
     for row in range(first, stop):
         span = slice(starts[row], starts[row + 1])
@@ -52,6 +54,9 @@ def update_posteriors(
         mean = load(own, 2 * row, rank)
         squares = doubt = gradient = direction = 0 * free
         for n in range(len(row_columns)):
+            coming = columns[min(starts[row] + n + ENTRIES_AHEAD, len(columns) - 1)]
+            for k in range(0, 2 * len(rank), LINE):
+                prefetch(moments, coming, k)
             other, weight = load(others, 2 * row_columns[n], rank), row_weights[n]
             misses[n] = miss = row_values[n] - total(mean * other)
             gradient += (weight * miss) * other
