@@ -23,7 +23,8 @@ class Floods:
         self._site = site
         groups, traits = site.audiences.groups, [name in _TRAITS for name in site.traits.names]
         shares = site.audiences.site_shares
-        lows = np.flatnonzero(np.array(traits)[groups[:, 0]] & (groups[:, 1] == 0)).tolist()
+        suspect = np.array(traits)[groups[:, 0]] & (groups[:, 1] == 0)
+        lows = np.flatnonzero(suspect & (shares <= _MOST_SITE_SHARE_IF_LONG)).tolist()
         self._groups = np.array([g for g in lows if shares[g] <= _MOST_SITE_SHARE or self._long_profiles(g)], np.int64)
         self._least_shares = np.where(shares[self._groups] > _MOST_SITE_SHARE, _LEAST_ITEM_SHARE, 0)
 
@@ -31,7 +32,7 @@ class Floods:
         ledger, audiences = self._site.ledger, self._site.audiences
         (trait, _, stop), sample = audiences.groups[group], slice(None, None, len(ledger.users) // 100_000 + 1)
         lengths = ledger.ratings.user_counts[ledger.users[sample][self._site.traits.bins[sample, trait] < stop]]
-        return bool(audiences.site_shares[group] <= _MOST_SITE_SHARE_IF_LONG and np.median(lengths) >= _LONG_PROFILE)
+        return bool(np.median(lengths) >= _LONG_PROFILE)
 
     def search(self, places: Ints, live: Flags, foretold: Foretold) -> Floats:
         """A row for each place, whose first column is the evidence in nats."""
