@@ -17,11 +17,11 @@ class HttpConnection(HttpToolsProtocol):
         self._joining = _Joining(transport)
         super().connection_made(cast(asyncio.Transport, self._joining))
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         """Without the limit, anyone could fill the memory with one endless header, before the key is checked."""
         if self._head_bytes is not None:
             self._head_bytes += len(data)
-            data = _without_upgrade(data)
+            data = _without_upgrade(bytes(data))
         super().data_received(data)
         if (self._head_bytes or 0) > _MOST_HEAD_BYTES and not self.transport.is_closing():
             self.send_400_response(f"The URL and the headers may have {_MOST_HEAD_BYTES:,} bytes at most.")
