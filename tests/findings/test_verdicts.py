@@ -23,7 +23,7 @@ from steadyrec.ratings import Ratings
 from steadyrec.registry import DETECTORS
 from tests.detectors.cases import AWKWARD, check_detection, site
 from tests.findings.planted import START, TopVotes, frame, ratings
-from tests.support import shared
+from tests.support import ratings_of, shared
 
 
 def judged(**labels):
@@ -69,6 +69,13 @@ def test_a_clearance_does_not_cover_a_later_hijack():
 
 def test_a_verdict_on_one_item_leaves_the_rest_of_the_account():
     assert weights_of(judged(user=["real0"], item=["y"], fake=[1]), "real0") == {"x": 1, "y": 0}
+
+
+@pytest.mark.parametrize("blank", ["NA", "NULL", "-"])
+def test_a_word_for_no_item_means_the_whole_account_unless_an_item_is_called_so(blank):
+    labels = pl.DataFrame({"user": ["a"], "item": [blank], "fake": [True]})
+    assert cover(ratings_of([("a", "x", 1), ("a", "y", 2)]), labels).fake.tolist() == [True, True]
+    assert cover(ratings_of([("a", "x", 1), ("a", blank, 2)]), labels).fake.tolist() == [False, True]
 
 
 def test_a_fake_verdict_with_a_date_covers_that_whole_day():

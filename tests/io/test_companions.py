@@ -16,6 +16,7 @@ TITLES = [("01", "Café, Le (1999)"), ("2", '"Up" and Away')]
         '01|Café, Le (1999)|01-Jan-1999||0|1\n2|"Up" and Away|||1|0\n'.encode("latin-1"),
         '01::Café, Le (1999)::Drama|War|Crime|Noir\n2::"Up" and Away::Family\n',
         'movieId,title,genres\n01,"Café, Le (1999)",A|B\n2,"""Up"" and Away",C\n',
+        '01,1999,"Café, Le (1999)"\n2,2009,"""Up"" and Away"\n',
         'Name;ID\nOld;2\nCafé, Le (1999);01\n;3\n"Up" and Away;2\n',
     ],
 )
@@ -65,10 +66,23 @@ def test_what_is_not_one_profile(file):
 
 
 @pytest.mark.parametrize(
-    "content", ["a\t1\nb\t0\n", "user,fake\na,true\nb,false\nc,\n", "account;label\na;Spam;\nb;genuine\n"]
+    "content",
+    [
+        "a\t1\nb\t0\n",
+        "user,fake\na,true\nb,false\nc,\n",
+        "account;label\na;Spam;\nb;genuine\n",
+        "user,verdict\na,Fake\nb,cleared\n",
+        "username,fake,reviewer\na,1,mia\nb,0,raj\n",
+        "user,fake,title,created_at\na,1,Spam wave,2020-01-31\nb,0,Appeal,2021-01-31\n",
+    ],
 )
 def test_labels(file, content):
     assert read_labels(file(content)).to_dicts() == [{"user": "a", "fake": True}, {"user": "b", "fake": False}]
+
+
+@pytest.mark.parametrize("name", ["time", "Date", "until", "cleared_until"])
+def test_the_end_of_a_clearance(file, name):
+    assert read_labels(file(f"user,fake,{name}\na,0,2024-01-31\n"))["time"].item() == datetime(2024, 1, 31, tzinfo=UTC)
 
 
 def test_labels_for_items_and_times_read_back(tmp_path):

@@ -85,6 +85,11 @@ def test_encodings(file, encoding):
     assert [row[0] for row in rows(path)] == ["Inès Muñoz"] * 2 + ["Søren"] * 2
 
 
+@pytest.mark.parametrize("name", ["naïveXyZ", "€XyZ", "™0"])
+def test_utf_8_that_could_pass_for_cp1252(file, name):
+    assert rows(file(f"user,item,rating\n{name},7,1\n")) == [(name, "7", 1)]
+
+
 def test_an_accent_far_down_a_windows_file(file):
     content = "user,item,rating\n" + "".join(f"u{n},p,3\n" for n in range(50_000)) + "Inès,p,4\n"
     assert rows(file(content, encoding="cp1252"))[-1] == ("Inès", "p", 4)
@@ -147,6 +152,35 @@ def test_the_best_name_wins_and_equal_ones_are_asked_about(file):
     assert "could be any of 'rating', 'Rating'" in refusal(file("user,item,rating,Rating\nmia,p1,4,5\n"))
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "username,book,rating,author",
+        "username,book,rating,author_id",
+        "email,title,rating,Author",
+        "user,song_name,rating,artist",
+        "user,movie_title,rating,content",
+        "user,recipe_name,rating,course",
+        "author,product_id,rating,title",
+        "user,artist,rating,country",
+    ],
+)
+def test_a_column_that_describes_the_item_is_not_taken_for_an_id(file, header):
+    assert rows(file(f"{header}\nmia,p1,5,x\n")) == [("mia", "p1", 5)]
+
+
+@pytest.mark.parametrize(
+    ("header", "option"),
+    [
+        ("Name,Title,Rating,Author", "--user-column"),
+        ("user,title,rating,artist", "--item-column"),
+        ("user,item,user_rating,rating", "--rating-column"),
+    ],
+)
+def test_where_it_may_describe_the_item_the_user_is_asked(file, header, option):
+    assert option in refusal(file(f"{header}\nmia,p1,5,4\n"))
+
+
 def test_numbers_for_names_are_asked_about(file):
     path = file("0,1,2\n7,8,5\n")
     assert "--header or --no-header" in refusal(path)
@@ -168,8 +202,9 @@ def test_commas_in_ids_between_tabs_without_a_header(file):
     )
 
 
-def test_thousands_separators_in_ids_between_tabs(file):
-    assert [row[0] for row in rows(file("1\ta\t4\n2\ta\t3\n1,200\ta\t2\n35\ta\t1\n"))] == ["1", "2", "1,200", "35"]
+def test_thousands_separators_come_off_ids_only_if_all_have_them(file):
+    assert [row[0] for row in rows(file("1\ta\t4\n2\ta\t3\n1,200\ta\t2\n35\ta\t1\n"))] == ["1", "2", "1200", "35"]
+    assert [row[0] for row in rows(file("1200\ta\t4\n1,200\ta\t2\n35\ta\t1\n"))] == ["1200", "1,200", "35"]
 
 
 def test_data_above_the_header_is_refused(file):

@@ -7,6 +7,7 @@ import polars as pl
 
 from steadyrec.arrays import Flags
 from steadyrec.errors import DataError
+from steadyrec.io.cells.numbers import NO_VALUE
 from steadyrec.progress import notes
 from steadyrec.ratings import Ratings
 
@@ -62,7 +63,10 @@ def _by_position(ratings: Ratings, labels: pl.DataFrame) -> pl.DataFrame:
     items = np.full(len(labels), _ALL_ITEMS, np.int32)
     if "item" in labels.columns:
         named = labels["item"].is_not_null().to_numpy()
-        items[named] = ratings.item_ids.find(labels["item"].drop_nulls())
+        given = labels["item"].drop_nulls()
+        found = ratings.item_ids.find(given)
+        blank = given.cast(pl.String).str.to_lowercase().is_in(NO_VALUE).to_numpy()  # R writes NA, and SQL NULL
+        items[named] = np.where(blank & (found < 0), _ALL_ITEMS, found)
     until = np.full(len(labels), np.inf)
     if "time" in labels.columns and labels["time"].count():
         until = np.nan_to_num(labels["time"].dt.epoch("us").to_numpy() / 1e6, nan=np.inf)

@@ -203,6 +203,9 @@ def _match_positions(
         raise UnclearError(
             f"{table.name} has {len(used)} columns and no header. Keep only {', '.join(layout.needed)}, or name them."
         )
+    if "title" in order and len(free) > len(order):  # a year may stand between the id and the title
+        numeric = [at for at in free[1:] if all(is_number(row[at]) for row in rows if at < len(row) and row[at])]
+        free = [at for at in free if at not in numeric] + numeric
     if columns and len(free) > len(order):  # the order is not the usual one, so a spare column need not be the time
         order = [role for role in order if role in layout.needed]
     columns.update(zip(order, free, strict=False))

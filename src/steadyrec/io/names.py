@@ -15,13 +15,17 @@ def plain(name: str) -> str:
 
 
 _PEOPLE = (
-    "customer|cust|reviewer|rater|member|account|author|client|reader|visitor|viewer|voter|buyer|person|profile|player"
+    "customer|cust|reviewer|rater|member|account|client|reader|visitor|viewer|voter|buyer|person|profile|player"
     "|student|critic|respondent|benutzer|nutzer|kunde|kunden|utilisateur|usuario|cliente|utente|gebruiker"
 )
 _THINGS = (
-    "movie|film|product|prod|book|business|restaurant|hotel|place|song|track|album|artist|game|app|anime|show|video"
-    "|article|recipe|beer|wine|joke|course|listing|content|artikel|produkt|produit|producto|articulo|prodotto|produto"
+    "movie|film|product|prod|book|business|restaurant|hotel|song|track|game|app|anime|show|article|recipe|beer|wine"
+    "|joke|listing|artikel|produkt|produit|producto|articulo|prodotto|produto"
 )
+# These are rated too, but as often they describe the item or the review: a song's artist, a review's content.
+_ATTRIBUTES = "album|artist|content|course|place|video"
+_ANYTHING = f"{_THINGS}|{_ATTRIBUTES}"
+_BOOKS = "(id)?book.*|isbn.*|title"
 
 
 def _ids(nouns: str) -> str:
@@ -30,20 +34,20 @@ def _ids(nouns: str) -> str:
 
 # Best first. Two columns that fit the same pattern are an ambiguity, which the user is asked about.
 _NAMES: Mapping[str, Sequence[str]] = {
-    "user": [_ids("user"), "users?|uid", _ids(_PEOPLE), _PEOPLE, f"(user|{_PEOPLE})name", "login|email"],
+    "user": [_ids("user"), "users?|uid", _ids(_PEOPLE), "username", _PEOPLE, f"({_PEOPLE})name", "login|email"],
     "item": [
         _ids("item"),
         "items?|iid",
-        _ids(_THINGS),
+        _ids(_ANYTHING),
         "(product)?asin|isbn|sku",
         "parentasin|isbn1[03]|imdbid|tconst|gmapid",
         _THINGS,
         f"(item|{_THINGS})(name|title)",
-        "title",
+        f"title|({_ATTRIBUTES})(name|title)?",
     ],
     "rating": [
-        "ratings?",
-        f"stars?|overall|(star|user|review|overall|my|your|item|{_THINGS})rating|rating(value|score|stars)"
+        "ratings?|(user|my|your)rating",  # beside a user's rating, a plain one may be the item's average
+        f"stars?|overall|(star|review|overall|item|{_ANYTHING})rating|rating(value|score|stars)"
         "|review(score|stars|overall)|bewertung|sterne|valoracion|calificacion|puntuacion|valutazione",
         "(user)?score",
         "rate|vote|grade|liked?|thumbs?(up)?|votedup|(is)?recommended|preference|nota|voto",
@@ -59,10 +63,12 @@ _NAMES: Mapping[str, Sequence[str]] = {
     ],
     # "verified" is not among them: taken unasked, it would silence every rating without a purchase.
     "trust": ["trust"],
-    "title": ["title", f"(item|{_THINGS})(title|name)|titel|titre|titulo", "name", f"label|{_THINGS}"],
+    "title": ["title", f"(item|{_ANYTHING})(title|name)|titel|titre|titulo", "name", f"label|{_ANYTHING}"],
     "fake": ["(is)?fake", "(is)?(spam|spammer|fraud|shill|attacker|bot|filtered)", "label|verdict"],
     "weight": ["weights?", "trust"],
 }
+
+_AUTHORS = [_ids("author"), "author", "authorname"]  # of the review, unless books are rated
 
 ID_ROLES = ("user", "item")
 
@@ -77,7 +83,7 @@ class Layout:
     unnamed: tuple[str, ...] = ()
     ignores_unnamed: bool = True  # whether further columns without a name leave the order beyond doubt
     file_names: str = ""  # how its file is called in an archive or a folder
-    other_names: Mapping[str, str] = field(default_factory=dict)
+    own_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # in place of a role's usual ones
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -85,26 +91,40 @@ class Layout:
 
     def candidates(self, role: str, names: Sequence[str]) -> list[int]:
         """The columns whose plain names fit a role best."""
-        for pattern in (*_NAMES[role], self.other_names.get(role)):
-            if pattern and (fitting := [at for at, name in enumerate(names) if re.fullmatch(pattern, name)]):
-                return fitting
-        return []
+        fitting = _fitting(self.own_names.get(role, _NAMES[role]), names)
+        if role == "user" and not fitting:
+            of_books = any(re.fullmatch(_BOOKS, names[at]) for at in self.candidates("item", names))
+            return [] if of_books else _fitting(_AUTHORS, names)
+        return fitting
+
+
+def _fitting(patterns: Sequence[str], names: Sequence[str]) -> list[int]:
+    for pattern in patterns:
+        if fitting := [at for at, name in enumerate(names) if re.fullmatch(pattern, name)]:
+            return fitting
+    return []
 
 
 RATINGS = Layout(
     "ratings", ("user", "item", "rating"), ("time", "trust"), ("time",), file_names=r"u\.data|ratings?\..*"
 )
+_ITEM_OR_ID = {"item": [*_NAMES["item"], "id"]}
 TITLES = Layout(
-    "titles", ("item", "title"), file_names=r"u\.item|(movies|items|titles|products)\..*", other_names={"item": "id"}
+    "titles", ("item", "title"), file_names=r"u\.item|(movies|items|titles|products)\..*", own_names=_ITEM_OR_ID
 )
 PAIRS = Layout("pairs", ("user", "item"), file_names=r"pairs\..*")
-PROFILE = Layout("ratings", ("item", "rating"), ("user",), ignores_unnamed=False, other_names={"item": "id"})
+PROFILE = Layout("ratings", ("item", "rating"), ("user",), ignores_unnamed=False, own_names=_ITEM_OR_ID)
 LABELS = Layout(
     "labels",
     ("user", "fake"),
     ("item", "time"),
     ignores_unnamed=False,
     file_names=r"labels\..*",
-    other_names={"user": "id"},
+    # An item or a time narrows a verdict, so a ticket's title or an account's created_at must not be taken for one.
+    own_names={
+        "user": [*_NAMES["user"], *_AUTHORS, "id"],
+        "item": _NAMES["item"][:-1],
+        "time": ["(cleared|valid)?(until|upto|through)", "time|timestamp|datetime|date"],
+    },
 )
 WEIGHTS = Layout("weights", ("user", "item", "weight"), ignores_unnamed=False, file_names=r"weights\..*")

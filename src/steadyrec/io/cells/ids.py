@@ -14,6 +14,7 @@ from steadyrec.io.writing import csv_text
 from steadyrec.ratings import Ids
 
 _ROUNDED = r"^\d[.,]\d{1,5}E\+\d\d$"  # what a spreadsheet makes of an ISBN
+_GROUPED = r"^(0|[1-9][0-9]{0,2}([,\xa0\x{202f}][0-9]{3})*)$"  # whole numbers as a spreadsheet shows them: 7, 1,200
 _FEW_ROUNDED = 0.01  # of the rows; Book-Crossing is published with 0.2%
 _LARGEST_EXACT = {pl.Float32: 2**24, pl.Float64: 2**53}
 
@@ -94,6 +95,10 @@ def final_ids(records: Records, role: str, column: IdColumn, ragged: bool) -> Id
     if labels.str.contains(r"^\d+\.0$").all():
         records.remarks.append(f"every {role} id ends in .0, so {labels[0]} is read as {labels[0][:-2]}")
         labels = labels.str.strip_suffix(".0")
+    elif labels.str.contains(_GROUPED).all():
+        example = labels.filter(labels.str.contains(r"[^0-9]"))[0]
+        records.remarks.append(f"the {role} ids have thousands separators, as in {example}, and are read without them")
+        labels = labels.str.replace_all(r"\D", "")
     elif ragged:
         broken = labels.str.contains("\n", literal=True)
         records.check(column.having(broken), role, f"the {role} id {{}} runs over lines. Is a quote left open?")

@@ -19,6 +19,7 @@ VERDICTS = (
     YES_AND_NO
     | dict.fromkeys(["fake", "spam", "spammer", "fraud", "shill", "attacker", "bot"], 1.0)
     | dict.fromkeys(["honest", "genuine", "real", "legit", "normal", "ham"], 0.0)
+    | dict.fromkeys(["cleared", "legitimate", "not fake", "not spam", "ok"], 0.0)
 )
 
 _OUT_OF = r"\s*(?:/|out of)\s*(\d+)(?:\s*stars?)?$"

@@ -16,6 +16,7 @@ from steadyrec.ratings import id_text
 Key = tuple[str, ...]
 
 _REMARK = r"^(?://|#|```)"
+_FILLED = re.compile(r"\S")
 _RECORDS_FOR_KEYS = 1000  # from each of the start and the whole length
 
 
@@ -23,7 +24,7 @@ def open_json(data: bytes, name: str) -> Table:
     first = re.search(rb"(?m)^[ \t]*+([\[{].*)", data)
     if first and first[1].startswith(b"{") and first[1].rstrip(b", \t\r").endswith(b"}"):
         another = re.compile(rb"\n[ \t]*+\{").search(data, first.end())
-        if another or not re.search(rb':\s*(\[\s*\{|\{"0")', first[1]):
+        if another or not re.search(rb':\s*(\[|\{"0")', first[1]):
             return JsonLines(data, name)
     return JsonDocument(data, name)
 
@@ -80,7 +81,7 @@ class JsonDocument(Table):
                 "which is the limit. Save it as JSON Lines."
             )
         try:
-            document = json.loads(re.sub(rb"(?m)^(?://|#|```).*", b"", data))
+            document = _values_in(re.sub(r"(?m)^(?://|#|```).*", "", data.decode()))
         except (ValueError, RecursionError) as error:
             line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
             raise DataError(f"{name}{line}: this is not valid JSON ({getattr(error, 'msg', gist(error))}).") from None
@@ -99,11 +100,24 @@ def _refuse_constant(constant: str) -> None:
     raise ValueError(f"{constant} is not a number")
 
 
+def _values_in(text: str) -> Any:
+    """The one JSON value, or a list of the several that follow each other, as jq prints records."""
+    values, decoder, end = [], json.JSONDecoder(), 0
+    while start := _FILLED.search(text, end):
+        value, end = decoder.raw_decode(text, start.start())
+        values.append(value)
+    if len(values) > 1 and all(isinstance(value, list) for value in values):  # pages, saved one after another
+        return [record for page in values for record in page]
+    return values[0] if len(values) == 1 else values
+
+
 def _records_in(document: Any, name: str) -> list[Any]:
     if isinstance(document, dict):
         lists = [part for part in document.values() if part and isinstance(part, list) and isinstance(part[0], dict)]
         if len(lists) == 1:
             document = lists[0]
+        elif all(isinstance(part, list) for part in document.values()) and len({*map(len, document.values())}) == 1:
+            document = [dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)]
         elif all(isinstance(part, dict) for part in document.values()):  # pandas's {column: {row: value}}
             rows: dict[str, Any] = next(iter(document.values()), {})
             document = [{column: cells.get(row) for column, cells in document.items()} for row in rows]

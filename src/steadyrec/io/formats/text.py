@@ -67,7 +67,8 @@ def _as_utf8(data: Text, name: str, encoding: str | None) -> tuple[Text, str]:
         except UnicodeError as error:
             line = _count_lines(data, getattr(error, "start", 0)) + 1
             raise DataError(f"{name}, line {line}: this is not {encoding} text. Give another --encoding.") from None
-    with suppress(UnicodeDecodeError):  # UTF-8 needs no turning, and stays in its file
+    # UTF-8 needs no turning, and stays in its file. Asked about it, the library takes some short files for cp1252.
+    with suppress(UnicodeDecodeError):
         if max(over_pieces(np.max, data), default=0) > 127:
             deque(codecs.iterdecode((data[at : at + _PIECE] for at in range(0, len(data), _PIECE)), "utf-8"), maxlen=0)
         return data[3:] if data[:3] == codecs.BOM_UTF8 else data, "utf-8"
