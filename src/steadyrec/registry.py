@@ -31,7 +31,7 @@ class Registry(Generic[Member]):
             raise SettingsError(f"There is no {self.noun} {name!r}. Choose from: {', '.join(self.names())}.")
         return found
 
-    def create(self, member: str | Member, **options: Any) -> Member:
+    def create(self, member: str | Member, /, **options: Any) -> Member:
         """From a name, or from settings that are already made, such as those of a user's own class."""
         if isinstance(member, Settings):
             return type(member)(**{**dict(member), **options}) if options else member

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -55,6 +56,9 @@ def test_train_names_the_campaign_and_saves_the_model_that_fit_gives(site, tmp_p
         (["--set", "rank"], "NAME=VALUE"),
         (["--set", "rank=many"], "rank='many'"),
         (["--rating-column", "stars"], "stars"),
+        (["--set", "member=1"], "no option 'member'"),
+        (["--labels", ""], "file of labels is empty"),
+        (["--separator", "\udce9"], "must be text"),
         (["--items", "missing.csv"], "missing.csv"),
     ],
 )
@@ -104,3 +108,40 @@ def test_help_and_import_load_no_heavy_library():
 
 def test_every_public_name_resolves():
     assert all(callable(getattr(sr, name)) for name in sr.__all__)
+
+
+def test_a_model_never_replaces_a_table(site, tmp_path):
+    (tmp_path / "other.csv").write_text("user,item,rating\n")
+    done = steadyrec("train", site[0], "-o", tmp_path / "other.csv")
+    assert (done.returncode, "holds other data" in done.stderr) == (2, True)
+    model = sr.fit(site[0], "baseline")
+    with pytest.raises(sr.OutputError, match="holds other data"):
+        model.save(tmp_path / "other.csv")
+    assert (tmp_path / "other.csv").read_text() == "user,item,rating\n"
+    for _ in range(2):
+        model.save(tmp_path / "model.dat")
+    assert sr.load(tmp_path / "model.dat").name == "baseline"
+
+
+def test_fit_takes_the_reading_options_of_train():
+    model = sr.fit(io.StringIO("who,item,rating\na,x,4\nb,x,2\nb,y,0\n"), "baseline", user_column="who", missing=0)
+    assert (model.users.to_list(), model.items.to_list()) == (["a", "b"], ["x"])
+
+
+def test_evaluate_takes_a_models_options(site):
+    done = steadyrec("evaluate", site[0], "--model", "baseline", "--set", "item-damping=1000", "--json")
+    damped = sr.evaluate(site[0], "baseline", item_damping=1000)["rmse"].item()
+    assert json.loads(done.stdout)[0]["rmse"] == pytest.approx(damped)
+    assert damped > sr.evaluate(site[0], "baseline")["rmse"].item()
+
+
+def test_scan_takes_a_detectors_options(site):
+    assert "; 66 of 660 accounts" in steadyrec("scan", site[0], "--detector", "pca", "--set", "share=0.1").stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file name that is not UTF-8")
+def test_scan_with_piped_titles_and_a_latin_1_file_name(site, tmp_path):
+    path = shutil.copy(site[0], tmp_path / "caf\udce9.csv")
+    done = steadyrec("scan", path, "-o", tmp_path / "out", "--items", "-", input=f"item,title\n{site[1]},Piped\n")
+    assert done.returncode == 0, done.stderr
+    assert all(text in (tmp_path / "out/report.html").read_text() for text in ("Piped", "caf?.csv"))

@@ -19,7 +19,7 @@ def test_users_text_stays_text_in_tables_and_charts(tmp_path):
     base = alt.Chart(frame, title=HOSTILE).encode(x="share:Q", y="title:N")
     charts = [svg(base.mark_bar(clip=True).encode(color=colour)) for colour in ("share:Q", "item:Q")]
     template = page._environment().from_string(TEMPLATE)
-    page.write_page(tmp_path / "page.html", page.render(template, text=HOSTILE, frame=frame, charts=charts))
+    (tmp_path / "page.html").write_bytes(page.render(template, text=HOSTILE, frame=frame, charts=charts).encode())
     with opened(tmp_path / "page.html") as tab:
         assert tab.title() == HOSTILE
         assert tab.locator("script, img").count() == 0

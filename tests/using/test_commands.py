@@ -47,6 +47,12 @@ def test_recommend_for_a_profile_with_titles(folder):
     assert "not know" not in done.stderr
 
 
+def test_a_piped_profile_and_an_exclusion_that_excludes_nothing(folder):
+    done = run(folder, "recommend", "--profile - --exclude blocked.txt", input="1,5\n2,1\n")
+    assert done.stdout == csv_text(fitted().recommend_for({1: 5, 2: 1}))
+    assert "does not know the item 'blocked.txt'" in done.stderr
+
+
 def test_predict_keeps_order_and_repeats(folder):
     done = run(folder, "predict", "- --items titles.csv", input="user,item\n2,1\n1,2\n999,3\n2,1\n")
     assert done.stdout == csv_text(titled(fitted().predictions([2, 1, 999, 2], [1, 2, 3, 1])))
@@ -71,6 +77,8 @@ def test_similar(folder):
         ("recommend me.csv", "not a steadyrec model"),
         ("recommend m.model 1 -n 0", "at least 1"),
         ("recommend m.model 1 2 --profile me.csv", "one person's"),
+        ("recommend m.model --user=", "id is empty"),
+        ("recommend m.model caf\udce9", "not text in UTF-8"),
         ("explain m.model --item 1", "--user or --profile"),
     ],
 )

@@ -11,6 +11,7 @@ from steadyrec.arrays import Floats, Ints
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.io import Source, read_labels, read_ratings
+from steadyrec.io.options import ReadOptions
 from steadyrec.kernels.threads import using_threads
 from steadyrec.models.base import Audience, Recommender, Scorer
 from steadyrec.models.trained import Trained
@@ -60,16 +61,17 @@ def fit(
     threads: int | None = None,
     **options: Any,
 ) -> Model:
-    """Train a model. `options` are the model's own.
+    """Train a model. `options` are the model's own, and those of `read_ratings`.
 
     `defence` puts "scan", "trim" or "varselect" in front of any model, in place of its own. `weights` caps each
     rating's weight: one number for each rating, or a table of user, item and weight. `labels` are moderators' verdicts,
     which the scan learns from. The same seed gives the same model, whatever the number of threads.
     """
+    reading = ReadOptions.taken_from(options)
     recommender, seed = MODELS.create(model, **options), checked_seed(seed)
     with using_threads(threads):
         return fit_scorer(
-            read_ratings(ratings), recommender, defence=defence, weights=weights, labels=labels, seed=seed
+            read_ratings(ratings, **reading), recommender, defence=defence, weights=weights, labels=labels, seed=seed
         ).to_model()
 
 

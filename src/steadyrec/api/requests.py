@@ -41,7 +41,10 @@ def one_id(asked: Id, noun: str) -> Id:
 
 def id_column(asked: list[Any], ids: Ids) -> pl.Series:
     """The asked ids in the model's own type, or as text where an unknown one has no spelling in that type."""
-    texts = pl.Series([id_text(each) for each in asked], dtype=pl.String)
+    try:
+        texts = pl.Series([id_text(each) for each in asked], dtype=pl.String)
+    except UnicodeEncodeError as error:  # bytes from a command line in another encoding
+        raise DataError(f"The id {error.object!r} is not text in UTF-8.") from None
     if not ids.labels.dtype.is_numeric():
         positions = ids.find(asked)
         return ids.at(positions) if (positions >= 0).all() else texts

@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,8 +8,13 @@ from steadyrec.errors import SettingsError
 
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Defence = Annotated[str | None, typer.Option(metavar="NAME", help="Put scan, trim or varselect in front of the model.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="An option that `steadyrec list NAME` shows. May be repeated."),
+]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Labels = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Moderators' verdicts: user, fake, and optionally item, time.")
+    str | None, typer.Option(metavar="FILE", help="Moderators' verdicts: user, fake, and optionally item, time.")
 ]
 
 

@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+from collections.abc import Iterable
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,13 +12,11 @@ import typer
 from steadyrec.cli.console import say
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from steadyrec.api.model import Model
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, as `steadyrec train` writes it.")]
 ProfileFile = Annotated[
-    Path | None, typer.Option("--profile", metavar="FILE", help="One person's new ratings: item and rating.")
+    str | None, typer.Option("--profile", metavar="FILE", help="One person's new ratings: item and rating.")
 ]
 Length = Annotated[int, typer.Option("-n", "--n", metavar="N", help="How many items to list.")]
 Only = Annotated[
@@ -39,9 +39,18 @@ def opened(model: Path) -> "Model":
     return load(model)
 
 
-def note_unknown(noun: str, unknown: "pl.Series", consequence: str) -> None:
-    distinct = unknown.unique(maintain_order=True)
-    if len(distinct):
-        shown = ", ".join(repr(str(each)) for each in distinct.head(_MOST_IDS_IN_A_NOTE))
+def choice_of_items(model: "Model", only: list[str] | None, exclude: list[str] | None) -> dict[str, list[str] | None]:
+    """`--only` and `--exclude`, as the model's keywords."""
+    from steadyrec.api.requests import separate
+
+    ids = model.contents.item_ids
+    without = separate(exclude, ids) or []
+    note_unknown("item", compress(without, ids.find(without) < 0) if without else (), "that exclusion changes nothing")
+    return {"only": separate(only, ids), "exclude": without}
+
+
+def note_unknown(noun: str, unknown: Iterable[object], consequence: str) -> None:
+    if distinct := list(dict.fromkeys(unknown)):
+        shown = ", ".join(repr(str(each)) for each in distinct[:_MOST_IDS_IN_A_NOTE])
         more = f" and {len(distinct) - _MOST_IDS_IN_A_NOTE:,} more" if len(distinct) > _MOST_IDS_IN_A_NOTE else ""
         say(f"The model does not know the {noun}{'s' if len(distinct) > 1 else ''} {shown}{more}: {consequence}.")

@@ -17,7 +17,9 @@ _GRID = (0, 1, 2)
 
 
 class Rev2(Detector):
-    """Users who disagree with the fair users are unfair. With ratings x in [-1, 1], it iterates
+    """Users who disagree with the fair users are unfair.
+
+    With ratings x in [-1, 1], it iterates
 
         G_i  = (sum_u R_ui x_ui + beta mean G) / (n_i + beta)
         R_ui = (g1 F_u + g2 (1 - |x_ui - G_i| / 2)) / (g1 + g2)

@@ -12,6 +12,7 @@ from steadyrec.errors import SettingsError, TrainingError
 from steadyrec.experiments import splits
 from steadyrec.experiments.runner import Runner
 from steadyrec.io import Source, read_ratings
+from steadyrec.io.options import ReadOptions
 from steadyrec.metrics.accuracy import mae, rmse
 from steadyrec.metrics.ranking import ListQuality, list_quality
 from steadyrec.models.base import Recommender
@@ -59,15 +60,17 @@ def evaluate(
     defence: str | None = None,
     seed: int = 0,
     scheduler: str | None = None,
-    **reading: Any,
+    **options: Any,
 ) -> pl.DataFrame:
     """One row for each model: model, mae, rmse, and the ndcg, recall and coverage of top-`n` lists.
 
     `split` is "hold-out", "k-fold" (figures are means over the folds) or "by-time". A held-back rating counts as liked
-    if it is at least the data's mean. `reading` are the options of `read_ratings`.
+    if it is at least the data's mean. `options` are those of `read_ratings`, and those that all the models take.
     """
     protocol = Protocol(split=split, test_share=test_share, folds=folds, n=n, defence=defence, seed=seed)
-    chosen = [MODELS.create(each) for each in ([models] if isinstance(models, str | Recommender) else models)]
+    reading = ReadOptions.taken_from(options)
+    named = [models] if isinstance(models, str | Recommender) else models
+    chosen = [MODELS.create(each, **options) for each in named]
     if not chosen:
         raise SettingsError("Name at least one model to evaluate.")
     if defence:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from steadyrec.api.requests import listed
 from steadyrec.arrays import Ints
 from steadyrec.attacks.base import Attack
 from steadyrec.attacks.harness import Attacked, inject
@@ -89,9 +90,7 @@ def find_attack(attack: Any, options: dict[str, Any]) -> Attack:
 
 
 def find_targets(ratings: Ratings, targets: Id | Iterable[Id] | None) -> Ints:
-    wanted = (
-        [] if targets is None else list(targets) if np.iterable(targets) and not isinstance(targets, str) else [targets]
-    )
+    wanted = [] if targets is None else listed(targets)
     items = ratings.item_ids.find(wanted)
     for target, item in zip(wanted, items, strict=True):
         if item < 0 or not ratings.item_counts[item]:

@@ -13,6 +13,7 @@ Column = str | int
 """A column's name, or its position counted from 1."""
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)"
+_NOT_TEXT = re.compile(r"[\ud800-\udfff]")  # bytes from a command line in another encoding
 _RANGE = re.compile(rf"\s*({_NUMBER})\s*(?:to|\.\.|[-,:;\s])\s*({_NUMBER})\s*")
 
 
@@ -56,8 +57,9 @@ class ReadOptions:
         if "missing" in given:
             given["missing"] = _texts(given["missing"])
         for name in ("date_format", "separator", "encoding", "member", "query"):
-            if not isinstance(given.get(name, ""), str):
-                raise SettingsError(f"The option {name} must be text, not {given[name]!r}.")
+            text = given.get(name, "")
+            if not isinstance(text, str) or (name != "member" and _NOT_TEXT.search(text)):
+                raise SettingsError(f"The option {name} must be text, not {text!r}.")
         return cls(**given)
 
 

@@ -65,6 +65,11 @@ def describe_source(source: Source) -> str:
     return "the table"
 
 
+def short_name(source: PathLike) -> str:
+    """The same without its folders, for a report that will be passed on."""
+    return describe_source(source if database.is_address(source) else Path(source).name or source)
+
+
 def file_of(address: str, member: str | None = None) -> Path | None:
     """The file on disk that ratings are read from, if there is one, so that no output is written over it."""
     if database.is_address(address):
@@ -103,6 +108,8 @@ class _Opener:
             if sys.stdin is None or sys.stdin.isatty():
                 raise DataError("Nothing is piped to standard input. Give a file.")
             return self._file(self._copied(sys.stdin.buffer, name), name)
+        if isinstance(source, str) and not source:  # as a path, it would be the working folder
+            raise DataError(f"The name of the file of {self._layout.content} is empty.")
         if isinstance(source, str | os.PathLike):
             return self._path(_expanded(source), name)
         if isinstance(source, io.IOBase):

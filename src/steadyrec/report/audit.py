@@ -10,14 +10,14 @@ from steadyrec.experiments.audit.auditing import Audit
 from steadyrec.experiments.audit.settings import AuditSettings
 from steadyrec.experiments.fingerprints import fingerprint
 from steadyrec.files import PathLike
-from steadyrec.io import Source, describe_source, read_ratings, read_titles
+from steadyrec.io import Source, read_ratings, read_titles
 from steadyrec.io.options import ReadOptions
+from steadyrec.io.sources import short_name
+from steadyrec.io.titling import titled
 from steadyrec.io.writing import csv_text
 from steadyrec.report import audit_charts, audit_recipe, audit_words
-from steadyrec.report.folders import Layout
+from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render
-
-REPORT = "report.html"
 
 _TABLES = ("results", "costs", "summary", "models", "curves")
 _SETTINGS, _JOURNAL = "settings.toml", "steadyrec-progress.jsonl"
@@ -41,18 +41,10 @@ class AuditReport(Audit):
     def save(self, output: PathLike) -> Path:
         """Write everything into the folder `output`, and return the report's path. All files change, or none."""
         folder = Path(output)
-        texts = {f"{name}.csv": csv_text(self._titled(getattr(self, name))) for name in _TABLES}
+        texts = {f"{name}.csv": csv_text(titled(getattr(self, name), self.titles)) for name in _TABLES}
         texts |= {_SETTINGS: audit_recipe.toml(self.settings), REPORT: self._page()}
         _LAYOUT.write(folder, texts)
         return folder / REPORT
-
-    def _titled(self, table: pl.DataFrame) -> pl.DataFrame:
-        if self.titles is None or "item" not in table.columns:
-            return table
-        find = self.ratings.item_ids.find
-        known = dict(zip(find(self.titles["item"]).tolist(), self.titles["title"], strict=True)) | {-1: None}
-        titles = [None if item is None else known.get(find([item])[0]) for item in table["item"]]
-        return table.clone().insert_column(table.get_column_index("item") + 1, pl.Series("title", titles, pl.String))
 
     def _page(self) -> str:
         return render(
@@ -61,7 +53,7 @@ class AuditReport(Audit):
             plan=self.dossiers[0].plan,
             verdict=audit_words.verdict(self),
             prices=audit_words.price_list(self),
-            exposed=self._titled(audit_words.most_exposed(self)),
+            exposed=titled(audit_words.most_exposed(self), self.titles),
             by_size=audit_words.by_size(self),
             failures=self.results.drop_nulls("failure").group_by("model", "failure", maintain_order=True).len("fits"),
             trade_off=audit_charts.trade_off(self),
@@ -102,7 +94,7 @@ def audit(
     report = AuditReport.run(read_ratings(ratings, **reading), settings, scheduler, folder and folder / _JOURNAL)
     report.titles, report.reading = titles, ReadOptions.of(reading)
     if isinstance(ratings, str | Path):
-        report.source = Path(ratings).name if "://" not in str(ratings) else describe_source(ratings)
+        report.source = short_name(ratings)
     if folder:
         report.save(folder)
         # Only an interrupted run is resumed: a model may change between runs in ways that no digest sees.

@@ -7,7 +7,8 @@ import polars as pl
 
 from steadyrec.experiments.audit.auditing import Audit
 from steadyrec.experiments.audit.goals import KNOCK_OUT_SHARE, TOP_TEN_SHARE
-from steadyrec.report.page import counted, shown
+from steadyrec.io.problems import counted
+from steadyrec.report.page import shown
 
 GOALS = {"half-star": "Move by half a star", "top-ten": "Enter the top ten", "knock-out": "Knock out of the top ten"}
 

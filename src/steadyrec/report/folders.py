@@ -8,6 +8,8 @@ from pathlib import Path
 from steadyrec.errors import OutputError
 from steadyrec.files import PathLike, check_writable, replacing
 
+REPORT = "report.html"
+
 
 @dataclass(frozen=True)
 class Layout:

@@ -14,7 +14,7 @@ from typing import Any
 
 import jinja2
 
-from steadyrec.files import PathLike, replacing
+from steadyrec.io.problems import counted
 
 _MISSING = "\N{EN DASH}"
 
@@ -22,11 +22,6 @@ _MISSING = "\N{EN DASH}"
 def render(template: str, **context: Any) -> str:
     """Fill a template of report/templates. All text in `context` is escaped; only `charts.svg` gives markup."""
     return _environment().get_template(template).render(**context)
-
-
-def write_page(path: PathLike, page: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8")
 
 
 def shown(value: object, spec: str = "") -> str:
@@ -45,10 +40,6 @@ def shown(value: object, spec: str = "") -> str:
         case datetime():
             return f"{value.day} {value:%b %Y}"
     return str(value)
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def _digest(text: str) -> str:

@@ -5,11 +5,11 @@ from pathlib import Path
 from steadyrec.experiments.papers.reproduction import COLUMNS, Reproduction
 from steadyrec.files import PathLike
 from steadyrec.io.writing import csv_text
-from steadyrec.report.folders import Layout
+from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render
 from steadyrec.report.paper_sections import SECTIONS
 
-REPORT, RESULTS, JOURNAL = "report.html", "results.csv", "progress.jsonl"
+RESULTS, JOURNAL = "results.csv", "progress.jsonl"
 LAYOUT = Layout("reproduction", (REPORT, RESULTS), RESULTS, ",".join(COLUMNS).encode())
 
 

@@ -11,15 +11,13 @@ from steadyrec.api.campaigns import NEW_FOR_DAYS
 from steadyrec.api.evidence import MEANINGS
 from steadyrec.api.findings import TABLES, Findings
 from steadyrec.files import PathLike
-from steadyrec.io import Source
-from steadyrec.io.titling import titled, titles_of
+from steadyrec.io import Source, read_titles
+from steadyrec.io.titling import titled
 from steadyrec.io.writing import csv_text
 from steadyrec.ratings.table import as_datetimes
 from steadyrec.report import bars
-from steadyrec.report.folders import Layout
+from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render
-
-REPORT = "report.html"
 
 LAYOUT = Layout("scan", (REPORT, *(f"{table}.csv" for table in TABLES)), "campaigns.csv", b"campaign,item,")
 _TITLED = ("campaigns", "items")
@@ -37,7 +35,7 @@ def save_findings(found: Findings, output: PathLike, *, items: Source | None = N
     """
     folder = Path(output)
     LAYOUT.check(folder, items if isinstance(items, str | Path) else None)
-    titles = None if items is None else titles_of(items)
+    titles = None if items is None else read_titles(items)
     tables = {name: titled(getattr(found, name), titles if name in _TITLED else None) for name in TABLES}
     texts = {f"{name}.csv": _in_parts(table) for name, table in tables.items()}
     LAYOUT.write(folder, {REPORT: _page(found, tables, source), **texts})

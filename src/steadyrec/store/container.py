@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import stat
 import zlib
 from pathlib import Path
@@ -22,14 +23,27 @@ _LENGTH_BYTES = 8
 _MOST_HEADER_BYTES = 1_000_000
 _TYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "U8": "u1", "BOOL": "?"}
 _FOREIGN = "it is not a steadyrec model file"
+_TABLE_NAME = r"(?i)\.(csv|tsv|txt|data?|jsonl?|xlsx?|ods|parquet|arrow|gz|bz2|xz|zip|db|sqlite3?)$"
 
 Bytes = NDArray[np.uint8]
+
+
+def check_replaceable(path: PathLike) -> None:
+    """Refuse to replace a table with a model, as `train new.csv -o ratings.csv` would."""
+    if re.search(_TABLE_NAME, os.fspath(path)) and Path(path).is_file() and Path(path).stat().st_size:
+        try:
+            read(path)
+        except ModelFileError:
+            raise OutputError(
+                f"Cannot write a model over {path}, which holds other data. Choose another name."
+            ) from None
 
 
 def write(path: PathLike, description: str, arrays: NamedArrays) -> None:
     from safetensors import SafetensorError
     from safetensors.numpy import save_file
 
+    check_replaceable(path)
     # safetensors scrambles an array that is not contiguous, without an error.
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     metadata = {_VERSION_KEY: str(FORMAT_VERSION), "description": description, "crc32": _checksum(description, arrays)}

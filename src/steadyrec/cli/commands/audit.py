@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from steadyrec.cli.choices import Scheduler
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
+from steadyrec.cli.titles import Items
 
 GATE_FAILED = 1
 
@@ -57,14 +59,15 @@ def run(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Settings in TOML. Options override them.")
     ] = None,
-    items: Annotated[Path | None, typer.Option(metavar="FILE", help="The items' titles.")] = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    items: Items = None,
+    scheduler: Scheduler = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same results. Default: 0.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Simulate attacks on models, and print the fewest fake accounts that buy an item a place."""
     from steadyrec.errors import TrainingError
-    from steadyrec.report.audit import REPORT, audit
+    from steadyrec.report.audit import audit
+    from steadyrec.report.folders import REPORT
 
     report = audit(
         source.address,

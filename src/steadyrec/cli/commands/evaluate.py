@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from steadyrec.cli.choices import Defence, Seed
+from steadyrec.cli.choices import Assignments, Defence, Scheduler, Seed, options_from
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
 
@@ -16,21 +16,23 @@ def run(
         list[str] | None,
         typer.Option(metavar="NAME", help="A model. May be repeated. By default baseline, bayes-mf and hardened."),
     ] = None,
+    option: Assignments = None,
     split: Annotated[str, typer.Option(metavar="KIND", help="hold-out, k-fold or by-time.")] = "hold-out",
     test_share: Annotated[float, typer.Option(help="The share held back by hold-out and by-time.")] = 0.1,
     folds: Annotated[int, typer.Option(help="The number of folds of k-fold.")] = 5,
     n: Annotated[int, typer.Option("-n", "--n", help="The length of the lists that are judged.")] = 10,
     defence: Defence = None,
     seed: Seed = 0,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure accuracy and ranking quality on held-back ratings."""
     from steadyrec.experiments.evaluation import DEFAULT_MODELS, evaluate
+    from steadyrec.registry import MODELS
 
     table = evaluate(
         source.address,
-        model or DEFAULT_MODELS,
+        [MODELS.create(name, **options_from(option)) for name in model or DEFAULT_MODELS],
         split=split,
         test_share=test_share,
         folds=folds,

@@ -25,7 +25,7 @@ def run(
         raise SettingsError("Say whose ratings to look at, with --user or --profile.")
 
     trained, titles = opened(model), titles_in(items)
-    table = trained.explain_for(profile or {}, item, n, user=user)
+    table = trained.explain_for({} if profile is None else profile, item, n, user=user)
     show(with_titles(table, titles), as_json)
     if trained.lookup.items.find([item])[0] < 0:
         say(f"The model does not know the item {item!r}, so no rating counts towards it.")

@@ -7,7 +7,17 @@ import typer
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.titles import Items, titles_in, with_titles
-from steadyrec.cli.using import POPULAR, Exclude, Length, ModelFile, Only, ProfileFile, note_unknown, opened
+from steadyrec.cli.using import (
+    POPULAR,
+    Exclude,
+    Length,
+    ModelFile,
+    Only,
+    ProfileFile,
+    choice_of_items,
+    note_unknown,
+    opened,
+)
 from steadyrec.errors import SettingsError
 
 
@@ -23,19 +33,19 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Print each user's best unrated items, or those for a profile that training never saw."""
-
     trained, titles = opened(model), titles_in(items)
     from steadyrec.api.requests import separate
 
-    item_ids = trained.contents.item_ids
     asked = separate([*(users or ()), *(user or ())], trained.contents.user_ids)
-    among, without = separate(only, item_ids), separate(exclude, item_ids)
+    if asked == []:
+        raise SettingsError("The user's id is empty. Name a user, or leave it out for all users.")
+    choice = choice_of_items(trained, only, exclude)
     if profile is None:
-        table = trained.recommend(trained.users if asked is None else asked, n, only=among, exclude=without)
+        table = trained.recommend(trained.users if asked is None else asked, n, **choice)
     elif asked and len(asked) > 1:
         raise SettingsError("A profile is one person's ratings. Name one user with it, or none.")
     else:
-        table = trained.recommend_for(profile, n, user=asked[0] if asked else None, only=among, exclude=without)
+        table = trained.recommend_for(profile, n, user=asked[0] if asked else None, **choice)
     show(with_titles(table, titles), as_json)
 
     fallbacks = table.filter("fallback")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from steadyrec.cli.choices import Scheduler
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
@@ -27,7 +28,7 @@ def run(
         list[str] | None, typer.Option("--model", metavar="NAME", help="Run only this model. May be repeated.")
     ] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Run the experiments of a paper again, and draw its figures.
@@ -37,8 +38,8 @@ def run(
     """
     from steadyrec.experiments.papers.reproduction import find_paper, reproduce
     from steadyrec.files import check_writable
-    from steadyrec.report.folders import create
-    from steadyrec.report.papers import JOURNAL, LAYOUT, REPORT, save_reproduction
+    from steadyrec.report.folders import REPORT, create
+    from steadyrec.report.papers import JOURNAL, LAYOUT, save_reproduction
 
     chosen = find_paper(paper)
     if source.path and not source.path.exists():

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from steadyrec.cli.choices import Labels, Seed
+from steadyrec.cli.choices import Assignments, Labels, Seed, options_from
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
@@ -28,14 +28,18 @@ def run(
     detector: Annotated[
         str, typer.Option(metavar="NAME", help="The campaign scan, or a published detector such as pca or unrap.")
     ] = "scan",
+    option: Assignments = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Find suspicious campaigns and accounts, and print the campaigns."""
     from steadyrec.api.previous import Previous
     from steadyrec.api.scanning import scan
-    from steadyrec.report.page import counted
-    from steadyrec.report.scan import LAYOUT, REPORT, save_findings
+    from steadyrec.io.problems import counted
+    from steadyrec.io.sources import short_name
+    from steadyrec.registry import DETECTORS
+    from steadyrec.report.folders import REPORT
+    from steadyrec.report.scan import LAYOUT, save_findings
 
     earlier: Previous | Path | None = previous
     if output:
@@ -43,10 +47,10 @@ def run(
         if previous and previous.resolve() == output.resolve() and not (output / "campaigns.csv").exists():
             say(f"{output} holds no earlier scan yet, so everything is new.")
             earlier = Previous.nothing()
-    titles = titles_in(items)
-    found = scan(source.address, detector, labels=labels, previous=earlier, seed=seed, **source.options)
+    method, titles = DETECTORS.create(detector, **options_from(option)), titles_in(items)
+    found = scan(source.address, method, labels=labels, previous=earlier, seed=seed, **source.options)
     if output:
-        save_findings(found, output, items=items, source=source.path.name if source.path else source.name)
+        save_findings(found, output, items=titles, source=short_name(source.address))
 
     campaigns = with_titles(found.campaigns, titles)
     show(campaigns.select(name for name in _ON_SCREEN if name in campaigns.columns), as_json)

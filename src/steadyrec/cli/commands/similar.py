@@ -7,7 +7,7 @@ import typer
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.titles import Items, titles_in, with_titles
-from steadyrec.cli.using import POPULAR, Exclude, Length, ModelFile, Only, opened
+from steadyrec.cli.using import POPULAR, Exclude, Length, ModelFile, Only, choice_of_items, opened
 
 
 def run(
@@ -20,12 +20,8 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Print the items that the same people pick. Discounted ratings tie no items together."""
-
     trained, titles = opened(model), titles_in(items)
-    from steadyrec.api.requests import separate
-
-    ids = trained.contents.item_ids
-    table = trained.similar(item, n, only=separate(only, ids), exclude=separate(exclude, ids))
+    table = trained.similar(item, n, **choice_of_items(trained, only, exclude))
     show(with_titles(table, titles), as_json)
     if table["fallback"].any():
         say(f"The model does not know the item {item!r}: {POPULAR}.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from steadyrec.cli.choices import Defence, Labels, Seed, options_from
+from steadyrec.cli.choices import Assignments, Defence, Labels, Seed, options_from
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
@@ -25,14 +25,11 @@ def run(
     model: Annotated[
         str, typer.Option(metavar="NAME", help="The model. `steadyrec list` shows them all, with their options.")
     ] = "hardened",
-    option: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="One of the model's options. May be repeated."),
-    ] = None,
+    option: Assignments = None,
     defence: Defence = None,
     labels: Labels = None,
     weights: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The most that ratings may weigh: user, item, weight.")
+        str | None, typer.Option(metavar="FILE", help="The most that ratings may weigh: user, item, weight.")
     ] = None,
     items: Items = None,
     seed: Seed = 0,
@@ -43,8 +40,10 @@ def run(
     from steadyrec.api import fit
     from steadyrec.files import check_writable
     from steadyrec.registry import MODELS
+    from steadyrec.store import check_replaceable
 
     check_writable(output, source.path, labels, weights, items)
+    check_replaceable(output)
     recommender, titles = MODELS.create(model, **options_from(option)), titles_in(items)
     ratings = source.read()
     trained = fit(ratings, recommender, defence=defence, weights=weights, labels=labels, seed=seed, threads=threads)

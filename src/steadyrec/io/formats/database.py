@@ -10,7 +10,7 @@ import polars as pl
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.io import limits
 from steadyrec.io.formats.frames import Frame, frame_of
-from steadyrec.io.problems import gist
+from steadyrec.io.problems import UnclearError, gist
 
 _ROWS_PER_FETCH = 100_000
 _CONNECT_SECONDS = "10"
@@ -36,7 +36,7 @@ def run_query(address: str | Path, name: str, query: str | None) -> Frame:
     if re.match(r"\s*(https?|ftp|s3|gs|file)://", str(address)):
         raise DataError(f"Cannot read {name}: only local files and databases are read. Give the path of a copy.")
     if not query:
-        raise SettingsError(f"{name} is a database. Give --query, such as 'select * from ratings'.")
+        raise UnclearError(f"{name} is a database, not a file.", "Give --query, such as 'select * from ratings'.")
     try:
         import sqlalchemy
     except ImportError:
