@@ -1,4 +1,4 @@
-"""Output files that appear whole or not at all."""
+"""Users' paths, and output files that appear whole or not at all."""
 
 import os
 import shutil
@@ -7,19 +7,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from steadyrec.errors import OutputError
+from steadyrec.errors import OutputError, SettingsError
 
 PathLike = str | os.PathLike[str]
 
 
+def as_path(path: PathLike) -> Path:
+    """With ~ for the home folder, which a shell leaves as it is in quotes and in --output=~/report."""
+    if not isinstance(path, str | os.PathLike):
+        raise SettingsError(f"A path is needed, not a {type(path).__name__}.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises for a name like "~$a.xlsx")
+
+
 def check_writable(path: PathLike, *inputs: PathLike | None) -> None:
     """Refuse, before long work starts, an output that could not be written or that is one of the inputs."""
-    target = Path(path)
+    target, sources = as_path(path), [as_path(source) for source in inputs if source]
     if target.exists() and not target.is_file():
         raise OutputError(f"Cannot write {target}: it is a folder or a device, not a file.")
     if not target.parent.is_dir():
         raise OutputError(f"Cannot write {target}: the folder {target.parent} does not exist.")
-    if target.exists() and any(source and Path(source).exists() and target.samefile(source) for source in inputs):
+    if target.exists() and any(source.exists() and target.samefile(source) for source in sources):
         raise OutputError(f"Cannot write {target}: it is also an input. Choose another name.")
 
 
@@ -27,7 +34,7 @@ def check_writable(path: PathLike, *inputs: PathLike | None) -> None:
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a draft path to write to. It takes the place of `path` only if the block succeeds."""
     check_writable(path)
-    target = Path(path).resolve()
+    target = as_path(path).resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.draft")
     try:
         yield draft

@@ -145,3 +145,17 @@ def test_scan_with_piped_titles_and_a_latin_1_file_name(site, tmp_path):
     done = steadyrec("scan", path, "-o", tmp_path / "out", "--items", "-", input=f"item,title\n{site[1]},Piped\n")
     assert done.returncode == 0, done.stderr
     assert all(text in (tmp_path / "out/report.html").read_text() for text in ("Piped", "caf?.csv"))
+
+
+def test_a_tilde_is_the_home_folder_in_outputs_as_in_inputs(site, tmp_path, monkeypatch):
+    (tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    model = sr.fit(site[0], "baseline", defence="scan")
+    model.save("~/m")
+    assert sr.load("~/m").name == "baseline"
+    sr.save_findings(model.findings, "~/findings")
+    done = steadyrec("scan", site[0], "--output=~/findings", "--previous=~/findings")
+    assert "(0 new)" in done.stderr
+    assert [each.name for each in tmp_path.iterdir()] == ["home"]
+    assert "also an input" in steadyrec("train", site[0], "--output=~/m", "--labels=~/m").stderr

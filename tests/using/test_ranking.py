@@ -1,6 +1,7 @@
 """Top-N skips most of the catalogue. It must still equal scoring all of it."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
@@ -150,3 +151,14 @@ def test_fresh_ratings_join_a_known_users_for_one_call(name):
 def test_a_bad_profile_is_refused(profile, cause):
     with pytest.raises(sr.DataError, match=cause):
         fitted().recommend_for(profile)
+
+
+def test_an_id_in_bytes_is_its_text():
+    model = fitted()
+    for asked in (b"1", [b"1"], np.array([b"1"])):
+        assert model.recommend(asked, exclude=b"12").equals(model.recommend(1, exclude=12))
+    assert model.recommend_for({b"2": 5}, user=b"1").equals(model.recommend_for({2: 5}, user=1))
+
+
+def test_a_row_of_a_pandas_pivot_is_a_profile():
+    assert fitted().recommend_for(pd.Series({1: 5, 2: None, 3: 1})).equals(fitted().recommend_for({1: 5, 3: 1}))

@@ -108,7 +108,7 @@ class Model:
         """
         table = self._lists(Shelf(self.lookup, n, only, exclude), self._person(user, profile), np.zeros(1, np.int64))
         ids = self.contents.user_ids
-        asked = ids.labels.clear(1) if user is None else id_column([user], ids)
+        asked = ids.labels.clear(1) if user is None else id_column(listed(user), ids)
         return table.replace_column(0, asked.gather(table["asker"]).alias("user"))
 
     def explain(self, user: Id, item: Id, n: int = 5) -> pl.DataFrame:

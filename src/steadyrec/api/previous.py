@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from steadyrec.errors import DataError
-from steadyrec.files import PathLike
+from steadyrec.files import PathLike, as_path
 from steadyrec.io.writing import csv_text
 
 
@@ -30,8 +30,8 @@ class Previous:
 
     @classmethod
     def read(cls, folder: PathLike) -> "Previous":
-        members = _read(Path(folder, "members.csv"), ["campaign", "user"])
-        accounts = _read(Path(folder, "accounts.csv"), ["user", "flagged"])
+        members = _read(as_path(folder) / "members.csv", ["campaign", "user"])
+        accounts = _read(as_path(folder) / "accounts.csv", ["user", "flagged"])
         return cls(members, accounts.filter(pl.col("flagged").str.to_lowercase() == "true").select("user"))
 
     def lacks_campaign(self, table: pl.DataFrame) -> pl.Series:

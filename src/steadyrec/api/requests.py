@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import polars as pl
@@ -17,11 +17,18 @@ Profile: TypeAlias = Mapping[Any, float] | Source
 
 
 def listed(ids: OneOrMany) -> list[Any]:
-    if isinstance(ids, np.ndarray | pl.Series) and len(ids.shape) == 1:
-        return ids.tolist() if isinstance(ids, np.ndarray) else ids.to_list()
     if len(getattr(ids, "shape", ())) > 1:
         raise DataError("Ids must be one id or a flat sequence of them, not a table.")
-    return [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
+    if isinstance(ids, np.ndarray | pl.Series) and len(ids.shape) == 1:
+        each = ids.tolist() if isinstance(ids, np.ndarray) else ids.to_list()
+    else:
+        each = [ids] if isinstance(ids, str | bytes) or not isinstance(ids, Iterable) else list(ids)
+    return list(map(_decoded, each)) if each and isinstance(each[0], bytes) else each
+
+
+def _decoded(asked: Any) -> Any:
+    """Redis and some database drivers give ids as bytes."""
+    return asked.decode(errors="replace") if isinstance(asked, bytes) else asked
 
 
 def separate(typed: Sequence[str] | None, ids: Ids) -> list[str] | None:
@@ -34,9 +41,9 @@ def separate(typed: Sequence[str] | None, ids: Ids) -> list[str] | None:
 
 
 def one_id(asked: Id, noun: str) -> Id:
-    if isinstance(asked, Iterable) and not isinstance(asked, str):
+    if isinstance(asked, Iterable) and not isinstance(asked, str | bytes):
         raise DataError(f"Name one {noun}, not a {type(asked).__name__} of them.")
-    return asked
+    return cast(Id, _decoded(asked))
 
 
 def id_column(asked: list[Any], ids: Ids) -> pl.Series:
@@ -60,6 +67,8 @@ def checked_length(n: int) -> int:
 
 def profile_ratings(profile: Profile, scale: Scale) -> tuple[list[Any], list[float]]:
     """A profile's items, and their ratings, which lie within the scale."""
+    if getattr(profile, "ndim", 0) == 1 and hasattr(profile, "dropna"):  # a pandas row, with the items as its index
+        profile = profile.dropna().to_dict()
     if not isinstance(profile, Mapping):
         if not isinstance(profile, str | PathLike) and not hasattr(profile, "columns"):
             raise DataError("A profile is a dict from item to rating, or a file or table of items and ratings.")
@@ -75,4 +84,4 @@ def profile_ratings(profile: Profile, scale: Scale) -> tuple[list[Any], list[flo
             raise DataError(
                 f"The profile rates item {item!r} {value:g}, outside the model's scale of {low:g} to {high:g}."
             )
-    return list(profile), values
+    return listed(profile), values

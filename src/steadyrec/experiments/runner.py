@@ -8,7 +8,6 @@ with Runner(split, scheduler=None, resume="out/progress.jsonl") as runner:
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 from steadyrec import progress
@@ -16,7 +15,7 @@ from steadyrec.errors import SettingsError
 from steadyrec.experiments.cells import Outcome, Work, Workers, attempt
 from steadyrec.experiments.fingerprints import code_version, fingerprint, library_versions
 from steadyrec.experiments.journal import Journal
-from steadyrec.files import PathLike
+from steadyrec.files import PathLike, as_path
 from steadyrec.kernels.threads import thread_count
 
 __all__ = ["Outcome", "Runner"]
@@ -41,7 +40,7 @@ class Runner(Generic[Data]):
         self, data: Data, scheduler: str | None = None, resume: PathLike | None = None, isolated: bool = False
     ) -> None:
         self._data, self._scheduler, self._isolated = data, scheduler, isolated
-        self._journal = None if resume is None else Journal(Path(resume))
+        self._journal = None if resume is None else Journal(as_path(resume))
         self._workers: Workers | None = None
         self._seconds_here: list[float] = []
         self.resumed = 0

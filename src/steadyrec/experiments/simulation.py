@@ -16,7 +16,7 @@ from steadyrec.attacks.harness import Attacked, inject
 from steadyrec.attacks.targets import choose_targets
 from steadyrec.errors import OutputError, SettingsError
 from steadyrec.experiments.importing import imported, is_import_path
-from steadyrec.files import PathLike, check_writable, replacing
+from steadyrec.files import PathLike, as_path, check_writable, replacing
 from steadyrec.io import Source, read_ratings
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.writing import csv_text
@@ -101,7 +101,7 @@ def find_targets(ratings: Ratings, targets: Id | Iterable[Id] | None) -> Ints:
 def output_paths(path: PathLike, labels: PathLike | None, *inputs: PathLike | None) -> tuple[Path, Path]:
     """Where the ratings and the labels go, once it is sure that both can be written."""
     check_writable(path, *inputs)
-    paths = Path(path), Path(path).with_suffix(".labels.csv") if labels is None else Path(labels)
+    paths = as_path(path), as_path(path).with_suffix(".labels.csv") if labels is None else as_path(labels)
     check_writable(paths[1], *inputs)
     if paths[0].resolve() == paths[1].resolve():
         raise OutputError(f"Cannot write both the ratings and the labels to {path}.")

@@ -19,7 +19,7 @@ from typing import IO, Any, Protocol, TypeAlias
 import polars as pl
 
 from steadyrec.errors import DataError, SettingsError
-from steadyrec.files import PathLike
+from steadyrec.files import PathLike, as_path
 from steadyrec.io import limits
 from steadyrec.io.formats import database, workbook
 from steadyrec.io.formats.delimited import Delimited
@@ -75,7 +75,7 @@ def file_of(address: str, member: str | None = None) -> Path | None:
     if database.is_address(address):
         sqlite = re.match(r"sqlite[+\w]*:///([^?]+)", address.strip())
         return Path(sqlite[1]) if sqlite else None
-    path = _expanded(address)
+    path = as_path(address)
     with suppress(OSError, DataError):  # reading will tell
         if path.is_dir():
             return path / _member(_data_files(path), address, RATINGS, member)
@@ -111,7 +111,7 @@ class _Opener:
         if isinstance(source, str) and not source:  # as a path, it would be the working folder
             raise DataError(f"The name of the file of {self._layout.content} is empty.")
         if isinstance(source, str | os.PathLike):
-            return self._path(_expanded(source), name)
+            return self._path(as_path(source), name)
         if isinstance(source, io.IOBase):
             return self._file(self._copied(source, name), name)
         return [open_frame(source, name, self._options.wide)]
@@ -183,10 +183,6 @@ class _Opener:
             limits.check_unpacked(name, copy.tell(), packed)
         copy.flush()
         return copy
-
-
-def _expanded(path: PathLike) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises for a name like "~$a.xlsx")
 
 
 def _data_files(folder: Path) -> list[str]:

@@ -9,7 +9,7 @@ from steadyrec.experiments.audit import goals, trials
 from steadyrec.experiments.audit.auditing import Audit
 from steadyrec.experiments.audit.settings import AuditSettings
 from steadyrec.experiments.fingerprints import fingerprint
-from steadyrec.files import PathLike
+from steadyrec.files import PathLike, as_path
 from steadyrec.io import Source, read_ratings, read_titles
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.sources import short_name
@@ -40,7 +40,7 @@ class AuditReport(Audit):
 
     def save(self, output: PathLike) -> Path:
         """Write everything into the folder `output`, and return the report's path. All files change, or none."""
-        folder = Path(output)
+        folder = as_path(output)
         texts = {f"{name}.csv": csv_text(titled(getattr(self, name), self.titles)) for name in _TABLES}
         texts |= {_SETTINGS: audit_recipe.toml(self.settings), REPORT: self._page()}
         _LAYOUT.write(folder, texts)
@@ -87,7 +87,7 @@ def audit(
     """
     reading = ReadOptions.taken_from(options)
     settings = AuditSettings.of(config, {"models": models, **options})
-    folder = None if output is None else Path(output)
+    folder = None if output is None else as_path(output)
     if folder:
         _LAYOUT.check(folder, *(path for path in (ratings, items) if isinstance(path, str | Path)))
     titles = None if items is None else read_titles(items)

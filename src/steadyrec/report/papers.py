@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from steadyrec.experiments.papers.reproduction import COLUMNS, Reproduction
-from steadyrec.files import PathLike
+from steadyrec.files import PathLike, as_path
 from steadyrec.io.writing import csv_text
 from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render
@@ -15,7 +15,7 @@ LAYOUT = Layout("reproduction", (REPORT, RESULTS), RESULTS, ",".join(COLUMNS).en
 
 def save_reproduction(found: Reproduction, output: PathLike) -> Path:
     """Write report.html and results.csv into the folder `output`, and return the report's path."""
-    folder = Path(output)
+    folder = as_path(output)
     page = render("papers.html", found=found, paper=found.paper, sections=list(SECTIONS[found.paper.year](found)))
     LAYOUT.write(folder, {REPORT: page, RESULTS: csv_text(found.results)})
     return folder / REPORT

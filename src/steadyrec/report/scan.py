@@ -10,7 +10,7 @@ import polars as pl
 from steadyrec.api.campaigns import NEW_FOR_DAYS
 from steadyrec.api.evidence import MEANINGS
 from steadyrec.api.findings import TABLES, Findings
-from steadyrec.files import PathLike
+from steadyrec.files import PathLike, as_path
 from steadyrec.io import Source, read_titles
 from steadyrec.io.titling import titled
 from steadyrec.io.writing import csv_text
@@ -33,7 +33,7 @@ def save_findings(found: Findings, output: PathLike, *, items: Source | None = N
     `items` is a file or table of titles, and `source` names the ratings on the page.
     No file is replaced until all are written.
     """
-    folder = Path(output)
+    folder = as_path(output)
     LAYOUT.check(folder, items if isinstance(items, str | Path) else None)
     titles = None if items is None else read_titles(items)
     tables = {name: titled(getattr(found, name), titles if name in _TITLED else None) for name in TABLES}

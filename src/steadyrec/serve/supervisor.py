@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from steadyrec.errors import ModelFileError, SettingsError
-from steadyrec.files import PathLike
+from steadyrec.files import PathLike, as_path
 from steadyrec.progress import notes
 from steadyrec.serve.address import api_key, listen, url_of
 from steadyrec.serve.process import WorkerProcess
@@ -45,7 +45,7 @@ def serve(model: PathLike, *, host: str = "127.0.0.1", port: int = 8000, workers
         briefings = [
             Briefing(str(model), key, listener.fileno(), counters.fileno(), k, workers) for k in range(workers)
         ]
-        crew = _Crew(Path(model), briefings)
+        crew = _Crew(as_path(model), briefings)
         cleanup.callback(crew.stop)
         cleanup.callback(listener.close)
         crew.start()

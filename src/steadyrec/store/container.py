@@ -6,7 +6,6 @@ import os
 import re
 import stat
 import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from steadyrec.arrays import NamedArrays
 from steadyrec.errors import ModelFileError, OutputError
-from steadyrec.files import PathLike, replacing
+from steadyrec.files import PathLike, as_path, replacing
 
 FORMAT_VERSION = 1
 _VERSION_KEY = "steadyrec_format"
@@ -30,7 +29,8 @@ Bytes = NDArray[np.uint8]
 
 def check_replaceable(path: PathLike) -> None:
     """Refuse to replace a table with a model, as `train new.csv -o ratings.csv` would."""
-    if re.search(_TABLE_NAME, os.fspath(path)) and Path(path).is_file() and Path(path).stat().st_size:
+    target = as_path(path)
+    if re.search(_TABLE_NAME, target.name) and target.is_file() and target.stat().st_size:
         try:
             read(path)
         except ModelFileError:
@@ -61,9 +61,9 @@ def write(path: PathLike, description: str, arrays: NamedArrays) -> None:
 def read(path: PathLike) -> Bytes:
     """A copy of the file's bytes. Mapping them would crash the process if someone truncated the file."""
     try:
-        if not stat.S_ISREG(Path(path).stat().st_mode):
+        if not stat.S_ISREG(as_path(path).stat().st_mode):
             raise ModelFileError("it is a folder or a device, not a file")
-        with Path(path).open("rb") as file:
+        with as_path(path).open("rb") as file:
             _header(file.read(_LENGTH_BYTES + _MOST_HEADER_BYTES))  # refuse a huge foreign file unread
             file.seek(0)
             content = np.empty(os.fstat(file.fileno()).st_size, np.uint8)

@@ -37,14 +37,14 @@ def run(
     data from https://grouplens.org/datasets/movielens/ and give its zip, its folder or its ratings file as FILE.
     """
     from steadyrec.experiments.papers.reproduction import find_paper, reproduce
-    from steadyrec.files import check_writable
+    from steadyrec.files import as_path, check_writable
     from steadyrec.report.folders import REPORT, create
     from steadyrec.report.papers import JOURNAL, LAYOUT, save_reproduction
 
     chosen = find_paper(paper)
     if source.path and not source.path.exists():
         raise DataError(f"{source.name} does not exist. The {chosen.year} paper uses {chosen.data}: {chosen.address}")
-    output = output or Path(f"reproduce-{chosen.year}")
+    output = as_path(output or f"reproduce-{chosen.year}")
     LAYOUT.check(output, source.path)
     create(output)
     check_writable(output / JOURNAL, source.path)

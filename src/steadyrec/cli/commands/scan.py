@@ -35,6 +35,7 @@ def run(
     """Find suspicious campaigns and accounts, and print the campaigns."""
     from steadyrec.api.previous import Previous
     from steadyrec.api.scanning import scan
+    from steadyrec.files import as_path
     from steadyrec.io.problems import counted
     from steadyrec.io.sources import short_name
     from steadyrec.registry import DETECTORS
@@ -43,8 +44,9 @@ def run(
 
     earlier: Previous | Path | None = previous
     if output:
+        output = as_path(output)
         LAYOUT.check(output, source.path, labels, items)
-        if previous and previous.resolve() == output.resolve() and not (output / "campaigns.csv").exists():
+        if previous and as_path(previous).resolve() == output.resolve() and not (output / "campaigns.csv").exists():
             say(f"{output} holds no earlier scan yet, so everything is new.")
             earlier = Previous.nothing()
     method, titles = DETECTORS.create(detector, **options_from(option)), titles_in(items)

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, P
 
 from steadyrec.attacks.base import Percentable, Share
 from steadyrec.errors import SettingsError
-from steadyrec.files import PathLike
+from steadyrec.files import PathLike, as_path
 from steadyrec.ratings import id_text
 from steadyrec.settings import Settings
 
@@ -57,7 +57,7 @@ class AuditSettings(Settings):
     def of(cls, config: PathLike | None, options: Mapping[str, Any]) -> Self:
         """From a TOML file, and options that override it. None means "not given"."""
         given = {name: value for name, value in options.items() if value is not None}
-        return cls(**({} if config is None else _read_toml(Path(config))) | given)
+        return cls(**({} if config is None else _read_toml(as_path(config))) | given)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
