@@ -4,6 +4,7 @@ from itertools import product
 from math import comb, factorial, log, perm
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,7 +21,8 @@ from steadyrec.kernels.coherence import belonging, sum_profiles
 from steadyrec.kernels.partners import count_partners
 from steadyrec.kernels.surprise import logit, surprise, vote_surprise
 from steadyrec.kernels.tallies import sum_turns
-from steadyrec.kernels.twins import closest_twin
+from steadyrec.kernels.twins import closest_twins, overlaps
+from steadyrec.ratings import Ratings
 from steadyrec.ratings.synthetic import generate
 
 SMALL = generate(users=40, items=60, ratings=400)
@@ -104,7 +106,7 @@ def test_partners_are_the_surprising_pairs():
 
 def test_the_closest_twin_is_the_most_surprising_match_on_rare_items():
     found, raters = np.zeros(40), SMALL.item_counts
-    closest_twin(0, 40, *PROFILES, *AUDIENCES, 5, 20, found)
+    closest_twins(0, 40, *PROFILES, *AUDIENCES, 5, 20, found, np.full(40, -1))
     for user, votes in enumerate(VOTES):
         probes, best = sorted((item for item in votes if 1 < raters[item] <= 20), key=lambda item: raters[item])[:5], 0
         for other in (other for other in VOTES if other is not votes):
@@ -112,6 +114,24 @@ def test_the_closest_twin_is_the_most_surprising_match_on_rare_items():
             rarity = sum(log(len(SMALL) / (len(other) * count)) for count in alike)
             best = max(best, rarity - log(comb(len(probes), len(alike)))) if len(alike) > 1 else best
         assert found[user] == pytest.approx(best, abs=1e-4)
+
+
+def test_a_copy_with_other_votes_is_its_originals_twin():
+    original = int(SMALL.user_counts.argmax())
+    frame = SMALL.to_frame().cast({"user": pl.String})
+    copy = frame.filter(SMALL.users == original).with_columns(user=pl.lit("copy"), rating=6 - pl.col("rating"))
+    both, twins = Ratings.from_frame(pl.concat([frame, copy])), np.full(41, -1)
+    closest_twins(0, 41, *both.by_user.rows, *both.by_item.rows, 12, 400, np.zeros(41), twins)
+    pair = both.user_ids.find(["copy", str(SMALL.user_ids.labels[original])])
+    assert twins[pair].tolist() == pair[::-1].tolist()
+
+
+def test_overlap_is_the_weighted_share_of_items_in_common():
+    twins, weights, found = rng.integers(-1, 40, 40), rng.random(60, np.float32), np.zeros(40)
+    overlaps(0, 40, *PROFILES[:2], twins, weights, 2.0, found)
+    for votes, twin, overlap in zip(VOTES, twins, found, strict=True):
+        both, either = (weights[list(items)].sum() for items in (votes.keys() & VOTES[twin], votes | VOTES[twin]))
+        assert overlap == pytest.approx((twin >= 0) * both / (either + 2), abs=1e-5)
 
 
 def test_raters_of_one_day_share_their_turn():

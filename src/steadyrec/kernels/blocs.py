@@ -9,8 +9,6 @@ from steadyrec.kernels.tallies import block, foresee
 
 # A group that holds more of the raters than this has nobody left to be compared with.
 _MOST_WITH_CONTRAST = 0.8
-# Groups that real people often fill have no more credit than this.
-_MOST_CREDIT_OF_REAL = 5.0
 # A site has too few hits to learn how they differ, so the variance of their ballots grows by up to this much.
 _DOUBT_OF_HITS, _HIT_RATERS = 0.8, 10_000
 _LEAST_SPIKE, _FEWEST_DISSENTERS = 0.3, 10
@@ -53,19 +51,20 @@ def tabulate(
 @kernel
 def search_blocs(
     places: Ints,
+    shares: Floats,
+    habits: Floats,
+    ballots: Ints,
+    ballot_costs: Floats,
+    usual: Floats,
     items: Ints,
     starts: Ints,
     users: Ints,
     levels: Ints,
     bins: Ints,
     live: Flags,
-    shares: Floats,
-    habits: Floats,
-    ballots: Ints,
-    ballot_costs: Floats,
-    usual: Floats,
     groups: Ints,
     group_limits: Floats,
+    unreal: Flags,
     audiences: Floats,
     spreads: Floats,
     drift: float,
@@ -77,6 +76,7 @@ def search_blocs(
 
     A group is (trait, first bin, stop bin), with limits (cost, most credit for size); a ballot is (first level, stop
     level). `usual` holds each item's prior (hits, misses) for each ballot, and `audiences` each group's log odds.
+    Real people rarely fill an `unreal` group, so it needs no other raters to be compared with.
     """
     n_levels, n_bins = shares.shape[1], groups[0, 2]
     tables = np.empty((2, bins.shape[1], n_bins + 1, n_levels + 1))
@@ -89,7 +89,6 @@ def search_blocs(
         for group in range(len(groups)):
             trait, low, high = groups[group, 0], groups[group, 1], groups[group, 2]
             size, credit = cast[trait, high, n_levels] - cast[trait, low, n_levels], -1.0
-            suspect = group_limits[group, 1] > _MOST_CREDIT_OF_REAL
             for ballot in range(len(ballots)):
                 first, stop = ballots[ballot, 0], ballots[ballot, 1]
                 hits = block(cast, trait, low, high, first, stop)
@@ -98,7 +97,7 @@ def search_blocs(
                 usual_misses = usual[k, ballot, 1] + raters - size - others
                 if not stands_out(hits, size, usual_hits, usual_misses):
                     continue
-                if size > _MOST_WITH_CONTRAST * raters and not suspect and not _spike(hits, size, stop - first):
+                if size > _MOST_WITH_CONTRAST * raters and not unreal[group] and not _spike(hits, size, stop - first):
                     continue
                 habit, group_drift = 0.0, 0.0
                 if size < raters:

@@ -13,6 +13,11 @@ from steadyrec.kernels.tallies import block, foresee
 @kernel
 def search_bursts(
     places: Ints,
+    shares: Floats,
+    habits: Floats,
+    ballots: Ints,
+    ballot_costs: Floats,
+    usual: Floats,
     items: Ints,
     starts: Ints,
     days: Ints,
@@ -23,11 +28,6 @@ def search_bursts(
     thin_shares: Floats,
     traffic: Floats,
     widths: Ints,
-    shares: Floats,
-    habits: Floats,
-    ballots: Ints,
-    ballot_costs: Floats,
-    usual: Floats,
     cost: float,
     spread: float,
     most_credit: float,

@@ -6,7 +6,6 @@ from steadyrec.arrays import Flags, Floats, Ints, starts_of
 from steadyrec.detectors.scan.site import Lead, Site
 from steadyrec.detectors.scan.votes import Foretold
 from steadyrec.kernels.bursts import search_bursts
-from steadyrec.kernels.threads import over_range
 
 _WIDTHS_IN_DAYS = np.array([2, 6, 15, 45])
 # Opinion of an item changes honestly too: this is the variance of a window's log odds of a ballot.
@@ -18,7 +17,6 @@ _MOST_CREDIT = 7.0
 _COST = 0.5
 # A rating is thin if it is in this lowest share of the site's by either trait.
 _THIN_SHARES = {"belonging": 0.5, "originality": 0.12}
-_PLACES_PER_JOB = 256
 
 
 class Bursts:
@@ -40,16 +38,8 @@ class Bursts:
         ledger, votes = self._site.ledger, self._site.votes
         entries = (ledger.items, ledger.starts, self._days, ledger.users, ledger.votes, live, self._thin)
         windows = (self._thin_shares, self._traffic, _WIDTHS_IN_DAYS)
-        found = np.zeros((len(places), 6))
-
-        def search_some(first: int, stop: int) -> None:
-            some = slice(first, stop)
-            null = (foretold.shares[some], votes.habits, votes.ballots, votes.costs, foretold.usual[some])
-            given = (places[some], *entries, *windows, *null, _COST, _SPREAD, _MOST_CREDIT, _DRIFT)
-            search_bursts(*given, found[some])
-
-        over_range(search_some, len(places), _PLACES_PER_JOB)
-        return found
+        limits = (_COST, _SPREAD, _MOST_CREDIT, _DRIFT)
+        return votes.search(search_bursts, places, foretold, (*entries, *windows, *limits), columns=6)
 
     def lead(self, place: int, found: Floats) -> Lead:
         first, stop, ballot, only_thin = map(int, found[1:5])

@@ -8,6 +8,8 @@ import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.detectors.base import Sign
+from steadyrec.detectors.scan.communities import is_community
+from steadyrec.detectors.scan.ledger import Ledger
 from steadyrec.detectors.scan.members import membership
 from steadyrec.detectors.scan.site import Lead, Site
 from steadyrec.detectors.scan.votes import Foretold
@@ -21,7 +23,8 @@ _ALARMS_PER_ITEM, _MOST_ALARMS = 0.002, 3
 # A loud campaign can hide a quiet one, so an item is searched again without it.
 _MOST_CAMPAIGNS_PER_ITEM = 3
 _FEWEST_MEMBERS = 3
-_LEFTOVER_COST = 3.0
+# The smaller side of a contrast always stands out more, so past this strength only what each side leaves behind counts.
+_AMPLE_STRENGTH, _LEFTOVER_COST = 2.0, 3.0
 # A campaign makes its item's honest raters look like strangers to it, so a flood among them needs this much more.
 _FLOOD_AFTER_CASE = 2.5
 # So many imagined votes make any number of real ones unsurprising.
@@ -47,6 +50,11 @@ class Case:
     accuses: bool = True
     """Whether it alone counts against its accounts. If not, it takes a second case to accuse one."""
 
+    def others_mean(self, ledger: Ledger) -> float:
+        """Of the item's other votes, and one in the middle of the scale."""
+        values, honest = ledger.ratings.values[ledger.rows[ledger.entries(self.place)]], 1 - self.chance
+        return float((values @ honest + sum(ledger.ratings.scale) / 2) / (honest.sum() + 1))
+
 
 def threshold(evidence: Floats) -> float:
     """Honest items' evidence has an exponential tail. Fit it to the bulk of this site's items, and follow it out."""
@@ -54,6 +62,11 @@ def threshold(evidence: Floats) -> float:
     alarms = min(_ALARMS_PER_ITEM, _MOST_ALARMS / len(evidence))
     reach = upper + (tail - upper) / np.log(0.1 / 0.02) * np.log(0.1 / alarms)
     return float(np.clip(reach, _LEAST_THRESHOLD, _MOST_THRESHOLD))
+
+
+def _outlining(strengths: Mapping[Sign, float]) -> Sign:
+    """The strongest sign that fired, but votes outline a campaign better than size does."""
+    return max(strengths, key=lambda sign: (strengths[sign] >= 1, sign != "flood", strengths[sign]))
 
 
 @dataclass
@@ -91,7 +104,7 @@ class Docket:
 
     def _note_known_accounts(self, place: int, strength: float) -> None:
         ledger = self.site.ledger
-        sign = max(self._first, key=lambda sign: self._first[sign][place, 0] / self._thresholds[sign])
+        sign = _outlining(self._strengths({sign: found[[place]] for sign, found in self._first.items()}))
         lead, entries = self.searches[sign].lead(place, self._first[sign][place]), ledger.entries(place)
         sizes = self._case_sizes[ledger.users[entries]]
         voting = sizes > 0
@@ -103,7 +116,8 @@ class Docket:
         # The known accounts show what their accomplices look like, though those alone would be too few to notice.
         self._live[entries] = voting | (sizes == 0)
         chance = membership(self.site, place, lead._replace(group=voting), self._live)
-        self._accept(Case(place, np.maximum(chance, voting), (sign,), strength, lead.ballot, accuses=False))
+        chance = np.maximum(chance, voting)
+        self._accept(Case(place, chance, (sign,), strength, lead.ballot, accuses=chance.sum() > 3 * voting.sum()))
 
     def _accept(self, case: Case) -> None:
         members = self.site.ledger.users[self.site.ledger.entries(case.place)][case.chance > 0.5]
@@ -119,7 +133,9 @@ class Docket:
             return False
         # A contrast has two sides. The campaign is the one without which the item looks ordinary, whatever its size.
         if case.ballot is not None and (rival := self._case(place, besides=case.ballot)):
-            case = max(case, rival, key=lambda each: each.strength - _LEFTOVER_COST * self._leftover(each))
+            case = max(case, rival, key=self._merit)
+        if is_community(self.site, place, case.chance, case.strength):
+            return False
         self._accept(case)
         return True
 
@@ -131,8 +147,7 @@ class Docket:
         signs = sorted((sign for sign in found if strengths[sign] >= 1), key=lambda sign: -strengths[sign])
         if not signs:
             return None
-        # Votes outline a campaign better than size does.
-        best = next((sign for sign in signs if sign != "flood"), signs[0])
+        best = _outlining(strengths)
         lead = self.searches[best].lead(place, found[best][0])
         if lead.window is None and strengths.get("burst", 0) >= 0.5:
             lead = lead._replace(window=self.searches["burst"].lead(place, found["burst"][0]).window)
@@ -140,11 +155,11 @@ class Docket:
         enough = np.count_nonzero(chance > 0.5) >= _FEWEST_MEMBERS
         return Case(place, chance, tuple(signs), strengths[signs[0]], lead.ballot) if enough else None
 
-    def _leftover(self, case: Case) -> float:
-        """The strength of what is still found on the item without the case's members."""
+    def _merit(self, case: Case) -> float:
+        """Its strength, less that of what is still found on the item without its members."""
         entries = self.site.ledger.entries(case.place)
         before = self._live[entries].copy()
         self._live[entries] &= case.chance <= 0.5
         strengths = self._strengths(self._search(np.array([case.place])))
         self._live[entries] = before
-        return max(strengths.values())
+        return min(case.strength, _AMPLE_STRENGTH) - _LEFTOVER_COST * max(strengths.values())

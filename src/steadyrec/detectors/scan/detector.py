@@ -1,19 +1,20 @@
 """The scan as a detector."""
 
-from typing import ClassVar
+from typing import ClassVar, get_args
 
 import numpy as np
 
 from steadyrec import progress
-from steadyrec.detectors.base import Detection, Detector, Sign
+from steadyrec.detectors.base import Detection, Detector, Direction, Sign
 from steadyrec.detectors.scan.audiences import AudienceNull
 from steadyrec.detectors.scan.background import background, background_chance
+from steadyrec.detectors.scan.blame import Blame
 from steadyrec.detectors.scan.blocs import Blocs
 from steadyrec.detectors.scan.bursts import Bursts
+from steadyrec.detectors.scan.campaigns import campaign_of, campaigns_of_rings, linked, merged
 from steadyrec.detectors.scan.cases import Case, Docket, Search
 from steadyrec.detectors.scan.floods import Floods
 from steadyrec.detectors.scan.ledger import Ledger
-from steadyrec.detectors.scan.outcome import Outcome
 from steadyrec.detectors.scan.rings import ring_signs
 from steadyrec.detectors.scan.site import Site
 from steadyrec.detectors.scan.traits import Traits
@@ -36,17 +37,20 @@ class Scan(Detector):
             advance(1)
             traits = Traits.of(ledger, seed)
             advance(1)
-            outcome = Outcome(ledger)
+            blame, campaigns = Blame(ledger), []
             for case in _cases(ledger, traits):
-                outcome.add_case(case)
+                blame.add_case(case)
+                campaigns.append(campaign_of(case, ledger))
             advance(1)
-            for push in (True, False):
-                if signs := ring_signs(ratings, ledger.levels, push):
-                    outcome.add_rings(signs, push)
+            for direction in get_args(Direction):
+                if signs := ring_signs(ratings, ledger.levels, push=direction == "push"):
+                    blame.add_rings(signs)
+                    campaigns.extend(campaigns_of_rings(signs, ratings, direction))
             mild = background(ledger)
             advance(1)
-            features = np.column_stack([*traits.of_users.values(), *mild.values()])
-            return outcome.detection(background_chance(mild), features)
+        scores = blame.scores(background_chance(mild))
+        features = np.column_stack([*traits.of_users.values(), *mild.values(), *blame.features()])
+        return Detection(scores, scores > 0.5, blame.weights(), *linked(merged(campaigns), ratings), features)
 
 
 def _cases(ledger: Ledger, traits: Traits) -> list[Case]:

@@ -5,18 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.detectors.scan.common_items import CommonItems
 from steadyrec.detectors.scan.levels import STAR
 from steadyrec.detectors.scan.likeness import likeness, zones_of
 from steadyrec.detectors.scan.site import Lead, Site
 from steadyrec.kernels.logistic import sigmoid
 
-_ROUNDS = 8
-# The gate's intercept is free. Its slope is Normal(0.8, 0.5^2): likeness is a log ratio already, if a rough one.
-_GATE_PRIOR, _GATE_PRECISION = np.array([0.0, 0.8]), np.array([0.05, 4.0])
+_ROUNDS = 6
+# The gate's intercept is free. Its slope is Normal(1, 0.1): likeness is a log ratio already, if a rough one.
+_GATE_PRIOR, _GATE_PRECISION = np.array([0.0, 1.0]), np.array([0.05, 10.0])
 # The first chance of those outside the lead's outline, so that the campaign can grow to take them in.
 _FOOTHOLD = 0.05
 # Beyond this multiple of the outline, what the gate would learn is a difference of taste, not the campaign.
 _MOST_GROWTH = 1.7
+# A level on which a large campaign seems to cast a few votes, up to this times the root of its size, has honest ones.
+_STRAY_VOTES = 0.1
 
 
 class _Ballot(NamedTuple):
@@ -45,12 +48,13 @@ def membership(site: Site, place: int, lead: Lead, live: Flags) -> Floats:
         ballot = _Ballot(levels, site.votes.foretell(np.array([place]), live).usual[0, lead.ballot])
     chance = _outline(lead.group[present], ballot.levels[votes], ballot.usual, lead.odds)
     most = _MOST_GROWTH * chance.sum()
+    common = CommonItems.of(ledger.ratings, ledger.items[place], ledger.users[entries][present], chance)
     nearby = np.abs(places[:, None] - places[ballot.levels]).min(axis=1) <= STAR
     chance = np.maximum(chance, _FOOTHOLD * nearby[votes])
 
     gate = np.array([np.log(chance.sum() / (1 - chance).sum()), _GATE_PRIOR[1]])
     for _ in range(_ROUNDS):
-        features = np.column_stack([np.ones(len(votes)), likeness(traits, zones, chance)])
+        features = np.column_stack([np.ones(len(votes)), likeness(traits, zones, chance) + common.likeness(chance)])
         votes_say = np.zeros(len(places))
         if lead.ballot is not None:  # a flood votes as anybody does, so its votes have nothing to teach
             campaign, honest = _vote_shares(votes, chance, ballot)
@@ -79,6 +83,7 @@ def _outline(group: Flags, hits: Flags, usual: Floats, group_odds: float) -> Flo
 
 def _vote_shares(votes: Ints, chance: Floats, ballot: _Ballot) -> tuple[Floats, Floats]:
     campaign = np.bincount(votes, chance, len(ballot.levels))
+    campaign *= campaign / (campaign + _STRAY_VOTES * np.sqrt(campaign.sum()) + 1e-12)
     honest = np.bincount(votes, 1 - chance, len(ballot.levels)) + 0.1
     for side, imagined in zip((ballot.levels, ~ballot.levels), ballot.usual, strict=True):
         honest[side] += imagined * honest[side] / honest[side].sum()

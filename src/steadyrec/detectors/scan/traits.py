@@ -9,7 +9,7 @@ from steadyrec.detectors.scan.ledger import Ledger
 from steadyrec.kernels.coherence import belonging, sum_profiles
 from steadyrec.kernels.spectrum import truncated_svd
 from steadyrec.kernels.threads import over_rows
-from steadyrec.kernels.twins import closest_twin
+from steadyrec.kernels.twins import closest_twins, overlaps
 from steadyrec.ratings import Ratings
 
 _TASTE_RANK, _OPINION_RANK, _ROUNDS = 32, 8, 3
@@ -18,10 +18,14 @@ _COUNT_DAMPING = 5.0
 _MEAN_DAMPING = 3.0
 # A copy shows on a profile's rarest items. These limits keep the search for it linear.
 _TWIN_PROBES, _MOST_RATERS_OF_PROBE = 12, 400
+# Two short profiles overlap by chance, so each pair starts with this many ordinary items that they do not share.
+_OVERLAP_DAMPING = 5.0
 # Bins are cut at these shares of the ratings, finely where fakes tend to lie.
 _CUTS = np.array([0.5, 1.5, 4, 8, 16, 30, 50, 70, 84, 92, 96, 98.5, 99.5]) / 100
 N_BINS = len(_CUTS) + 1
 _QUANTILE_SAMPLE = 200_000
+# A trait that hardly varies on a site must not be blown up into one that does.
+_LEAST_SIZE = 0.15
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Traits:
         bins[:, : len(of_users)] = gather(np.column_stack(user_bins).astype(np.int8), ledger.users)
         for trait, values in enumerate(of_entries.values(), len(of_users)):
             bins[:, trait] = sum(((values > edge).view(np.int8) for edge in edges[trait]), np.int8(0))
-        return cls(of_users, of_entries, bins, sample.mean(axis=0), sample.std(axis=0) + 1e-6)
+        return cls(of_users, of_entries, bins, sample.mean(axis=0), np.maximum(sample.std(axis=0), _LEAST_SIZE))
 
     @property
     def names(self) -> list[str]:
@@ -64,13 +68,17 @@ def _of_users(ratings: Ratings, seed: int) -> tuple[dict[str, Floats], Floats]:
     """The traits, and each user's taste as a vector."""
     profiles, audiences = ratings.by_user.rows, ratings.by_item.rows
     fame = profiles.holding(gather(np.log(np.maximum(audiences.lengths, 1), dtype=np.float32), profiles.columns)).sums()
+    discoveries = np.bincount(audiences.columns[audiences.starts[:-1][audiences.lengths == 1]], None, profiles.height)
     taste, tastes = _taste(profiles, audiences, seed)
+    originality, distinctness = _likeness_to_twins(profiles, audiences)
     traits = {
         "taste": taste,
         "length": np.log(np.maximum(profiles.lengths, 1)),
         "popularity": (fame + fame.sum() / len(ratings)) / (profiles.lengths + 1),
         "opinion": _opinion(ratings, seed),
-        "originality": _originality(profiles, audiences),
+        "originality": originality,
+        "distinctness": distinctness,
+        "discovery": np.sqrt(discoveries / (profiles.lengths + 1)),
     }
     return traits, tastes
 
@@ -102,12 +110,16 @@ def _of_entries(ledger: Ledger, tastes: Floats) -> dict[str, Floats]:
     return traits
 
 
-def _originality(profiles: Rows, audiences: Rows) -> Floats:
-    """Low for a copy of another profile, and for the profile that was copied."""
-    surprise = np.zeros(profiles.height)
-    given = (*profiles, *audiences, _TWIN_PROBES, _MOST_RATERS_OF_PROBE, surprise)
-    over_rows(lambda first, stop: closest_twin(first, stop, *given), profiles.starts)
-    return -np.sqrt(surprise + 1)
+def _likeness_to_twins(profiles: Rows, audiences: Rows) -> tuple[Floats, Floats]:
+    """Both are low for a copy and for its original: the first if votes were copied, the second if most items were."""
+    surprise, overlap, twins = np.zeros(profiles.height), np.zeros(profiles.height), np.full(profiles.height, -1)
+    probing = (*profiles, *audiences, _TWIN_PROBES, _MOST_RATERS_OF_PROBE, surprise, twins)
+    over_rows(lambda first, stop: closest_twins(first, stop, *probing), profiles.starts)
+    rarity = np.maximum(audiences.lengths, 1).astype(np.float32) ** -0.5
+    damping = _OVERLAP_DAMPING * float(rarity @ audiences.lengths) / len(profiles.columns)
+    comparing = (*profiles[:2], twins, rarity, damping, overlap)
+    over_rows(lambda first, stop: overlaps(first, stop, *comparing), profiles.starts)
+    return -np.sqrt(surprise + 1), -np.sqrt(overlap)
 
 
 def _coherence(profiles: Rows, audiences: Rows, rank: int, seed: int, centred: bool) -> tuple[Floats, Floats]:

@@ -1,7 +1,8 @@
 """How this site's honest raters vote: the null that blocs and bursts are measured against."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from steadyrec.detectors.scan.ledger import Ledger
 from steadyrec.detectors.scan.regression import ShareModel
 from steadyrec.kernels.products import sparse_product
 from steadyrec.kernels.tallies import tally
+from steadyrec.kernels.threads import over_range
 
 # An item's shares of votes start from this many votes at the site's shares.
 _SHARE_DAMPING = 3.0
@@ -17,6 +19,7 @@ _SHARE_DAMPING = 3.0
 _HABIT_DAMPING = 3.0
 # The rest of an item's votes tell half of what they could when there are this many.
 _HALF_TELLING_VOTES = 8.0
+_PLACES_PER_JOB = 256
 
 
 class Foretold(NamedTuple):
@@ -71,6 +74,20 @@ class VoteNull:
             centre, variance = model.predict(*_signs(counts, self.site_shares, self.ledger.levels.places, ballot))
             usual[:, number, 0], usual[:, number, 1] = (1 + np.exp(centre)) / variance, (1 + np.exp(-centre)) / variance
         return Foretold(_smoothed(counts, self.site_shares), usual)
+
+    def search(
+        self, kernel: Callable[..., None], places: Ints, foretold: Foretold, given: tuple[Any, ...], columns: int
+    ) -> Floats:
+        """Runs kernel(places, this null, *given, found) on threads, and returns `found`, with a row for each place."""
+        found = np.zeros((len(places), columns))
+
+        def search_some(first: int, stop: int) -> None:
+            some = slice(first, stop)
+            null = (foretold.shares[some], self.habits, self.ballots, self.costs, foretold.usual[some])
+            kernel(places[some], *null, *given, found[some])
+
+        over_range(search_some, len(places), _PLACES_PER_JOB)
+        return found
 
 
 def _counts(ledger: Ledger, items: Ints, live: Flags) -> Floats:
