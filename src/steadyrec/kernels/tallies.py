@@ -37,6 +37,20 @@ def block(sums: Floats, table: int, low: int, high: int, first: int, stop: int) 
 
 
 @kernel
+def count_visits(first: int, stop: int, starts: Ints, rows: Ints, days: Ints, n_days: int, out: Ints) -> None:
+    """For each rating of these users: how many they gave on its day, up to what an int8 holds."""
+    counts = np.zeros(n_days, np.int32)
+    for user in range(first, stop):
+        own = rows[starts[user] : starts[user + 1]]
+        for row in own:
+            counts[days[row]] += 1
+        for row in own:
+            out[row] = min(counts[days[row]], 127)
+        for row in own:
+            counts[days[row]] = 0
+
+
+@kernel
 def sum_turns(starts: Ints, days: Ints, users: Ints, n_users: int) -> Floats:
     """Each user's summed places in the queues of raters, from 0 to 1. Raters of the same day share one place."""
     sums = np.zeros(n_users)

@@ -18,6 +18,7 @@ _SUSPECT = {
     "distinctness": (1.0, 9.0),
     "belonging": (1.0, 5.0),
     "length": (1.5, 5.0),
+    "visit": (1.0, 5.0),
     "trust": (0.5, 9.0),
 }
 _OTHER = (3.0, 4.0)

@@ -15,8 +15,8 @@ _SPREAD = 0.3
 # Launches and news are honest surges, so a window's sheer volume adds at most this many nats.
 _MOST_CREDIT = 7.0
 _COST = 0.5
-# A rating is thin if it is in this lowest share of the site's by either trait.
-_THIN_SHARES = {"belonging": 0.5, "originality": 0.12}
+# A rating is thin if it is in this lowest share of the site's by any of these traits.
+_THIN_SHARES = {"belonging": 0.5, "originality": 0.12, "visit": 0.02}
 
 
 class Bursts:

@@ -8,6 +8,8 @@ import numpy as np
 from steadyrec.arrays import Floats, Ints, gather
 from steadyrec.detectors.scan.levels import Levels
 from steadyrec.kernels.grouping import group
+from steadyrec.kernels.tallies import count_visits
+from steadyrec.kernels.threads import over_rows
 from steadyrec.ratings import Ratings
 
 DAY = 86_400.0
@@ -31,6 +33,8 @@ class Ledger:
     """Each entry's level."""
     days: Ints | None
     """Each entry's day, from 0. Undated entries get `undated`, the day after the last."""
+    visits: Ints | None
+    """For each entry: how many ratings its account gave that day, up to 127."""
     undated: int
     items: Ints
     """The items with enough raters to be examined."""
@@ -38,12 +42,12 @@ class Ledger:
     @classmethod
     def of(cls, ratings: Ratings) -> "Ledger":
         levels, starts, rows = Levels.of(ratings), ratings.by_item.rows.starts, ratings.by_item.order
-        days, undated = None, 0
+        days, visits, undated = None, None, 0
         if ratings.times is not None and not np.isnan(ratings.times).all():
             days, undated = _days(ratings.times)
             by_day = group(days, undated + 1)[1]
             rows = gather(by_day, group(gather(ratings.items, by_day), ratings.n_items)[1])
-            days = gather(days, rows)
+            days, visits = gather(days, rows), gather(_visits(ratings, days, undated + 1), rows)
         items = np.flatnonzero(np.diff(starts) >= _FEWEST_RATERS)
         return cls(
             ratings,
@@ -53,6 +57,7 @@ class Ledger:
             gather(ratings.users, rows),
             gather(levels.of_ratings, rows),
             days,
+            visits,
             undated,
             items,
         )
@@ -79,6 +84,13 @@ class Ledger:
         if self.days is not None:
             pick.at(days, self.users, self.days)
         return days
+
+
+def _visits(ratings: Ratings, days: Ints, n_days: int) -> Ints:
+    (profiles, order), visits = ratings.by_user, np.empty(len(days), np.int8)
+    given = (profiles.starts, order, days, n_days, visits)
+    over_rows(lambda first, stop: count_visits(first, stop, *given), profiles.starts)
+    return visits
 
 
 def _days(times: Floats) -> tuple[Ints, int]:

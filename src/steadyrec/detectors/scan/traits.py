@@ -105,6 +105,8 @@ def _of_entries(ledger: Ledger, tastes: Floats) -> dict[str, Floats]:
     traits = {"belonging": np.arcsinh(fit, out=fit)}
     if ledger.days is not None:
         traits["age"] = np.log1p(ledger.days - gather(ledger.first_days, ledger.users), dtype=np.float32)
+    if ledger.visits is not None:
+        traits["visit"] = np.log(ledger.visits, dtype=np.float32)
     if ratings.trust is not None:
         traits["trust"] = gather(ratings.trust, ledger.rows)
     return traits
