@@ -36,7 +36,7 @@ ATTACKS = [
     {"name": "gradient", "pace": "drip"},
     "adaptive",
 ]
-HIJACK = {"name": "hijack", "pace": "drip", "target_shift": 0.3}
+HIJACK = {"name": "hijack", "pace": "drip", "target_shift": 0.3, "cover": 20}
 
 
 def main():

@@ -16,7 +16,7 @@ from steadyrec.metrics.harm import hit_ratio, prediction_shift
 from steadyrec.ratings import Ratings
 from steadyrec.registry import ATTACKS, DETECTORS
 
-SETS = {"ml-100k": 10, "ml-latest-small": 3, "movietweetings": 3, "ml-1m": 2, "epinions": 1}  # and their targets
+SETS = {"ml-100k": 10, "ml-latest-small": 5, "movietweetings": 5, "ml-1m": 3, "epinions": 4}  # and their targets
 PUBLISHED = ("chirita", "burke", "pca", "plsa-clusters", "unrap", "rev2")
 SIZES, DIRECTIONS, TOP, LISTED_USERS = (0.01, 0.05, 0.15), ("push", "nuke"), 50, 500
 
@@ -26,6 +26,7 @@ RECIPES = {
     **{name: ("generated", name, {}) for name in (*GENERATED, "mimic", "ring")},
     "mimic, noise and user shift": ("generated", "mimic", {"noise": 0.5, "user_shift": 1}),
     **{name: ("real", name, {}) for name in ("copy", "hijack", "power-user")},
+    "hijack with cover": ("real", "hijack", {"cover": 20}),
     **{f"{name}, softened": ("softened", name, {"target_shift": 1}) for name in ("mimic", "copy", "hijack")},
     "hijack, half softened": ("softened", "hijack", {"target_shift": 0.5}),
     "exposure": ("exposure", "exposure", {}),

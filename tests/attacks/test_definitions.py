@@ -122,6 +122,13 @@ def test_copies_are_real_profiles(name):
     assert (min(map(len, copies)) >= np.sort(SITE.user_counts)[-20] - 1) == (name == "power-user")
 
 
+def test_a_hijacks_cover_replaces_no_real_rating():
+    result = inject(SITE, ATTACKS.create("hijack", accounts=30, cover=10), TARGET)
+    added = np.bincount(result.ratings.users[result.fake_ratings & ~result.fake_votes], minlength=SITE.n_users)
+    assert 5 < added[result.hijacked].mean() < added.max() == 10
+    assert not result.ratings.to_frame().select("user", "item").is_duplicated().any()
+
+
 def test_hijack_adds_votes_to_accounts_that_exist_and_nothing_else():
     result = inject(SITE, ATTACKS.create("hijack", pace="drip", accounts=50), TARGET)
     assert (result.ratings.n_users, len(result.ratings)) == (SITE.n_users, len(SITE) + 50)

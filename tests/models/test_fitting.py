@@ -49,6 +49,15 @@ def test_a_discounted_user_still_gets_their_own_taste():
     assert even - odd > 2
 
 
+def test_another_order_hardly_moves_an_items_predictions():
+    site = generate()
+    users, items = (ids.labels for ids in (site.user_ids, site.item_ids))
+    pairs = users.gather_every(20).to_frame().join(items.to_frame("other"), how="cross").get_columns()
+    fits = (sr.fit(site.shuffled(np.random.default_rng(seed))[0], "bayes-mf") for seed in (0, 1))
+    first, second = (fit.predict(*pairs).reshape(-1, len(items)).mean(axis=0) for fit in fits)
+    assert np.abs(first - second).mean() < 0.003
+
+
 def test_weights_as_a_table_equal_weights_in_row_order():
     weights = np.random.default_rng(0).random(len(CAMPS)).astype(np.float32)
     table = CAMPS.to_frame().select(pl.col("user").cast(str), "item", weight=weights).reverse()

@@ -9,6 +9,7 @@ from steadyrec.kernels.grouping import group
 from steadyrec.kernels.products import dense_product, inner_products, pair_products, sparse_product
 from steadyrec.kernels.spectrum import truncated_svd
 from steadyrec.models.posteriors import Posteriors
+from tests.support import ratings_of
 
 rng = np.random.default_rng(0)
 
@@ -66,3 +67,12 @@ def test_a_posterior_converges_to_its_closed_form():
         np.testing.assert_allclose(posteriors.moments[row], [mean, variance], atol=1e-4)
         expected_error += w @ ((r - q @ mean) ** 2 + s @ mean**2 + (q**2 + s) @ variance)
     assert error == pytest.approx(expected_error, rel=1e-4)
+
+
+def test_the_svd_finds_every_direction_though_all_rows_are_equally_long():
+    rng = np.random.default_rng(0)
+    blocks = [(u, 40 * (u % 12) + int(i), 1.0) for u in range(360) for i in rng.permutation(40)[:30]]
+    ratings = ratings_of(blocks)
+    strengths = truncated_svd(ratings.by_user.rows, ratings.by_item.rows, 20, 4, 0)[1]
+    exact = np.linalg.svd(sparse.coo_array((ratings.values, (ratings.users, ratings.items))).toarray())[1] ** 2
+    np.testing.assert_allclose(strengths[:12], exact[:12], rtol=1e-3)

@@ -65,6 +65,17 @@ def test_a_small_burst_of_real_accounts_is_found_by_its_timing_alone():
     assert drift(attacked, Scan().detect(replace(attacked.ratings, times=None))) > 0.2
 
 
+def test_stolen_accounts_that_come_by_for_one_vote_are_found_at_any_pace():
+    attacked, found = attack(SITE, "hijack", pace="drip", accounts=14)
+    assert drift(attacked, found) < 0.1
+    assert drift(attacked, Scan().detect(replace(attacked.ratings, times=None))) > 0.2
+
+
+def test_copies_are_found_by_their_items_when_their_votes_are_blurred():
+    attacked, found = attack(UNDATED, "tailored", accounts=25, noise=1, lift=2, spread=1)
+    assert drift(attacked, found) < 0.25
+
+
 def test_missing_and_stray_times_do_not_hide_a_burst():
     attacked, _ = attack(SITE, "hijack", accounts=25)
     times = attacked.ratings.times.copy()
@@ -106,6 +117,35 @@ def test_a_clumsy_push_on_a_rival_does_not_cost_it_its_fans():
     assert found.weights[fans].mean() > 0.9
 
 
+@pytest.mark.parametrize("name", ["segment", "reverse-bandwagon"])
+@pytest.mark.parametrize("softened", [0, 0.5])
+def test_accounts_that_share_bait_do_not_pass_for_fans(name, softened):
+    attacked, found = attack(UNDATED, name, accounts=40, target_shift=softened)
+    assert found.weights[attacked.fake_votes].mean() < 0.05
+
+
+def test_the_honest_raters_of_a_campaigns_bait_keep_their_weight():
+    attacked, found = attack(UNDATED, "reverse-bandwagon", size=0.15)
+    assert (1 - found.weights[~attacked.fake_ratings]).sum() < 5
+
+
+def test_copies_of_heavy_users_do_not_get_the_fans_of_hits_accused():
+    for target in choose_targets(UNDATED, 4, "nuke"):
+        attacked, found = attack(UNDATED, "power-user", "nuke", target, accounts=9)
+        assert (found.flagged & ~attacked.fake_accounts).sum() <= 2
+
+
+@pytest.mark.parametrize(("vote", "flagged"), [(4.0, False), (5.0, True)])
+def test_accounts_with_one_vote_are_accused_only_if_it_is_no_mild_one(vote, flagged):
+    means = SITE.by_item.rows.sums() / np.maximum(SITE.item_counts, 1)
+    item = SITE.item_ids.labels[int(np.flatnonzero((np.abs(means - 3.4) < 0.1) & (SITE.item_counts > 30))[0])]
+    crowd = ratings_of([(5000 + user, item, vote) for user in range(80)])
+    ratings = Ratings.from_frame(pl.concat([UNDATED.to_frame(), crowd.to_frame()]))
+    found = Scan().detect(ratings)
+    assert found.weights[-80:].max() < 0.05
+    assert found.flagged[ratings.users[-80:]].tolist() == [flagged] * 80
+
+
 def test_a_hit_far_larger_than_any_other_item_is_no_campaign():
     site = generate(users=60_000, items=20_000, ratings=900_000).to_frame().drop("time")
     votes = np.random.default_rng(0).choice([2.0, 3, 4, 5], 60_000, p=[0.001, 0.012, 0.117, 0.87])
@@ -138,9 +178,10 @@ def test_any_scale_works(grid):
     assert (found.flagged & ~attacked.fake_accounts).sum() <= 5
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("surge", SURGES)
-def test_honest_surges_are_left_alone(surge):
-    ratings, items, accounts = SURGES[surge](SITE, np.random.default_rng(0))
+def test_honest_surges_are_left_alone(surge, seed):
+    ratings, items, accounts = SURGES[surge](SITE, np.random.default_rng(seed))
     found = Scan().detect(ratings)
     assert not found.flagged[ratings.user_ids.find(accounts)].any()
     assert not {campaign.item for campaign in found.campaigns} & set(ratings.item_ids.find(items))

@@ -20,7 +20,7 @@ from steadyrec.detectors.scan.votes import VoteNull
 from steadyrec.kernels.coherence import belonging, sum_profiles
 from steadyrec.kernels.partners import count_partners
 from steadyrec.kernels.surprise import logit, surprise, vote_surprise
-from steadyrec.kernels.tallies import sum_turns
+from steadyrec.kernels.tallies import count_visits, sum_turns
 from steadyrec.kernels.twins import closest_twins, overlaps
 from steadyrec.ratings import Ratings
 from steadyrec.ratings.synthetic import generate
@@ -132,6 +132,12 @@ def test_overlap_is_the_weighted_share_of_items_in_common():
     for votes, twin, overlap in zip(VOTES, twins, found, strict=True):
         both, either = (weights[list(items)].sum() for items in (votes.keys() & VOTES[twin], votes | VOTES[twin]))
         assert overlap == pytest.approx((twin >= 0) * both / (either + 2), abs=1e-5)
+
+
+def test_a_visit_counts_an_accounts_ratings_of_that_day():
+    days, found = rng.integers(0, 4, len(SMALL), np.int32), np.zeros(len(SMALL), np.int8)
+    count_visits(0, 40, PROFILES.starts, SMALL.by_user.order, days, 4, found)
+    assert found.tolist() == ((SMALL.users[:, None] == SMALL.users) & (days[:, None] == days)).sum(axis=1).tolist()
 
 
 def test_raters_of_one_day_share_their_turn():

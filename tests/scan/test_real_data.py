@@ -21,7 +21,7 @@ def test_real_fakes_rank_first(name, least_auc, least_f1):
     assert least_f1 is None or f1_score(accounts["fake"], accounts["flagged"]) >= least_f1
 
 
-@pytest.mark.parametrize("name", ["ml-100k", "ml-1m", "ml-latest-small", "epinions", "jester"])
+@pytest.mark.parametrize("name", ["ml-100k", "ml-1m", "ml-latest-small", "movietweetings", "epinions", "jester"])
 def test_few_are_accused_where_nobody_attacked(name):
     found = sr.scan(shared(f"data/{FILES[name]}"))
     assert found.items["flagged"].mean() <= 0.003

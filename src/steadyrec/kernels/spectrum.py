@@ -7,24 +7,21 @@ from steadyrec.kernels.products import dense_product, inner_products, sparse_pro
 
 # Directions weaker than this share of the strongest are float32 rounding, not data.
 _ROUNDING = 1e-6
-# The start's random part finds the communities that no heavy row belongs to.
-_RANDOM_PART = 0.1
+# Rows of one length start apart by this much, or a matrix with few lengths would lose directions.
+_LENGTHS, _OWN_PART = 4093, 0.01
 
 
 def truncated_svd(matrix: Rows, transposed: Rows, rank: int, rounds: int, seed: int) -> tuple[Floats, Floats, Floats]:
     """Return (left, squared singular values, right), strongest first; fewer than `rank` if the matrix has fewer.
 
-    Subspace iteration (Halko, Martinsson and Tropp 2011), orthonormalised on the shorter side. A few rounds do not
-    forget their start, so it is the heaviest rows, which are the same however the rows are ordered.
+    Randomised subspace iteration (Halko, Martinsson and Tropp 2011), orthonormalised on the shorter side.
     """
     if matrix.height > transposed.height:
         return truncated_svd(transposed, matrix, rank, rounds, seed)[::-1]
     if matrix.height <= rank:
         left: Floats = np.eye(matrix.height, dtype=np.float32)
     else:
-        left = np.random.default_rng(seed).standard_normal((matrix.height, rank), np.float32)
-        left *= _RANDOM_PART / np.sqrt(matrix.height)
-        left[np.argsort(-np.abs(matrix.sums()), kind="stable")[:rank], np.arange(rank)] += 1
+        left = _start(matrix, rank, seed)
         for _ in range(rounds):
             left = sparse_product(matrix, sparse_product(transposed, left))
             left = _orthonormal(left)
@@ -32,6 +29,14 @@ def truncated_svd(matrix: Rows, transposed: Rows, rank: int, rounds: int, seed: 
     right = sparse_product(transposed, left)
     strengths, rotation = _principal_axes(right, _ROUNDING)
     return dense_product(left, rotation), strengths, dense_product(right, rotation / np.sqrt(strengths))
+
+
+def _start(matrix: Rows, rank: int, seed: int) -> Floats:
+    """A few rounds do not forget their start. So a row's random vector goes by its length, and not by its place."""
+    rng, lengths = np.random.default_rng(seed), matrix.holding(matrix.values != 0).sums().astype(np.int64) % _LENGTHS
+    start = rng.standard_normal((lengths.max() + 1, rank), np.float32)[lengths]
+    start += _OWN_PART * rng.standard_normal(start.shape, np.float32)
+    return _orthonormal(start)
 
 
 def _orthonormal(tall: Floats) -> Floats:

@@ -10,7 +10,7 @@ LEAST_EXCESS = 3.0
 _MOST_EXCUSED = 0.7
 # A few friends or one person's spare accounts often vote alike, so falling short of a handful costs nats.
 # A crowd shows up every flaw of the null, and blames many, so each factor e beyond this size costs two nats.
-_HANDFUL, _CROWD = 7, 50
+HANDFUL, _CROWD = 7, 50
 
 
 @kernel
@@ -60,5 +60,5 @@ def vote_surprise(
     honest groups differ.
     """
     centre = math.log(usual_hits / usual_misses) + min(max(habit, -_MOST_EXCUSED), _MOST_EXCUSED)
-    size_cost = max(_HANDFUL - hits, 0) ** 2 / 2 + 2 * max(math.log(hits / _CROWD), 0)
+    size_cost = max(HANDFUL - hits, 0) ** 2 / 2 + 2 * max(math.log(hits / _CROWD), 0)
     return surprise(hits, tries, centre, 1 / usual_hits + 1 / usual_misses + drift) - size_cost

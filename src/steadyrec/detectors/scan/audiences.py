@@ -93,4 +93,6 @@ def _expected(sizes: Floats, raters: Floats) -> tuple[Floats, Floats]:
         prior = _DEFAULT_ITEMS * say.mean(axis=0)
         variances = ((say * excess).sum(axis=0) + prior * _VARIANCE_WHEN_UNKNOWN) / (say.sum(axis=0) + prior)
         variances = np.maximum(variances, _LEAST_VARIANCE)
-    return centres, variances
+    # Those are variances of share / slope. For a rare group that is lognormal, and the log odds vary much less.
+    skew = np.maximum((1 - 2 * share.mean(axis=0)) ** 2, 1e-6)
+    return centres, np.log1p(skew * variances) / skew

@@ -10,8 +10,6 @@ from steadyrec.kernels.logistic import sigmoid
 
 # An account keeps the weight of its other ratings up to the first chance of being fake, and loses all at the second.
 _DOUBTED, _CONDEMNED = 0.5, 0.9
-# A campaign's accounts are as doubtful as its votes only from this multiple of the threshold.
-_CERTAIN_STRENGTH = 1.8
 _NEGLIGIBLE = 0.02
 
 
@@ -26,7 +24,7 @@ class Blame:
     def add_case(self, case: Case) -> None:
         entries = self._ledger.entries(case.place)
         rows, users = self._ledger.rows[entries], self._ledger.users[entries]
-        chance = case.chance * _certainty(case.strength)
+        chance = case.chance * case.certainty
         self._second[users] = np.maximum(self._second[users], np.minimum(chance, self._first[users]))
         self._first[users] = np.maximum(self._first[users], chance)
         accusation = chance if case.accuses else self._second[users]
@@ -73,11 +71,6 @@ class Blame:
         if ratings.trust is not None:
             weights *= ratings.trust
         return weights
-
-
-def _certainty(strength: float) -> float:
-    """Evidence that only just passes is enough to discount votes on the item, but not to accuse accounts."""
-    return min((strength - 1) / (_CERTAIN_STRENGTH - 1), 1.0)
 
 
 def _kept(chance: Floats) -> Floats:

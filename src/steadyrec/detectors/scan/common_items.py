@@ -16,6 +16,7 @@ _MOST_SAY = 8.0
 
 @dataclass(frozen=True)
 class CommonItems:
+    items: Ints
     rated: Floats
     """Raters x common items: 1 or 0."""
     by_chance: Floats
@@ -40,7 +41,7 @@ class CommonItems:
         column[items[common]] = np.arange(len(common))
         rated = np.zeros((len(raters), len(common) + 1), np.float32)
         rated[owners, column[profiles.columns]] = 1
-        return cls(rated[:, :-1], np.outer(lengths, rates[common]).astype(np.float32))
+        return cls(items[common], rated[:, :-1], np.outer(lengths, rates[common]).astype(np.float32))
 
     def likeness(self, chance: Floats) -> Floats:
         """log P(which of them a rater rated | campaign) - log P(the same | honest), by naive Bayes.

@@ -12,7 +12,8 @@ from steadyrec.detectors.scan.blame import Blame
 from steadyrec.detectors.scan.blocs import Blocs
 from steadyrec.detectors.scan.bursts import Bursts
 from steadyrec.detectors.scan.campaigns import campaign_of, campaigns_of_rings, linked, merged
-from steadyrec.detectors.scan.cases import Case, Docket, Search
+from steadyrec.detectors.scan.cases import Case
+from steadyrec.detectors.scan.docket import Docket, Search
 from steadyrec.detectors.scan.floods import Floods
 from steadyrec.detectors.scan.ledger import Ledger
 from steadyrec.detectors.scan.rings import ring_signs

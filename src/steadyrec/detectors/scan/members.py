@@ -47,6 +47,8 @@ def membership(site: Site, place: int, lead: Lead, live: Flags) -> Floats:
         levels = np.isin(np.arange(len(places)), range(*site.votes.ballots[lead.ballot]))
         ballot = _Ballot(levels, site.votes.foretell(np.array([place]), live).usual[0, lead.ballot])
     chance = _outline(lead.group[present], ballot.levels[votes], ballot.usual, lead.odds)
+    if lead.whole:
+        chance *= lead.group[present]
     most = _MOST_GROWTH * chance.sum()
     common = CommonItems.of(ledger.ratings, ledger.items[place], ledger.users[entries][present], chance)
     nearby = np.abs(places[:, None] - places[ballot.levels]).min(axis=1) <= STAR

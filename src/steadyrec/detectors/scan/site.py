@@ -42,3 +42,5 @@ class Lead(NamedTuple):
     """The first and the stop day."""
     odds: float = 0.0
     """Without a ballot: the odds that an honest rater is in the group."""
+    whole: bool = False
+    """Whether the group is most of the campaign, however many others vote its way."""
