@@ -23,21 +23,24 @@ from steadyrec.ratings.synthetic import generate
 COMMAND = [sys.executable, "-m", "steadyrec"]
 GROWING = ("read", "scan", "baseline", "bayes-mf", "hardened", "svd", "rmf", "gaussian-plsa", "plsa", "kmeans")
 FAKES, FILLERS = 200, 60
-# Prints the seconds that one step takes, after a small run has loaded the kernels.
+GROWTH_RUNS = 3
+# Prints the seconds that each run of one step takes, after a small run has loaded the kernels.
 STEP = """
-import sys, time, steadyrec as sr
+import dataclasses, sys, time, steadyrec as sr
 from steadyrec.ratings.synthetic import generate
-step, path = sys.argv[1:]
+step, path, runs = sys.argv[1:]
 work = {"read": lambda _: sr.read_ratings(path), "scan": sr.scan}.get(step, lambda ratings: sr.fit(ratings, step))
 ratings = None
 if step != "read":
     work(generate(300, 200, 9000))
     ratings = sr.read_ratings(path)
-started = time.perf_counter()
-done = work(ratings)
-if "knn" in step:
-    done.predict(ratings.user_ids.at(ratings.users[::100]), ratings.item_ids.at(ratings.items[::100]))
-print(time.perf_counter() - started)
+for _ in range(int(runs)):
+    done, unsorted = None, ratings and dataclasses.replace(ratings)
+    started = time.perf_counter()
+    done = work(unsorted)
+    if "knn" in step:
+        done.predict(ratings.user_ids.at(ratings.users[::100]), ratings.item_ids.at(ratings.items[::100]))
+    print(time.perf_counter() - started)
 """
 WRAPPER = """
 import resource, subprocess, sys
@@ -99,9 +102,10 @@ def large(folder, ratings):
     ]
 
 
-def step(name, path):
-    _, peak, seconds = measured(sys.executable, "-c", STEP, name, path)
-    return float(seconds), peak
+def step(name, path, runs=1):
+    """Each run's seconds, and then the peak GiB."""
+    _, peak, seconds = measured(sys.executable, "-c", STEP, name, path, runs)
+    return *map(float, seconds.split()), peak
 
 
 def growth(folder, _):
@@ -109,12 +113,13 @@ def growth(folder, _):
     # The generator falls a little short of what it is asked for, so growth is scaled to ten times the ratings.
     to_tenfold = 10 * rows_in(paths[0]) / rows_in(paths[1])
     for name in GROWING:
-        (small, small_peak), (big, big_peak) = (step(name, path) for path in paths)
+        (*small, small_peak), (*big, big_peak) = (step(name, path, GROWTH_RUNS) for path in paths)
         yield {
             "step": name,
-            "1M_s": small,
-            "10M_s": big,
-            "time_x": to_tenfold * big / small,
+            "1M_s": min(small),
+            "10M_s": min(big),
+            "time_x": to_tenfold * min(big) / min(small),
+            "first_run_x": to_tenfold * big[0] / small[0],
             "10M_gib": big_peak,
             "memory_x": to_tenfold * big_peak / small_peak,
         }

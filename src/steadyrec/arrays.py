@@ -1,6 +1,7 @@
 """Array types shared by every layer."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -40,9 +41,18 @@ class Rows(NamedTuple):
 
     def sums(self) -> Floats:
         """Each row's total, in float64."""
-        sums, filled = np.zeros(self.height), self.lengths > 0
-        sums[filled] = np.add.reduceat(self.values, self.starts[:-1][filled], dtype=np.float64)
+        sums = np.zeros(self.height)
+        for rows, entries in self._runs():
+            firsts = self.starts[rows] - entries.start
+            filled = self.starts[rows.start + 1 : rows.stop + 1] > self.starts[rows]
+            sums[rows][filled] = np.add.reduceat(self.values[entries], firsts[filled], dtype=np.float64)
         return sums
+
+    def _runs(self) -> Iterator[tuple[slice, slice]]:
+        """Runs of rows with about a piece of entries, and those entries."""
+        cuts = np.searchsorted(self.starts, range(_PIECE, len(self.columns), _PIECE)).tolist()
+        for first, stop in pairwise([0, *cuts, self.height]):
+            yield slice(first, stop), slice(self.starts[first], self.starts[stop])
 
     def holding(self, values: Floats) -> "Rows":
         """The same entries with other values."""
@@ -50,8 +60,9 @@ class Rows(NamedTuple):
 
     def scaled(self, by_row: Floats, by_column: Floats) -> "Rows":
         values = gather(by_column.astype(np.float32), self.columns)
-        values *= self.values
-        values *= np.repeat(by_row.astype(np.float32), self.lengths)
+        factors, lengths = by_row.astype(np.float32), self.lengths
+        for rows, entries in self._runs():
+            values[entries] *= self.values[entries] * np.repeat(factors[rows], lengths[rows])
         return self.holding(values)
 
     def take(self, rows: Ints) -> "Rows":
@@ -68,9 +79,22 @@ class Rows(NamedTuple):
 def gather(values: NDArray[Value], positions: Ints) -> NDArray[Value]:
     """`values[positions]`, in pieces: `take` is the quickest way, but first copies all its positions to 64 bits."""
     gathered = np.empty((len(positions), *values.shape[1:]), values.dtype)
-    for first in range(0, len(positions), _PIECE):
-        gathered[first : first + _PIECE] = values.take(positions[first : first + _PIECE], axis=0)
+    for piece in pieces(len(positions)):
+        gathered[piece] = values.take(positions[piece], axis=0)
     return gathered
+
+
+def count_each(keys: Ints, count: int, where: Flags | None = None) -> Ints:
+    """`np.bincount`, in pieces for the same reason."""
+    counts = np.zeros(count, np.int64)
+    for piece in pieces(len(keys), max(_PIECE, count)):
+        counts += np.bincount(keys[piece] if where is None else keys[piece][where[piece]], minlength=count)
+    return counts
+
+
+def pieces(count: int, size: int = _PIECE) -> Iterator[slice]:
+    """Temporary arrays of a piece stay in the cache. Whole ones cost a page fault for every few thousand entries."""
+    return (slice(first, first + size) for first in range(0, count, size))
 
 
 def starts_of(lengths: Ints) -> Ints:

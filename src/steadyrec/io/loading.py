@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -75,7 +77,7 @@ def loaded(source: Source, layout: Layout, options: ReadOptions) -> Iterator[Loa
         records = wide_records(table, header) if options.wide else _records(table, header, options)
         ids, numbers = _ids_and_numbers(records, layout, options)
         if not table.typed and not options.wide:
-            doubtful = np.logical_or.reduce([ids[role].positions < 0 for role in ID_ROLES if role in layout.needed])
+            doubtful = reduce(or_, (ids[role].positions < 0 for role in ID_ROLES if role in layout.needed))
             if numbers:
                 doubtful |= np.isnan(numbers.values)
             else:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from steadyrec.arrays import Flags, Floats
+from steadyrec.arrays import Flags, Floats, pieces
 from steadyrec.io.cells.numbers import is_number, read_numbers
 from steadyrec.io.cells.times import read_times
 from steadyrec.io.loading import Loaded, loaded
@@ -19,8 +19,6 @@ from steadyrec.io.sources import Source
 from steadyrec.kernels.threads import each
 from steadyrec.progress import task
 from steadyrec.ratings import Ids, Ratings
-
-_PIECE = 2**16
 
 
 def read_ratings(source: Source, **options: Any) -> Ratings:
@@ -70,8 +68,8 @@ def read_and_explain(source: Source, options: ReadOptions) -> tuple[Ratings, Loa
 def _compacted(column: Any, kept: Flags) -> Any:
     """`column[kept]`, in the column's own memory."""
     size = 0
-    for start in range(0, len(column), _PIECE):
-        piece = column[start : start + _PIECE][kept[start : start + _PIECE]]
+    for rows in pieces(len(column)):
+        piece = column[rows][kept[rows]]
         column[size : size + len(piece)] = piece
         size += len(piece)
     return column[:size]

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Floats, Ints
+from steadyrec.arrays import Floats, Ints, pieces
 from steadyrec.io.records import Records
 from steadyrec.ratings import Scale
 
@@ -15,8 +15,7 @@ _NO_RATING_IS_THIS_LARGE = 10_000  # a spreadsheet's dates start at 25,569, and 
 
 
 def find_scale(records: Records, values: Floats, given: Scale | None) -> Scale:
-    tally = pl.Series("value", values if records.kept.all() else values[records.kept]).value_counts().sort("value")
-    grid, counts = tally["value"].to_numpy(), tally["count"].to_numpy().astype(np.int64)
+    grid, counts = _tally(values if records.kept.all() else values[records.kept])
     if max(-grid[0], grid[-1]) > _LARGEST:
         records.check(np.abs(values) > _LARGEST, "rating", "{} is too large for a rating.", "Is --rating-column right?")
     if given:
@@ -48,6 +47,14 @@ def find_scale(records: Records, values: Floats, given: Scale | None) -> Scale:
             f"If it is a rating, give --scale {grid[0]:g},{grid[-1]:g}.",
         )
     return Scale(float(grid[0]), float(grid[-1]))
+
+
+def _tally(values: Floats) -> tuple[Floats, Ints]:
+    """The distinct values, rising, and their counts. Sorting pieces that fit the cache is quicker than hashing."""
+    parts = (np.unique(values[piece], return_counts=True) for piece in pieces(len(values)))
+    found, counts = map(np.concatenate, zip(*parts, strict=True))
+    tally = pl.DataFrame({"value": found, "count": counts}).group_by("value").sum().sort("value")
+    return tally["value"].to_numpy(), tally["count"].to_numpy()
 
 
 def _apart_above(grid: Floats, counts: Ints) -> int:

@@ -33,7 +33,10 @@ def truncated_svd(matrix: Rows, transposed: Rows, rank: int, rounds: int, seed: 
 
 def _start(matrix: Rows, rank: int, seed: int) -> Floats:
     """A few rounds do not forget their start. So a row's random vector goes by its length, and not by its place."""
-    rng, lengths = np.random.default_rng(seed), matrix.holding(matrix.values != 0).sums().astype(np.int64) % _LENGTHS
+    rng, lengths = np.random.default_rng(seed), matrix.lengths
+    if not matrix.values.all():
+        lengths = matrix.holding(matrix.values != 0).sums().astype(np.int64)
+    lengths %= _LENGTHS
     start = rng.standard_normal((lengths.max() + 1, rank), np.float32)[lengths]
     start += _OWN_PART * rng.standard_normal(start.shape, np.float32)
     return _orthonormal(start)

@@ -48,10 +48,11 @@ class Remainder:
 
     def __init__(self, rows: Ints, columns: Ints, values: Floats, units: Units) -> None:
         self.rows, self.columns, self._values, self._units = rows, columns, units.standard(values), units
-        self._estimates = np.zeros_like(self._values)
+        self._estimates, self._residuals = np.zeros_like(self._values), np.empty_like(self._values)
 
     def residuals(self) -> Floats:
-        return self._values - self._estimates
+        """Good until the next call."""
+        return np.subtract(self._values, self._estimates, out=self._residuals)
 
     def deflate(self, own: Floats, other: Floats) -> None:
         add_clipped(self._estimates, self.rows, self.columns, own, other, self._units.low, self._units.high)

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from steadyrec.arrays import Floats
+from steadyrec.arrays import Floats, gather
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.rank_one import hebbian_epoch
 from steadyrec.models.deflation import Deflation, Remainder, Side, Units
@@ -45,12 +45,14 @@ class Hebbian(Remainder):
 
     def __init__(self, training: Training, units: Units, user_decay: Floats, item_decay: Floats, rates: Floats) -> None:
         ratings, rng = training.ratings, np.random.default_rng(training.seed)
-        order, self._user_at = rng.permutation(len(ratings)), rng.permutation(ratings.n_users)
-        places = np.argsort(self._user_at).astype(np.int32).take(ratings.users).take(order)
-        _, by_block = group(places // _USERS_PER_BLOCK, ratings.n_users // _USERS_PER_BLOCK + 1)
-        order = order.take(by_block)
-        super().__init__(places.take(by_block), ratings.items.take(order), ratings.values.take(order), units)
-        self._weights = training.weights.take(order if training.weights.min() < 1 else order[:0])
+        self._user_at = rng.spawn(1)[0].permutation(ratings.n_users)
+        places = gather(np.argsort(self._user_at).astype(np.int32), ratings.users)
+        starts, order = group(places // _USERS_PER_BLOCK, ratings.n_users // _USERS_PER_BLOCK + 1)
+        for block in np.split(order, starts[1:-1]):
+            rng.shuffle(block)
+        values = gather(ratings.values.astype(np.float32), order)
+        super().__init__(gather(places, order), gather(ratings.items, order), values, units)
+        self._weights = gather(training.weights, order if training.weights.min() < 1 else order[:0])
         self._decays, self._rates = (user_decay[self._user_at], item_decay), rates
 
     def improve(self, item_vector: Floats) -> None:

@@ -1,11 +1,12 @@
 """What a recommender learns from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from steadyrec.arrays import Floats, Rows, gather
+from steadyrec.arrays import Floats, Rows, gather, pieces
 from steadyrec.models.embedding import Embedding
 from steadyrec.ratings import Grouped, Ratings
 
@@ -56,13 +57,17 @@ class Training:
 
     @cached_property
     def mean(self) -> float:
-        return float(np.average(self.ratings.values, weights=self.weights))
+        return self._average(lambda values: values)
 
     @cached_property
     def deviation(self) -> float:
         """The weighted standard deviation, or 1 where ratings are all equal, so that it can divide."""
-        variance = np.average((self.ratings.values - self.mean) ** 2, weights=self.weights)
+        variance = self._average(lambda values: (values - self.mean) ** 2)
         return float(np.sqrt(variance)) if variance > (1e-6 * self.ratings.scale.star) ** 2 else 1.0
+
+    def _average(self, of: Callable[[Floats], Floats]) -> float:
+        total = sum((of(self.ratings.values[piece]) * self.weights[piece]).sum() for piece in pieces(len(self.weights)))
+        return float(total / self.weights.sum(dtype=np.float64))
 
     @cached_property
     def embedding(self) -> Embedding:

@@ -7,12 +7,11 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Ints
+from steadyrec.arrays import Ints, pieces
 
 Id = str | int
 
 _SLOTS_PER_ROW = 4  # in a look-up table; beyond this, hashing is cheaper
-_PIECE = 2**16  # rows at a time, so that the temporary arrays stay in the cache
 
 _Distinct = tuple[pl.Series, Callable[[Ints], Ints]]
 """A column's distinct codes, and a function from a number for each of them to that number for each row."""
@@ -74,9 +73,9 @@ def _by_table(codes: pl.Series) -> _Distinct:
     null = cast(int, codes.max()) + 1
     filled = codes.cast(pl.Int64).fill_null(null) if codes.has_nulls() or codes.dtype == pl.Int128 else codes
     chunks = (chunk.to_numpy() for chunk in filled.get_chunks())
-    pieces = [chunk[start : start + _PIECE] for chunk in chunks for start in range(0, len(chunk), _PIECE)]
+    parts = [chunk[piece] for chunk in chunks for piece in pieces(len(chunk))]
     seen = np.zeros(null + 1, bool)
-    for piece in pieces:
+    for piece in parts:
         seen[piece.astype(np.intp, copy=False)] = True
     present = np.flatnonzero(seen[:-1])
 
@@ -84,7 +83,7 @@ def _by_table(codes: pl.Series) -> _Distinct:
         table = np.full(null + 1, -1, np.int32)
         table[present] = places
         positions, start = np.empty(len(codes), np.int32), 0
-        for piece in pieces:
+        for piece in parts:
             table.take(piece.astype(np.intp, copy=False), out=positions[start : start + len(piece)], mode="wrap")
             start += len(piece)
         return positions

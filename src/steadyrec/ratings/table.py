@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Flags, Floats, Ints, Rows, gather
+from steadyrec.arrays import Flags, Floats, Ints, Rows, count_each, gather
 from steadyrec.errors import DataError
 from steadyrec.ratings.ids import Ids
 from steadyrec.ratings.scale import Scale
@@ -89,11 +89,11 @@ class Ratings:
 
     @cached_property
     def user_counts(self) -> Ints:
-        return np.bincount(self.users, minlength=self.n_users)
+        return count_each(self.users, self.n_users)
 
     @cached_property
     def item_counts(self) -> Ints:
-        return np.bincount(self.items, minlength=self.n_items)
+        return count_each(self.items, self.n_items)
 
     @cached_property
     def grid(self) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from steadyrec.arrays import Flags, Floats, Ints, starts_of
+from steadyrec.arrays import Flags, Floats, Ints, count_each, starts_of
 from steadyrec.detectors.scan.site import Lead, Site
 from steadyrec.detectors.scan.votes import Foretold
 from steadyrec.kernels.bursts import search_bursts
@@ -24,7 +24,7 @@ class Bursts:
 
     def __init__(self, site: Site, days: Ints) -> None:
         self._site, self._days = site, days
-        self._traffic = starts_of(np.bincount(days, minlength=site.ledger.undated + 1)[:-1]).astype(np.float64)
+        self._traffic = starts_of(count_each(days, site.ledger.undated + 1)[:-1]).astype(np.float64)
         self._thin, stays_out = np.zeros(len(days), bool), np.ones(len(site.ledger.items))
         for name, share in _THIN_SHARES.items():
             if (group := site.lowest_group(name, share)) is not None:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from steadyrec.arrays import Floats, Ints, gather
+from steadyrec.arrays import Floats, Ints, gather, pieces
 from steadyrec.detectors.scan.levels import Levels
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.tallies import count_visits
@@ -94,10 +94,10 @@ def _visits(ratings: Ratings, days: Ints, n_days: int) -> Ints:
 
 
 def _days(times: Floats) -> tuple[Ints, int]:
-    days = (times / DAY).astype(np.float32)
-    dated = ~np.isnan(days)
-    known = days[dated]
-    middle = np.median(known[:: len(known) // 1000 + 1])
-    first, last = max(known.min(), middle - _MOST_DAYS_FROM_MEDIAN), min(known.max(), middle + _MOST_DAYS_FROM_MEDIAN)
-    undated = int(last - np.floor(first)) + 1
-    return np.where(dated, days.clip(first, last) - np.floor(first), undated).astype(np.int32), undated
+    known = np.concatenate([times[piece][~np.isnan(times[piece])][::64].copy() for piece in pieces(len(times))]) / DAY
+    first = np.floor(max(np.nanmin(times) / DAY, np.median(known) - _MOST_DAYS_FROM_MEDIAN))
+    undated = int(min(np.nanmax(times) / DAY, np.median(known) + _MOST_DAYS_FROM_MEDIAN) - first) + 1
+    days = np.empty(len(times), np.int32)
+    for piece in pieces(len(times)):
+        days[piece] = np.fmin((times[piece] / DAY - first).clip(0, undated - 1), undated)
+    return days, undated

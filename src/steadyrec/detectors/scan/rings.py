@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadyrec.arrays import Flags, Floats, Ints, gather
+from steadyrec.arrays import Flags, Floats, Ints, count_each, gather
 from steadyrec.detectors.scan.levels import STAR, Levels
 from steadyrec.kernels.logistic import sigmoid
 from steadyrec.kernels.partners import count_partners
@@ -38,8 +38,8 @@ def ring_signs(ratings: Ratings, levels: Levels, push: bool) -> RingSigns | None
     dissent = 1 - np.count_nonzero(loyal) / len(loyal)
     if not _LEAST_SITE_DISSENT <= dissent < 1:
         return None
-    user_dissent = np.bincount(ratings.users[~loyal], minlength=ratings.n_users)
-    item_dissent = np.bincount(ratings.items[~loyal], minlength=ratings.n_items)
+    user_dissent = count_each(ratings.users, ratings.n_users, ~loyal)
+    item_dissent = count_each(ratings.items, ratings.n_items, ~loyal)
     users = user_dissent <= _MOST_DISSENT * ratings.user_counts
     items = (item_dissent <= _MOST_DISSENT * ratings.item_counts) & (ratings.item_counts <= _MOST_RATERS)
     partners = _partners(ratings, loyal & gather(users, ratings.users) & gather(items, ratings.items))

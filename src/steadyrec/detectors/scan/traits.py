@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadyrec.arrays import Floats, Ints, Rows, gather
+from steadyrec.arrays import Floats, Ints, Rows, gather, pieces
 from steadyrec.detectors.scan.ledger import Ledger
 from steadyrec.kernels.coherence import belonging, sum_profiles
 from steadyrec.kernels.spectrum import truncated_svd
@@ -45,9 +45,12 @@ class Traits:
         sample = _values(of_users, of_entries, ledger, slice(None, None, len(bins) // _QUANTILE_SAMPLE + 1))
         edges = np.quantile(sample, _CUTS, axis=0, method="lower").T
         user_bins = [np.searchsorted(cuts, values) for cuts, values in zip(edges, of_users.values(), strict=False)]
-        bins[:, : len(of_users)] = gather(np.column_stack(user_bins).astype(np.int8), ledger.users)
-        for trait, values in enumerate(of_entries.values(), len(of_users)):
-            bins[:, trait] = sum(((values > edge).view(np.int8) for edge in edges[trait]), np.int8(0))
+        by_user = np.column_stack(user_bins).astype(np.int8)
+        for piece in pieces(len(bins)):
+            bins[piece, : len(of_users)] = by_user.take(ledger.users[piece], axis=0)
+            for trait, values in enumerate(of_entries.values(), len(of_users)):
+                above = values[piece] > edges[trait].astype(values.dtype)[:, None]
+                bins[piece, trait] = above.view(np.int8).sum(axis=0, dtype=np.int8)
         return cls(of_users, of_entries, bins, sample.mean(axis=0), np.maximum(sample.std(axis=0), _LEAST_SIZE))
 
     @property

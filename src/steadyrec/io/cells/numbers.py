@@ -47,7 +47,7 @@ def as_floats(column: pl.Series) -> Floats:
     """A numeric column as an array of our own, NaN for null. Chunk by chunk, it is never held twice."""
     values, start = np.empty(len(column)), 0
     for chunk in column.get_chunks():
-        values[start : start + len(chunk)] = chunk.cast(pl.Float64).to_numpy()
+        values[start : start + len(chunk)] = (chunk if chunk.dtype == pl.Int64 else chunk.cast(pl.Float64)).to_numpy()
         start += len(chunk)
     return values
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
 from itertools import islice
 from typing import IO
 
@@ -11,7 +10,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from steadyrec.arrays import Ints
 from steadyrec.errors import SettingsError
 from steadyrec.io import limits
 from steadyrec.io.formats.quotes import with_strict_quotes
@@ -23,6 +21,7 @@ _RECORD = re.compile(rb'(?!\Z)((?:[^"\n]++|"[^"]*+")*+)\n?')
 _STAND_IN = b"\x1f"  # for a separator of several bytes, which Polars does not take
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
 _HEAD_BYTES = 2**20  # a few rows are enough where each is very long
+_PIECE = 2**18
 
 # What a column is parsed as at once, if its first cells look like this and then all do.
 _PLAIN_NUMBERS: dict[str, tuple[type[pl.DataType], str]] = {
@@ -46,7 +45,8 @@ class Delimited(Table):
             data, self._separator = data[:].replace(self._separator, _STAND_IN), _STAND_IN
         elif separator == " ":
             data = _single_spaced(data[:])
-        self._data = with_strict_quotes(data, self._separator)
+        self._has_quotes = data.find(b'"', 0) >= 0
+        self._data = with_strict_quotes(data, self._separator) if self._has_quotes else data
         self._file = file
         self.head = self._read_head()
 
@@ -103,6 +103,7 @@ class Delimited(Table):
             has_header=False,
             skip_rows=start,
             separator=self._separator.decode(),
+            quote_char='"' if self._has_quotes else None,
             schema=schema | {f"column_{columns[key]}": kind for key, kind in kinds.items()},
             truncate_ragged_lines=not counted,
             missing_columns="insert",
@@ -116,20 +117,21 @@ class Delimited(Table):
         return cells.select(**chosen).collect(engine="streaming").lazy()
 
     def place(self, row: int) -> str:
-        return f"line {row + 1 + np.searchsorted(self._rows_of_inner_line_ends, row)}"
+        return f"line {row + 1 + self._line_ends_in_cells(row)}"
 
-    @cached_property
-    def _rows_of_inner_line_ends(self) -> Ints:
-        """For each line end inside a quoted cell, the row that it is in."""
-        text = np.frombuffer(self._data, np.uint8, self._data.rfind(b'"', 0) + 1)
-        inside, open_quote = [np.zeros(0, bool)], False
-        for start in range(0, len(text), limits.MIB):
-            piece = text[start : start + limits.MIB]
+    def _line_ends_in_cells(self, rows: int) -> int:
+        """Of the first so many rows."""
+        text = np.frombuffer(self._data, np.uint8, len(self._data) if self._has_quotes else 0)
+        inner, open_quote = 0, False
+        for start in range(0, len(text), _PIECE):
+            if rows <= 0:
+                break
+            piece = text[start : start + _PIECE]
             quoted = np.logical_xor.accumulate(piece == ord('"')) ^ open_quote
-            inside.append(quoted[piece == ord("\n")])
-            open_quote = quoted[-1]
-        lines = np.flatnonzero(np.concatenate(inside))
-        return lines - np.arange(len(lines))
+            inside = quoted[piece == ord("\n")]
+            inner += int(np.count_nonzero(inside & (np.cumsum(~inside) < rows)))
+            rows, open_quote = rows - int(np.count_nonzero(~inside)), quoted[-1]
+        return inner
 
 
 def _single_spaced(data: bytes) -> bytes:

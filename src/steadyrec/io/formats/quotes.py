@@ -19,7 +19,7 @@ def with_strict_quotes(data: Text, separator: bytes) -> Text:
     # Files with tabs or :: are mostly written without quoting. There, a quote that would swallow a row is just text.
     swallowing = rb"(?!)" if separator in b",; " else rb'[^"\n]*+\n(?:[^"\n%b]*+%b){2}' % (mark, mark)
     if _is_strict(data, separator) and (
-        separator in b",; " or data.find(b'"', 0) < 0 or not re.search(rb'"(?<![^%b\n]")%b' % (mark, swallowing), data)
+        separator in b",; " or not re.search(rb'"(?<![^%b\n]")%b' % (mark, swallowing), data)
     ):
         return data
     padding = b"" if separator == b" " else b" *+"
@@ -40,13 +40,10 @@ def _rewritten(cell: re.Match[bytes]) -> bytes:
 
 def _is_strict(data: Text, separator: bytes) -> bool:
     """Quotes take turns to open and close. Each must have the edge of a cell, or its twin, on its outer side."""
-    first = data.find(b'"', 0)
-    if first < 0:
-        return True
     text = np.frombuffer(data, np.uint8)
     edge = np.zeros(256, bool)
     edge[list(b'"\r\n' + separator)] = True
-    starts = range(first, data.rfind(b'"', 0) + 1, _PIECE)
+    starts = range(max(data.find(b'"', 0), 0), data.rfind(b'"', 0) + 1, _PIECE)
     before = np.cumsum([0, *each(lambda start: np.count_nonzero(text[start : start + _PIECE] == _QUOTE), starts)])
 
     def has_edges(piece: int) -> bool:
