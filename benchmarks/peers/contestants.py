@@ -1,9 +1,10 @@
-"""One contestant's run, in a process of its own: `python contestants.py NAME SPLIT OUT THREADS RUNS`.
+"""One contestant's run, in a process of its own: `python contestants.py NAME SPLIT OUT THREADS RUNS JSON`.
 
 A contestant gets positions and values, and returns `fit`, `predict` and `top` (either may be None). Whatever turns the
 ratings into a library's own structure happens before the clock starts.
 """
 
+import json
 import resource
 import sys
 import time
@@ -32,14 +33,13 @@ def ours(name, data, threads, **options):
     return fit, lambda model: model.predict(data["test_users"], data["test_items"]), top
 
 
-def cornac_mf(data, threads):
+def cornac_mf(data, threads, **options):
     import cornac
 
     train = cornac.data.Dataset.from_uir(list(zip(*_columns(data), strict=True)))
 
     def fit():
-        options = {"k": 50, "max_iter": 30, "learning_rate": 0.01, "lambda_reg": 0.05, "num_threads": threads}
-        return cornac.models.MF(**options).fit(train)
+        return cornac.models.MF(**options, num_threads=threads).fit(train)
 
     def predict(model):
         users, items = train.uid_map, train.iid_map
@@ -50,7 +50,7 @@ def cornac_mf(data, threads):
     return fit, predict, None
 
 
-def implicit_als(data, threads):
+def implicit_als(data, threads, **options):
     import implicit
     from scipy import sparse
     from threadpoolctl import threadpool_limits
@@ -60,7 +60,7 @@ def implicit_als(data, threads):
     rated = sparse.csr_matrix((ones, (data["users"], data["items"])), tuple(data["shape"]))
 
     def fit():
-        model = implicit.als.AlternatingLeastSquares(32, regularization=10, iterations=15, num_threads=threads)
+        model = implicit.als.AlternatingLeastSquares(**options, num_threads=threads)
         model.fit(rated, show_progress=False)
         return model
 
@@ -85,15 +85,19 @@ def my_fm(data, threads):
     return fit, lambda model: model.predict(test), None
 
 
-def surprise_svd(data, threads):
+def surprise_svd(data, threads, **options):
     import surprise
 
     reader = surprise.Reader(rating_scale=(data["values"].min(), data["values"].max()))
     train = surprise.Dataset.load_from_df(_frame(data), reader).build_full_trainset()
-    return lambda: surprise.SVD().fit(train), lambda model: [model.predict(*pair).est for pair in _pairs(data)], None
+
+    def predict(model):
+        return [model.predict(*pair).est for pair in _pairs(data)]
+
+    return lambda: surprise.SVD(**options).fit(train), predict, None
 
 
-def lenskit_knn(kind, data, threads):
+def lenskit_knn(kind, data, threads, **options):
     import lenskit.batch
     import lenskit.data
     import lenskit.knn
@@ -106,7 +110,7 @@ def lenskit_knn(kind, data, threads):
     pairs = pd.DataFrame({"user_id": data["test_users"], "item_id": data["test_items"]})
 
     def fit():
-        pipeline = lenskit.pipeline.predict_pipeline(getattr(lenskit.knn, f"{kind}KNNScorer")(max_nbrs=20))
+        pipeline = lenskit.pipeline.predict_pipeline(getattr(lenskit.knn, f"{kind}KNNScorer")(**options))
         pipeline.train(train)
         return pipeline
 
@@ -155,8 +159,8 @@ def best_of(runs, work):
     return best, result
 
 
-def main(name, split, out, threads, runs):
-    fit, predict, top = (OURS | PEERS)[name](dict(np.load(split)), int(threads))
+def main(name, split, out, threads, runs, options):
+    fit, predict, top = (OURS | PEERS)[name](dict(np.load(split)), int(threads), **json.loads(options))
     results = {}
     results["fit_s"], model = best_of(int(runs), fit)
     if predict:
