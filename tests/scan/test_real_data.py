@@ -6,6 +6,9 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 import steadyrec as sr
 from benchmarks.datasets import FILES, LABELS
+from steadyrec.attacks.copy import Copy
+from steadyrec.attacks.harness import inject
+from steadyrec.detectors.scan import Scan
 from steadyrec.io import read_labels
 from tests.support import shared
 
@@ -19,6 +22,14 @@ def test_real_fakes_rank_first(name, least_auc, least_f1):
     accounts = sr.scan(shared(f"data/{FILES[name]}")).accounts.join(labels, on="user")
     assert roc_auc_score(accounts["fake"], accounts["score"]) >= least_auc
     assert least_f1 is None or f1_score(accounts["fake"], accounts["flagged"]) >= least_f1
+
+
+def test_copies_that_stay_hidden_do_not_get_the_honest_side_blamed():
+    ratings = sr.read_ratings(shared(f"data/{FILES['ml-1m']}"))
+    attacked = inject(ratings, Copy(pace="drip", direction="nuke"), 2383)
+    found = Scan().detect(attacked.ratings)
+    assert (found.flagged & ~attacked.fake_accounts).sum() < 5
+    assert found.weights[attacked.fake_votes].mean() < 0.02
 
 
 @pytest.mark.parametrize("name", ["ml-100k", "ml-1m", "ml-latest-small", "movietweetings", "epinions", "jester"])

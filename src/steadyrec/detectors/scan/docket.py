@@ -125,10 +125,10 @@ class Docket:
         return Case(place, chance, tuple(signs), strengths[signs[0]], lead.ballot) if enough else None
 
     def _merit(self, case: Case) -> float:
-        """Its strength, less that of what is still found on the item without its members."""
+        """Its strength, less what is still found without its members. Stragglers who vote its way do not count."""
         entries = self.site.ledger.entries(case.place)
         before = self._live[entries].copy()
         self._live[entries] &= case.chance <= 0.5
-        strengths = self._strengths(self._search(np.array([case.place])))
+        strengths = self._strengths(self._search(np.array([case.place]), besides=case.ballot))
         self._live[entries] = before
         return min(case.strength, _AMPLE_STRENGTH) - _LEFTOVER_COST * max(strengths.values())
