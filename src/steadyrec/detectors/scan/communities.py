@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from steadyrec.arrays import Floats, Ints
+from steadyrec.arrays import Ints
+from steadyrec.detectors.scan.cases import Case
 from steadyrec.detectors.scan.common_items import CommonItems
 from steadyrec.detectors.scan.ledger import Ledger
 
-# Anybody can pose as a fan, so the benefit of the doubt ends at this multiple of the threshold, and this many accounts.
-_MOST_STRENGTH, _MOST_FANS = 1.8, 50
+# Anybody can pose as a fan, so the benefit of the doubt ends where a case is certain, and at this many accounts.
+_MOST_FANS = 50
 # The item's other raters must rate the niche this many times as often as chance has it.
 _FEWEST_NICHE_ITEMS, _LEAST_FAVOUR = 2, 1.5
 _MOST_LIFT_IN_STARS = 1.1
 _MOST_AGREEMENT = 0.75
 
 
-def is_community(ledger: Ledger, place: int, chance: Floats, strength: float) -> bool:
-    """`chance` is for each of the item's entries: that it belongs to a case of this strength."""
-    if strength >= _MOST_STRENGTH or chance.sum() > _MOST_FANS:
+def is_community(case: Case, ledger: Ledger) -> bool:
+    place, chance = case.place, case.chance
+    if case.certainty == 1 or chance.sum() > _MOST_FANS:
         return False
     ratings, entries = ledger.ratings, ledger.entries(place)
     niche, named = CommonItems.of(ratings, ledger.items[place], ledger.users[entries], chance), chance > 0.5

@@ -103,7 +103,7 @@ class Docket:
         # A contrast has two sides. The campaign is the one without which the item looks ordinary, whatever its size.
         if case.ballot is not None and (rival := self._case(place, besides=case.ballot)):
             case = max(case, rival, key=self._merit)
-        if is_community(self.site.ledger, place, case.chance, case.strength):
+        if is_community(case, self.site.ledger):
             return False
         self._accept(case)
         return True

@@ -95,8 +95,9 @@ def _visits(ratings: Ratings, days: Ints, n_days: int) -> Ints:
 
 def _days(times: Floats) -> tuple[Ints, int]:
     known = np.concatenate([times[piece][~np.isnan(times[piece])][::64].copy() for piece in pieces(len(times))]) / DAY
-    first = np.floor(max(np.nanmin(times) / DAY, np.median(known) - _MOST_DAYS_FROM_MEDIAN))
-    undated = int(min(np.nanmax(times) / DAY, np.median(known) + _MOST_DAYS_FROM_MEDIAN) - first) + 1
+    middle = np.median(known)
+    first = np.floor(max(np.nanmin(times) / DAY, middle - _MOST_DAYS_FROM_MEDIAN))
+    undated = int(min(np.nanmax(times) / DAY, middle + _MOST_DAYS_FROM_MEDIAN) - first) + 1
     days = np.empty(len(times), np.int32)
     for piece in pieces(len(times)):
         days[piece] = np.fmin((times[piece] / DAY - first).clip(0, undated - 1), undated)

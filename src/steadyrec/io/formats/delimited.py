@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from steadyrec.arrays import pieces
 from steadyrec.errors import SettingsError
 from steadyrec.io import limits
 from steadyrec.io.formats.quotes import with_strict_quotes
@@ -123,10 +124,10 @@ class Delimited(Table):
         """Of the first so many rows."""
         text = np.frombuffer(self._data, np.uint8, len(self._data) if self._has_quotes else 0)
         inner, open_quote = 0, False
-        for start in range(0, len(text), _PIECE):
+        for span in pieces(len(text), _PIECE):
             if rows <= 0:
                 break
-            piece = text[start : start + _PIECE]
+            piece = text[span]
             quoted = np.logical_xor.accumulate(piece == ord('"')) ^ open_quote
             inside = quoted[piece == ord("\n")]
             inner += int(np.count_nonzero(inside & (np.cumsum(~inside) < rows)))
