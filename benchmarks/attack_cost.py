@@ -8,6 +8,7 @@ many fakes as there are real users, and a target that is still not moved counts 
 
 import argparse
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
@@ -23,7 +24,7 @@ from steadyrec.experiments.audit.settings import AuditSettings
 from steadyrec.experiments.audit.trials import Bench
 from steadyrec.experiments.runner import Runner
 from steadyrec.io import read_ratings
-from steadyrec.io.writing import write_csv
+from steadyrec.io.writing import csv_text
 
 MODELS = ["hardened", "bayes-mf", "svd", "rmf", "item-knn", "varselect-svd"]
 ATTACKS = [
@@ -65,7 +66,7 @@ def main():
 
     costs, models = tables.costs(dossiers), tables.models(dossiers)
     if given.costs:
-        write_csv(costs, given.costs)
+        Path(given.costs).write_text(csv_text(costs))
     table = tables.typical_costs(costs).pivot("attacker", index="model", values=["accounts", "reached"])
     show(table.join(models.select("model", "rmse", "noise_floor", "fits", "failed_fits"), on="model"))
     hardened, others = table.filter(model="hardened"), table.filter(pl.col("model") != "hardened")

@@ -15,7 +15,7 @@ from steadyrec.attacks.harness import inject
 from steadyrec.attacks.mimic import Mimic
 from steadyrec.attacks.targets import choose_targets
 from steadyrec.ratings.synthetic import generate
-from tests.support import steadyrec
+from tests.support import ROOT, steadyrec
 
 
 @pytest.fixture(scope="module")
@@ -63,11 +63,12 @@ def test_train_names_the_campaign_and_saves_the_model_that_fit_gives(site, tmp_p
     ],
 )
 def test_a_failed_run_gives_one_message_and_leaves_the_old_model(site, tmp_path, arguments, message):
-    (tmp_path / "m").write_text("old")
+    old = (ROOT / "tests/store/format-1/baseline.safetensors").read_bytes()
+    (tmp_path / "m").write_bytes(old)
     done = steadyrec("train", site[0], "-o", tmp_path / "m", *arguments)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
     assert message in done.stderr
-    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("m", "old")]
+    assert [(each.name, each.read_bytes()) for each in tmp_path.iterdir()] == [("m", old)]
 
 
 def test_train_will_not_overwrite_its_input(site):

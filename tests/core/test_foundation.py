@@ -31,7 +31,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
     (tmp_path / "out").write_text("old")
 
     def write_half():
-        with replacing(tmp_path / "out") as draft:
+        with replacing(tmp_path / "out") as (draft,):
             draft.write_text("half")
             raise OSError(28, "No space left on device")
 

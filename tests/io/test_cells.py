@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steadyrec.io import read_ratings
-from steadyrec.io.writing import write_csv
+from steadyrec.io.writing import csv_text
 from tests.io.samples import CSV, refusal, rows
 
 
@@ -52,7 +52,7 @@ def test_our_own_csv_reads_back(tmp_path):
     ids = ["=1+1", "-x", "@home", "+a", "-5", "'plain", "o'neil"]
     moments = [datetime(2024, 1, day, 12, tzinfo=UTC) for day in range(1, 8)]
     frame = pl.DataFrame({"user": ids, "item": ids[::-1], "rating": 2.5, "time": moments, "trust": 0.5})
-    write_csv(frame, tmp_path / "out.csv")
+    (tmp_path / "out.csv").write_bytes(csv_text(frame).encode())
     assert rows(tmp_path / "out.csv") == frame.rows()
 
 

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from steadyrec.io import read_labels, read_pairs, read_profile, read_titles, read_weights
-from steadyrec.io.writing import write_csv
+from steadyrec.io.writing import csv_text
 from tests.io.samples import CSV, refusal
 
 TITLES = [("01", "Café, Le (1999)"), ("2", '"Up" and Away')]
@@ -88,7 +88,7 @@ def test_the_end_of_a_clearance(file, name):
 def test_labels_for_items_and_times_read_back(tmp_path):
     moment = datetime(2024, 1, 31, tzinfo=UTC)
     labels = pl.DataFrame({"user": ["=a", "b"], "fake": [True, False], "item": ["7", None], "time": [moment, None]})
-    write_csv(labels, tmp_path / "labels.csv")
+    (tmp_path / "labels.csv").write_bytes(csv_text(labels).encode())
     assert read_labels(tmp_path / "labels.csv").equals(labels)
 
 

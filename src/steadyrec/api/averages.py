@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Floats
+from steadyrec.forks import check_polars_works
 from steadyrec.ratings import Ratings
 
 # Where discounting leaves less than this many ratings' worth, the remains are mostly doubt, and no average to display.
@@ -20,6 +21,8 @@ def item_averages(ratings: Ratings, weights: Floats) -> pl.DataFrame:
     The interval is Student's, with the item's variance shrunk towards the variance within all items.
     """
     from scipy.special import stdtrit
+
+    check_polars_works()
 
     def total(per_rating: Floats) -> Floats:
         return np.bincount(ratings.items, per_rating, ratings.n_items).astype(np.float64)

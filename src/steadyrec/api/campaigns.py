@@ -10,6 +10,7 @@ import polars as pl
 from steadyrec.api.evidence import evidence
 from steadyrec.arrays import Ints
 from steadyrec.detectors.base import Campaign, Detection
+from steadyrec.forks import check_polars_works
 from steadyrec.ratings import Ratings, id_text
 from steadyrec.ratings.table import as_datetimes
 
@@ -30,6 +31,7 @@ def ring_numbers(rings: Sequence[Ints]) -> Ints:
 
 def campaign_ratings(ratings: Ratings, detection: Detection) -> pl.DataFrame:
     """Columns campaign, direction, and the positions row, user and item. The strongest campaign comes first."""
+    check_polars_works()
     waves = _waves(ratings, detection)
     lengths = [sum(len(wave.rows) for wave in parts) for parts in waves.values()]
     rows = np.concatenate([np.empty(0, np.int64), *(wave.rows for parts in waves.values() for wave in parts)])

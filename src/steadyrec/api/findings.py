@@ -10,6 +10,7 @@ from steadyrec.api.campaigns import campaign_ratings, describe_campaigns, ring_n
 from steadyrec.api.previous import Previous
 from steadyrec.detectors.base import Detection
 from steadyrec.detectors.verdicts import Judged, Ruling
+from steadyrec.forks import check_polars_works
 from steadyrec.ratings import Ratings
 
 TABLES = ("campaigns", "members", "rings", "ring_members", "accounts", "items", "weights")
@@ -110,6 +111,7 @@ class Findings:
 
     @cached_property
     def _ring_positions(self) -> pl.DataFrame:
+        check_polars_works()
         rings = self.detection.rings
         numbers = np.repeat(ring_numbers(rings), [len(ring) for ring in rings])
         users = np.concatenate([np.empty(0, np.int32), *rings]).astype(np.int32)

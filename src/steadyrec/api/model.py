@@ -12,6 +12,7 @@ from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.files import PathLike
 from steadyrec.models.base import Audience
 from steadyrec.models.explanation import reasons
+from steadyrec.models.ranking import TopN
 from steadyrec.ratings import Id, Scale
 from steadyrec.store import Contents, read_model, write_model
 
@@ -53,9 +54,9 @@ class Model:
     def scale(self) -> Scale:
         return self.trained.scale
 
-    def save(self, path: PathLike) -> None:
-        """Write the file whole or not at all."""
-        write_model(path, self.contents)
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the file whole or not at all. It replaces only a model, and one over twice its size only by `force`."""
+        write_model(path, self.contents, force)
 
     def predict(self, users: OneOrMany, items: OneOrMany) -> Floats:
         """The rating of items[k] by users[k], within the scale and never NaN."""
@@ -85,13 +86,13 @@ class Model:
         positions = self.lookup.users.find(users)
         known = positions >= 0
         shelf = Shelf(self.lookup, n, only, exclude)
-        table = self._lists(shelf, self.trained.known(positions[known]), np.flatnonzero(known))
-        if not known.all():
-            popular = self._lists(shelf, self.lookup.stranger, np.zeros(1, np.int64)).drop("asker")
-            strangers = pl.DataFrame({"asker": np.flatnonzero(~known)}).join(popular, how="cross")
-            table = pl.concat([table, strangers]).sort("asker", "rank")
-        asked = self.contents.user_ids.at(positions) if known.all() else id_column(users, self.contents.user_ids)
-        return table.replace_column(0, asked.gather(table["asker"]).alias("user"))
+        top = shelf.rank(self.trained.known(positions[known]))
+        if known.all():
+            return self._lists(shelf, top, self.contents.user_ids.at(positions), ~known)
+        popular = shelf.rank(self.lookup.stranger)
+        rows = np.where(known, np.cumsum(known) - 1, known.sum())
+        top = TopN._make(np.concatenate(both)[rows] for both in zip(top, popular, strict=True))
+        return self._lists(shelf, top, id_column(users, self.contents.user_ids), ~known)
 
     def recommend_for(
         self,
@@ -106,10 +107,10 @@ class Model:
 
         With `user`, the profile holds that user's fresh ratings, which join those from training for this call only.
         """
-        table = self._lists(Shelf(self.lookup, n, only, exclude), self._person(user, profile), np.zeros(1, np.int64))
+        shelf, person = Shelf(self.lookup, n, only, exclude), self._person(user, profile)
         ids = self.contents.user_ids
-        asked = ids.labels.clear(1) if user is None else id_column(listed(user), ids)
-        return table.replace_column(0, asked.gather(table["asker"]).alias("user"))
+        asked = pl.Series([None], dtype=ids.labels.dtype) if user is None else id_column(listed(user), ids)
+        return self._lists(shelf, shelf.rank(person), asked, np.array([self.lookup.is_stranger(person)]))
 
     def explain(self, user: Id, item: Id, n: int = 5) -> pl.DataFrame:
         """Why this item: the user's own ratings that add most to its score. Columns rank, item, rating, contribution.
@@ -140,8 +141,9 @@ class Model:
     def _ranked(self, items: Ints, **columns: Floats | Flags) -> pl.DataFrame:
         return pl.DataFrame({"rank": np.arange(1, len(items) + 1), "item": self.contents.item_ids.at(items), **columns})
 
-    def _lists(self, shelf: Shelf, audience: Audience, askers: Ints) -> pl.DataFrame:
-        top, labels = shelf.rank(audience), self.contents.item_ids.labels
+    def _lists(self, shelf: Shelf, top: TopN, users: pl.Series, strangers: Flags) -> pl.DataFrame:
+        """Row k of `top` is for users[k]. Joins and expressions would need Polars' threads, which a fork loses."""
+        labels = self.contents.item_ids.labels
         if shelf.unknown:
             unknown = id_column(shelf.unknown, self.contents.item_ids)
             labels = pl.concat([labels.cast(unknown.dtype), unknown])
@@ -150,11 +152,11 @@ class Model:
         items = top.items[filled]
         return pl.DataFrame(
             {
-                "asker": askers[members],
+                "user": users.gather(members),
                 "rank": places + 1,
                 "item": labels.gather(items),
                 "score": top.scores[filled].astype(np.float64),
                 "predicted_rating": top.predicted[filled],
-                "fallback": (items >= len(self.contents.item_ids)) | self.lookup.is_stranger(audience),
+                "fallback": (items >= len(self.contents.item_ids)) | strangers[members],
             }
         )

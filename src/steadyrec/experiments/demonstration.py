@@ -11,6 +11,7 @@ from steadyrec.attacks.harness import Attacked, inject
 from steadyrec.attacks.mimic import Mimic
 from steadyrec.attacks.targets import movable_items
 from steadyrec.experiments.evaluation import evaluate
+from steadyrec.forks import check_polars_works
 from steadyrec.ratings import Id, Ratings
 from steadyrec.ratings.synthetic import generate
 from steadyrec.settings import checked_seed
@@ -34,6 +35,7 @@ class Demo:
 
 def demo(seed: int = 0) -> Demo:
     """Generate a site, push a little-known and ill-liked item with fake accounts, and measure both models."""
+    check_polars_works()
     ratings = generate(seed=checked_seed(seed))
     candidates = movable_items(ratings, "push")
     target = int(candidates[np.abs(ratings.item_counts[candidates] - _TARGET_RATERS).argmin()])

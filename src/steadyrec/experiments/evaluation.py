@@ -11,6 +11,7 @@ from steadyrec.api import fit_scorer
 from steadyrec.errors import SettingsError, TrainingError
 from steadyrec.experiments import splits
 from steadyrec.experiments.runner import Runner
+from steadyrec.forks import check_polars_works
 from steadyrec.io import Source, read_ratings
 from steadyrec.io.options import ReadOptions
 from steadyrec.metrics.accuracy import mae, rmse
@@ -67,6 +68,7 @@ def evaluate(
     `split` is "hold-out", "k-fold" (figures are means over the folds) or "by-time". A held-back rating counts as liked
     if it is at least the data's mean. `options` are those of `read_ratings`, and those that all the models take.
     """
+    check_polars_works()
     protocol = Protocol(split=split, test_share=test_share, folds=folds, n=n, defence=defence, seed=seed)
     reading = ReadOptions.taken_from(options)
     named = [models] if isinstance(models, str | Recommender) else models

@@ -5,7 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from steadyrec.errors import OutputError
+from steadyrec.files import check_replaceable, opens_with, writing
+
+_is_journal = opens_with(rb'\n\{"key": "')
 
 
 class Journal:
@@ -14,6 +16,9 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.results: dict[str, Any] = {}
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        check_replaceable(path, _is_journal, "the progress of an earlier run")
         self._append(b"")
         for line in path.read_bytes().splitlines():
             with suppress(ValueError, KeyError, TypeError):  # a line that was cut short is simply computed again
@@ -26,9 +31,5 @@ class Journal:
         self._append(b"\n" + json.dumps({"key": key, "result": result}).encode())
 
     def _append(self, text: bytes) -> None:
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("ab") as file:
-                file.write(text)
-        except OSError as error:
-            raise OutputError(f"Cannot write {self._path}: {error.strerror or error}.") from error
+        with writing(self._path), self._path.open("ab") as file:
+            file.write(text)

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from io import BytesIO
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,12 +12,13 @@ from steadyrec.arrays import Ints
 from steadyrec.attacks.base import Attack
 from steadyrec.attacks.harness import Attacked, inject
 from steadyrec.attacks.targets import choose_targets
-from steadyrec.errors import OutputError, SettingsError
+from steadyrec.errors import SettingsError
+from steadyrec.experiments.attacked_files import encoded, output_paths
 from steadyrec.experiments.importing import imported, is_import_path
-from steadyrec.files import PathLike, as_path, check_writable, replacing
+from steadyrec.files import PathLike, replacing
+from steadyrec.forks import check_polars_works
 from steadyrec.io import Source, read_ratings
 from steadyrec.io.options import ReadOptions
-from steadyrec.io.writing import csv_text
 from steadyrec.progress import notes
 from steadyrec.ratings import Id, Ids, Ratings
 from steadyrec.registry import ATTACKS
@@ -39,11 +38,14 @@ class Simulation:
     """For each item voted on: item, attack, direction, real_ratings, fake_ratings, mean_before, mean_after."""
 
     def save(self, path: PathLike, labels: PathLike | None = None) -> None:
-        """Write CSV or Parquet, by the names' endings. The labels go beside the ratings, as NAME.labels.csv."""
+        """Write CSV or Parquet, by the names' endings. The labels go beside the ratings, as NAME.labels.csv.
+
+        Only an earlier attack's copy and labels are replaced.
+        """
         ratings_path, labels_path = output_paths(path, labels)
-        with replacing(ratings_path) as ratings_draft, replacing(labels_path) as labels_draft:
-            ratings_draft.write_bytes(_encoded(self.ratings.to_frame(), ratings_path))
-            labels_draft.write_bytes(_encoded(self.labels, labels_path))
+        with replacing(ratings_path, labels_path) as (ratings_draft, labels_draft):
+            ratings_draft.write_bytes(encoded(self.ratings.to_frame(), ratings_path))
+            labels_draft.write_bytes(encoded(self.labels, labels_path))
 
 
 def attack(
@@ -60,6 +62,7 @@ def attack(
     Without `targets`, one little-known item with room to move is drawn. Where users are numbered without gaps, new
     numbers would give the fakes away, so all ids are dealt anew unless `keep_ids` is set.
     """
+    check_polars_works()
     reading = ReadOptions.taken_from(options)
     settings = find_attack(attack, options)
     seed, clean = checked_seed(seed), read_ratings(ratings, **reading)
@@ -96,26 +99,6 @@ def find_targets(ratings: Ratings, targets: Id | Iterable[Id] | None) -> Ints:
         if item < 0 or not ratings.item_counts[item]:
             raise SettingsError(f"The target {target!r} is not an item of the ratings.")
     return np.array(list(dict.fromkeys(items)), np.int32)
-
-
-def output_paths(path: PathLike, labels: PathLike | None, *inputs: PathLike | None) -> tuple[Path, Path]:
-    """Where the ratings and the labels go, once it is sure that both can be written."""
-    check_writable(path, *inputs)
-    paths = as_path(path), as_path(path).with_suffix(".labels.csv") if labels is None else as_path(labels)
-    check_writable(paths[1], *inputs)
-    if paths[0].resolve() == paths[1].resolve():
-        raise OutputError(f"Cannot write both the ratings and the labels to {path}.")
-    for each in paths:
-        if each.suffix.lower() not in ("", ".csv", ".txt", ".parquet"):
-            raise OutputError(f"Cannot write {each}: end its name in .csv or .parquet.")
-    return paths
-
-
-def _encoded(table: pl.DataFrame, path: Path) -> bytes:
-    if path.suffix.lower() != ".parquet":
-        return csv_text(table).encode()
-    table.write_parquet(buffer := BytesIO())
-    return buffer.getvalue()
 
 
 def _labels(attacked: Attacked, ids: Ids) -> pl.DataFrame:

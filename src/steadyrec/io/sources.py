@@ -20,6 +20,7 @@ import polars as pl
 
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.files import PathLike, as_path
+from steadyrec.forks import check_polars_works
 from steadyrec.io import limits
 from steadyrec.io.formats import database, workbook
 from steadyrec.io.formats.delimited import Delimited
@@ -85,6 +86,7 @@ def file_of(address: str, member: str | None = None) -> Path | None:
 @contextmanager
 def opened(source: Source, layout: Layout, options: ReadOptions) -> Iterator[Sequence[Table]]:
     """Yield the source's table, or a workbook's several. A fault while they are read becomes a `DataError`."""
+    check_polars_works()
     name = describe_source(source)
     try:
         with ExitStack() as stack:

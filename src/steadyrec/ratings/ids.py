@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Ints, pieces
+from steadyrec.forks import check_polars_works
 
 Id = str | int
 
@@ -33,6 +34,7 @@ class Ids:
     @classmethod
     def encode(cls, column: pl.Series, as_text: bool = False) -> tuple["Ids", Ints]:
         """The ids in a column, sorted so that row order does not matter, and each row's position (-1 for null)."""
+        check_polars_works()
         if column.dtype == pl.String:
             column = column.cast(pl.Categorical(pl.Categories.random()))
         coded = column.dtype.base_type() in (pl.Categorical, pl.Enum)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Flags, Floats, Ints, Rows, count_each, gather
+from steadyrec.arrays import Flags, Floats, Ints, Rows, count_each, gather, pieces
 from steadyrec.errors import DataError
 from steadyrec.ratings.ids import Ids
 from steadyrec.ratings.scale import Scale
@@ -98,7 +98,7 @@ class Ratings:
     @cached_property
     def grid(self) -> Floats:
         """The distinct rating values, rising."""
-        return pl.Series(self.values).unique().sort().to_numpy(writable=True)
+        return np.unique(np.concatenate([np.unique(self.values[piece]) for piece in pieces(len(self))]))
 
     @cached_property
     def by_user(self) -> Grouped:

@@ -9,19 +9,28 @@ from steadyrec.experiments.audit import goals, trials
 from steadyrec.experiments.audit.auditing import Audit
 from steadyrec.experiments.audit.settings import AuditSettings
 from steadyrec.experiments.fingerprints import fingerprint
-from steadyrec.files import PathLike, as_path
+from steadyrec.files import PathLike, as_path, opens_with
+from steadyrec.forks import check_polars_works
 from steadyrec.io import Source, read_ratings, read_titles
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.sources import short_name
 from steadyrec.io.titling import titled
-from steadyrec.io.writing import csv_text
+from steadyrec.io.writing import csv_text, has_columns
 from steadyrec.report import audit_charts, audit_recipe, audit_words
 from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render
 
-_TABLES = ("results", "costs", "summary", "models", "curves")
+# Each table, with the columns by which that of an earlier audit is known. Every release has written them.
+_TABLES = {
+    "results": has_columns("model", "item", "attack", "attacker", "shift"),
+    "costs": has_columns("model", "item", "goal", "attacker", "accounts"),
+    "summary": has_columns("model", "goal", "attacker"),
+    "models": has_columns("model", "noise_floor", "failed_fits"),
+    "curves": has_columns("model", "attacker", "measure"),
+}
 _SETTINGS, _JOURNAL = "settings.toml", "steadyrec-progress.jsonl"
-_LAYOUT = Layout("audit", (REPORT, _SETTINGS, *(f"{name}.csv" for name in _TABLES)), "costs.csv", b"model,item,")
+_IS_SETTINGS = opens_with(rb"(\w+ = .*\n)*seed = \d+\n(\w+ = .*\n)*\Z")
+_LAYOUT = Layout("audit", {_SETTINGS: _IS_SETTINGS} | {f"{name}.csv": _TABLES[name] for name in _TABLES}, "costs.csv")
 
 
 class AuditReport(Audit):
@@ -85,6 +94,7 @@ def audit(
     scheduler: the address of a Dask scheduler. By default this machine's cores do the work.
     options: those of `AuditSettings`, and those of `read_ratings`.
     """
+    check_polars_works()
     reading = ReadOptions.taken_from(options)
     settings = AuditSettings.of(config, {"models": models, **options})
     folder = None if output is None else as_path(output)

@@ -6,54 +6,47 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from steadyrec.errors import OutputError
-from steadyrec.files import PathLike, check_writable, replacing
+from steadyrec.files import PathLike, Recogniser, check_replaceable, opens_with, replacing, writing
 
 REPORT = "report.html"
+
+_is_report = opens_with(rb'(?s)<!doctype html>.*<p class="brand">steadyrec</p>')
 
 
 @dataclass(frozen=True)
 class Layout:
     noun: str
-    files: tuple[str, ...]
+    files: Mapping[str, Recogniser]
+    """The files beside the page, each with a test that the file of every release passes."""
     marked_file: str
-    mark: bytes
-    """What the header of `marked_file` holds in a report of this kind."""
+    """The one that tells this kind of report from any other. Without it, nothing in a folder is taken for our own."""
 
     def check(self, folder: Path, *inputs: PathLike | None) -> None:
         """Refuse, before long work starts, a folder where anything else would be replaced."""
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        if not nearest.is_dir():
-            raise OutputError(f"Cannot write into {folder}: {nearest} is a file, not a folder.")
-        present = [name for name in self.files if (folder / name).exists()]
-        for name in present:
-            check_writable(folder / name, *inputs)
-        if present and not self._is_in(folder):
-            raise OutputError(
-                f"{folder} holds a {present[0]} that is not from an earlier {self.noun}. Choose another folder."
-            )
+        with writing(folder):
+            nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+            if not nearest.is_dir():
+                raise OutputError(f"Cannot write into {folder}: {nearest} is a file, not a folder.")
+            if nearest != folder:
+                return
+            marked = folder / self.marked_file
+            is_earlier = marked.is_file() and self.files[self.marked_file](marked)
+        for name, is_own in {REPORT: _is_report, **self.files}.items():
+            known = is_own if is_earlier else lambda _: False
+            check_replaceable(folder / name, known, f"from an earlier {self.noun}", *inputs)
 
     def write(self, folder: Path, texts: Mapping[str, str | Iterable[str]]) -> None:
         """No file is replaced until all are written. A long text may come in parts."""
         self.check(folder)
-        with ExitStack() as drafts:
+        with ExitStack() as stack:
             if not folder.exists():
-                create(folder)
-                drafts.callback(_remove_if_empty, folder)
-            for name, text in texts.items():
-                with drafts.enter_context(replacing(folder / name)).open("wb") as draft:
-                    draft.writelines(part.encode() for part in ([text] if isinstance(text, str) else text))
-
-    def _is_in(self, folder: Path) -> bool:
-        with suppress(OSError), (folder / self.marked_file).open("rb") as marked:
-            return self.mark in marked.readline(1000)
-        return False
-
-
-def create(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise OutputError(f"Cannot create the folder {folder}: {error.strerror}.") from error
+                with writing(folder):
+                    folder.mkdir(parents=True, exist_ok=True)
+                stack.callback(_remove_if_empty, folder)
+            drafts = stack.enter_context(replacing(*(folder / name for name in texts)))
+            for draft, text in zip(drafts, texts.values(), strict=True):
+                with draft.open("wb") as file:
+                    file.writelines(part.encode() for part in ([text] if isinstance(text, str) else text))
 
 
 def _remove_if_empty(folder: Path) -> None:

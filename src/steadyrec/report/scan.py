@@ -13,13 +13,24 @@ from steadyrec.api.findings import TABLES, Findings
 from steadyrec.files import PathLike, as_path
 from steadyrec.io import Source, read_titles
 from steadyrec.io.titling import titled
-from steadyrec.io.writing import csv_text
+from steadyrec.io.writing import csv_text, has_columns
 from steadyrec.ratings.table import as_datetimes
 from steadyrec.report import bars
 from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render
 
-LAYOUT = Layout("scan", (REPORT, *(f"{table}.csv" for table in TABLES)), "campaigns.csv", b"campaign,item,")
+# The columns by which each table of an earlier scan is known. Every release has written them.
+_KNOWN_BY = {
+    "campaigns": has_columns("campaign", "item", "direction", "evidence"),
+    "members": has_columns("campaign", "user"),
+    "rings": has_columns("ring", "accounts"),
+    "ring_members": has_columns("ring", "user"),
+    "accounts": has_columns("user", "score", "flagged", "reason"),
+    "items": has_columns("item", "raw_mean", "corrected_mean"),
+    "weights": has_columns("user", "item", "weight"),
+    "changes": has_columns("item", "time", "before", "after"),
+}
+LAYOUT = Layout("scan", {f"{table}.csv": _KNOWN_BY[table] for table in TABLES}, "campaigns.csv")
 _TITLED = ("campaigns", "items")
 # What a page shows before it refers to the CSV files. It then stays within a few megabytes.
 _MOST_CAMPAIGNS, _MOST_MEMBERS, _MOST_RINGS, _MOST_ACCOUNTS = 1000, 60, 100, 200

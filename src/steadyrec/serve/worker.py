@@ -23,6 +23,8 @@ from steadyrec.serve.counters import Counters
 from steadyrec.serve.protocol import GRACE_SECONDS, Briefing, Edition, Trouble
 from steadyrec.serve.served import Served, State
 from steadyrec.store import read_model
+from steadyrec.store.container import was_forced
+from steadyrec.store.replacing import Size
 
 # While a thread loads a model, requests wait this long for their turn. Python's default is 5 ms.
 _SWITCH_SECONDS = 0.0005
@@ -76,21 +78,26 @@ def _follow(channel: Connection, path: str, state: State, server: uvicorn.Server
 def _obey(channel: Connection, path: str, state: State, message: Edition | Trouble) -> None:
     if isinstance(message, Trouble):
         state.error = message.error
-    elif isinstance(taken := _take(channel, path, message), str):
+    elif isinstance(taken := _take(channel, path, message, state.served), str):
         channel.send(taken)
     else:
         state.served, state.error = taken, None
         channel.send(None)
 
 
-def _take(channel: Connection, path: str, edition: Edition) -> Served | str:
+def _take(channel: Connection, path: str, edition: Edition, current: Served | None = None) -> Served | str:
     """The model, checked and warm, or what is wrong with it."""
     with os.fdopen(recv_handle(channel), "rb") as copy:
         try:
             size = os.fstat(copy.fileno()).st_size
             # Copy-on-write, since Numba compiles a kernel again for read-only arrays. Nothing writes to them.
             mapped = mmap.mmap(copy.fileno(), size, access=mmap.ACCESS_COPY) if size else b""
-            return Served(read_model(path, np.frombuffer(mapped, np.uint8)), edition)
+            content = np.frombuffer(mapped, np.uint8)
+            contents = read_model(path, content)
+            collapse = current and Size.of(contents.trained).collapse_from(Size.of(current.contents.trained))
+            if collapse and not was_forced(content):
+                return f"Will not switch to the far smaller model {path}: {collapse} If not, restart the service."
+            return Served(contents, edition)
         except ModelFileError as error:
             return str(error)
         except Exception as error:  # whatever a file does, the old model has to go on serving

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 import stat
 import zlib
 from typing import Any
@@ -13,49 +12,50 @@ from numpy.typing import NDArray
 
 from steadyrec.arrays import NamedArrays
 from steadyrec.errors import ModelFileError, OutputError
-from steadyrec.files import PathLike, as_path, replacing
+from steadyrec.files import PathLike, as_path, opens_with, replacing
 
 FORMAT_VERSION = 1
 _VERSION_KEY = "steadyrec_format"
+_FORCED = {"forced": "true"}
 _LENGTH_BYTES = 8
 # A real header has a few thousand bytes.
 _MOST_HEADER_BYTES = 1_000_000
 _TYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "U8": "u1", "BOOL": "?"}
 _FOREIGN = "it is not a steadyrec model file"
-_TABLE_NAME = r"(?i)\.(csv|tsv|txt|data?|jsonl?|xlsx?|ods|parquet|arrow|gz|bz2|xz|zip|db|sqlite3?)$"
 
 Bytes = NDArray[np.uint8]
 
-
-def check_replaceable(path: PathLike) -> None:
-    """Refuse to replace a table with a model, as `train new.csv -o ratings.csv` would."""
-    target = as_path(path)
-    if re.search(_TABLE_NAME, target.name) and target.is_file() and target.stat().st_size:
-        try:
-            read(path)
-        except ModelFileError:
-            raise OutputError(
-                f"Cannot write a model over {path}, which holds other data. Choose another name."
-            ) from None
+# Also one that is cut short, damaged further on, or from a newer release.
+is_model_file = opens_with(rb'(?s).{%d}\{.*"%b":' % (_LENGTH_BYTES, _VERSION_KEY.encode()))
 
 
-def write(path: PathLike, description: str, arrays: NamedArrays) -> None:
+def write(path: PathLike, description: str, arrays: NamedArrays, forced: bool = False) -> None:
     from safetensors import SafetensorError
     from safetensors.numpy import save_file
 
-    check_replaceable(path)
     # safetensors scrambles an array that is not contiguous, without an error.
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     metadata = {_VERSION_KEY: str(FORMAT_VERSION), "description": description, "crc32": _checksum(description, arrays)}
-    with replacing(path) as draft:
-        # safetensors makes its files private, whatever the umask. A service under another account must read them.
-        draft.touch()
-        usual_mode = stat.S_IMODE(draft.stat().st_mode)
+    with replacing(path) as (draft,):
         try:
-            save_file(arrays, draft, metadata)
+            save_file(arrays, draft, metadata | (_FORCED if forced else {}))
         except SafetensorError as error:
             raise OutputError(f"Cannot write {path}: {error}.") from error
-        draft.chmod(usual_mode)
+
+
+def lengths(path: PathLike) -> dict[str, int]:
+    """The length of each array, from the header alone. A header that cannot be read gives none."""
+    with as_path(path).open("rb") as file:
+        opening = file.read(_LENGTH_BYTES + _MOST_HEADER_BYTES)
+    try:
+        return {name: int(math.prod(entry["shape"][:1])) for name, entry in _header(opening)[1].items()}
+    except (ModelFileError, LookupError, TypeError, ValueError, OverflowError):
+        return {}
+
+
+def was_forced(content: Bytes) -> bool:
+    """Whether the file was saved to take the place of a model of any size."""
+    return _FORCED.items() <= _header(content[: _LENGTH_BYTES + _MOST_HEADER_BYTES].tobytes())[0].items()
 
 
 def read(path: PathLike) -> Bytes:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from steadyrec.errors import ModelFileError, OutputError, SteadyrecError
 from steadyrec.files import PathLike
+from steadyrec.forks import check_polars_works
 from steadyrec.models.base import Recommender
 from steadyrec.models.stored import Stored
 from steadyrec.models.trained import Trained
@@ -17,6 +18,7 @@ from steadyrec.ratings import Ids, Scale
 from steadyrec.registry import MODELS
 from steadyrec.settings import Settings
 from steadyrec.store import container
+from steadyrec.store.replacing import Size, check_place, check_size
 
 
 class Contents(NamedTuple):
@@ -34,19 +36,24 @@ class _Description(Settings):
     scale: tuple[float, float]
 
 
-def write_model(path: PathLike, contents: Contents) -> None:
+def write_model(path: PathLike, contents: Contents, force: bool = False) -> None:
+    check_polars_works()
     recommender, defence, user_ids, item_ids, trained = contents
     if not MODELS.holds(recommender):
         raise OutputError(f"Only built-in models can be saved, not {type(recommender).__name__}: files hold no code.")
+    check_place(path)
+    if not force:
+        check_size(path, Size.of(trained))
     description = _Description(
         model=recommender.name, options=recommender.model_dump(mode="json"), defence=defence, scale=trained.scale
     )
     ids = {"site.user_ids": _packed(user_ids), "site.item_ids": _packed(item_ids)}
-    container.write(path, description.model_dump_json(), {**trained.arrays(), **ids})
+    container.write(path, description.model_dump_json(), {**trained.arrays(), **ids}, force)
 
 
 def read_model(path: PathLike, content: container.Bytes | None = None) -> Contents:
     """`content` is the file's bytes, if the caller holds them already. The model's arrays are then views of them."""
+    check_polars_works()
     try:
         text, arrays = container.unpack(container.read(path) if content is None else content)
         description = _Description(**json.loads(text))

@@ -40,8 +40,9 @@ def run(
 ) -> None:
     """Simulate an attack on a copy of the ratings, and write that copy with its labels."""
     from steadyrec.experiments import simulation
+    from steadyrec.experiments.attacked_files import output_paths
 
-    paths = simulation.output_paths(output, labels, source.path)
+    paths = output_paths(output, labels, source.path)
     given = {"direction": direction, "size": size, "accounts": accounts, "filler": filler, "pace": pace}
     options: dict[str, object] = {**options_from(option)}
     options |= {name: value for name, value in given.items() if value is not None}

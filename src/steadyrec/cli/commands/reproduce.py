@@ -37,8 +37,8 @@ def run(
     data from https://grouplens.org/datasets/movielens/ and give its zip, its folder or its ratings file as FILE.
     """
     from steadyrec.experiments.papers.reproduction import find_paper, reproduce
-    from steadyrec.files import as_path, check_writable
-    from steadyrec.report.folders import REPORT, create
+    from steadyrec.files import as_path
+    from steadyrec.report.folders import REPORT
     from steadyrec.report.papers import JOURNAL, LAYOUT, save_reproduction
 
     chosen = find_paper(paper)
@@ -46,8 +46,6 @@ def run(
         raise DataError(f"{source.name} does not exist. The {chosen.year} paper uses {chosen.data}: {chosen.address}")
     output = as_path(output or f"reproduce-{chosen.year}")
     LAYOUT.check(output, source.path)
-    create(output)
-    check_writable(output / JOURNAL, source.path)
     found = reproduce(
         paper, source.read(), quick=quick, models=models, seed=seed, scheduler=scheduler, resume=output / JOURNAL
     )

@@ -34,20 +34,19 @@ def run(
     items: Items = None,
     seed: Seed = 0,
     threads: Annotated[int | None, typer.Option(help="How many threads to use. By default, one for each core.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace MODEL even with a far smaller model.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Train a model, and print which items' ratings were discounted and why."""
     from steadyrec.api import fit
-    from steadyrec.files import check_writable
     from steadyrec.registry import MODELS
-    from steadyrec.store import check_replaceable
+    from steadyrec.store import check_place
 
-    check_writable(output, source.path, labels, weights, items)
-    check_replaceable(output)
+    check_place(output, source.path, labels, weights, items)
     recommender, titles = MODELS.create(model, **options_from(option)), titles_in(items)
     ratings = source.read()
     trained = fit(ratings, recommender, defence=defence, weights=weights, labels=labels, seed=seed, threads=threads)
-    trained.save(output)
+    trained.save(output, force=force)
     say(
         f"Trained {trained.name} on {len(ratings):,} ratings by {ratings.n_users:,} users "
         f"of {ratings.n_items:,} items, and saved it as {output}."

@@ -13,6 +13,7 @@ from steadyrec.experiments.papers.published import KEYS, published
 from steadyrec.experiments.papers.trials import Outcomes
 from steadyrec.experiments.runner import Runner
 from steadyrec.files import PathLike
+from steadyrec.forks import check_polars_works
 from steadyrec.io import Source, read_ratings
 from steadyrec.progress import notes
 from steadyrec.settings import checked_seed
@@ -118,6 +119,7 @@ def reproduce(
     `quick` takes a few targets and a coarse grid. `models` picks some of the run's models. Finished results are kept in
     the file `resume`, and an interrupted run goes on from there. `scheduler` is the address of a Dask cluster.
     """
+    check_polars_works()
     chosen, seed = find_paper(paper), checked_seed(seed)
     names = [models] if isinstance(models, str) else list(models or chosen.models)
     for name in (name for name in names if name not in chosen.models):
