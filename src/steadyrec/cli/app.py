@@ -1,4 +1,4 @@
-"""Gather the commands, and turn bad input into one message and exit status 2."""
+"""Gather the commands, and turn bad input or a full disk into one message and exit status 2."""
 
 import pkgutil
 import signal
@@ -10,9 +10,11 @@ import typer
 
 from steadyrec.cli import commands
 from steadyrec.cli.console import reporting, say
+from steadyrec.cli.output import whole_output
 from steadyrec.errors import SteadyrecError
 
 BAD_INPUT = 2
+_READER_LEFT = 1  # as after `| head`, which needs no message
 
 
 def _show_version(wanted: bool) -> None:
@@ -46,8 +48,10 @@ def main() -> None:
     # Unwind on SIGTERM as on Ctrl-C, so that drafts of output files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with reporting():
+        with whole_output(), reporting():
             build_app()(prog_name="steadyrec")
-    except SteadyrecError as error:
+    except (SteadyrecError, OSError) as error:
+        if isinstance(error.__cause__, BrokenPipeError):
+            sys.exit(_READER_LEFT)
         say(f"Error: {error}")
         sys.exit(BAD_INPUT)

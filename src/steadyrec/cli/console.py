@@ -4,7 +4,7 @@ import logging
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from steadyrec import progress
 
@@ -17,7 +17,8 @@ def printable(text: str) -> str:
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    with suppress(OSError):  # a log on a full disk must not end the work, or the service
+        print(printable(text), file=sys.stderr)
 
 
 class _Notes(logging.Handler):

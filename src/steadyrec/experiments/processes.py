@@ -17,6 +17,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.backend.reduction import dump
 
 from steadyrec.experiments.cells import Outcome, Work, attempt, reason
+from steadyrec.files import writing
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 _STANDARD_OUTPUT, _STANDARD_ERROR = 1, 2
@@ -31,12 +32,13 @@ class Processes:
     def __init__(self, data: Any, count: int) -> None:
         self.count = count
         self._pools: dict[int, ProcessPoolExecutor] = {}
-        # A worker that is killed cannot remove its temporary files, which may hold ratings.
-        self._scratch = tempfile.TemporaryDirectory(prefix="steadyrec-", ignore_cleanup_errors=True)
-        # From a file, workers take the data side by side, and so can one that replaces a dead or a bloated one.
-        self._data = Path(self._scratch.name, "data")
-        with self._data.open("wb") as file:
-            dump(data, file)
+        with writing("to the folder for temporary files (TMPDIR)"):
+            # A worker that is killed cannot remove its temporary files, which may hold ratings.
+            self._scratch = tempfile.TemporaryDirectory(prefix="steadyrec-", ignore_cleanup_errors=True)
+            # From a file, workers take the data side by side, and so can one that replaces a dead or a bloated one.
+            self._data = Path(self._scratch.name, "data")
+            with self._data.open("wb") as file:
+                dump(data, file)
 
     def run(self, work: Work, cells: Mapping[int, Any]) -> Iterator[tuple[int, Outcome]]:
         waiting, idle = list(cells)[::-1], list(range(self.count))[::-1]

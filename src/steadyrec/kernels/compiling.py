@@ -4,11 +4,12 @@ import functools
 import inspect
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 from steadyrec.progress import notes
 
@@ -23,10 +24,23 @@ def kernel(function: Function) -> Function:
     _name_after_callees(function)
     compiled = numba.njit(nogil=True, fastmath=FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)(function)
     try:
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     except RuntimeError:
         notes.debug("No writable cache folder: %s is compiled anew in each process.", function.__name__)
     return cast(Function, compiled)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's own ends the program when the disk is full."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError as error:
+            notes.debug("Cannot cache %s: %s.", self._name, error.strerror)
+            # The index is written first, and may now lead to the code of an older version.
+            with suppress(OSError):
+                Path(self._cache_file._index_path).unlink()
 
 
 def _name_after_callees(function: Callable[..., Any]) -> None:
