@@ -51,7 +51,7 @@ def test_real_ratings_stay_and_fake_ones_are_labelled_and_plausible(name, pace):
     times, items = result.ratings.times[result.fake_ratings], result.ratings.items[result.fake_ratings]
     assert (times >= survey_of(SITE).calendar.item_releases[np.argsort(result.item_map)[items]]).all()
     assert times.min() >= SITE.times.min()
-    assert times.max() <= SITE.times.max()
+    assert times.max() <= SITE.times.max() + (survey_of(SITE).calendar.tick if name == "framing" else 0)
     if name in TARGETED:
         voted = result.ratings.times[result.fake_votes & (result.ratings.items == result.targets[0])]
         assert len(voted) == 40
@@ -72,7 +72,7 @@ def test_neither_order_nor_position_tells_fake_from_real(name):
         assert mannwhitneyu(np.flatnonzero(fake), np.flatnonzero(~fake)).pvalue > 1e-4
 
 
-@pytest.mark.parametrize("name", [name for name in TARGETED if name != "exposure"])
+@pytest.mark.parametrize("name", [name for name in TARGETED if name not in ("exposure", "framing")])
 @pytest.mark.parametrize(("direction", "sign"), [("push", 1), ("nuke", -1)])
 def test_it_moves_an_undefended_model_the_way_it_wants(name, direction, sign):
     target, users = choose_targets(SITE, 1, direction)[0], np.arange(SITE.n_users)

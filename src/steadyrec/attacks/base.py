@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
 
-from steadyrec.arrays import Ints, Rows
+from steadyrec.arrays import Floats, Ints, Rows
 from steadyrec.attacks.scene import Direction, Scene
 from steadyrec.settings import Settings
 
@@ -29,6 +29,10 @@ class Profiles(NamedTuple):
     """The ratings that the attack is about. By default `Scene.votes()`: the end of the scale on every target."""
     hijacked: Ints | None = None
     """The real users who cast the ratings, if no accounts are made. They must not have rated these items."""
+    visits: Floats | None = None
+    """When each account votes, in seconds since 1970, if the attack chooses that itself. By default `pace` does."""
+    one_sitting: bool = False
+    """Whether an account's fillers follow its visit within the hour. By default they keep a real user's rhythm."""
 
 
 class Attack(Settings):

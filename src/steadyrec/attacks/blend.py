@@ -29,7 +29,7 @@ class Blend(Mimic):
 
     def profiles(self, scene: Scene) -> Profiles:
         fillers, survey, votes = self._fillers(scene), scene.survey, scene.votes()
-        lift = self.lift * scene.ratings.scale.star * (1 if scene.direction == "push" else -1)
+        lift = self.lift * scene.ratings.scale.star * scene.sign
         centres = survey.item_means[votes.columns] + biases(fillers, scene)[votes.owners] + lift
         values = scene.rng.normal(centres, self.spread * survey.item_deviations[votes.columns])
         return Profiles(fillers, votes.holding(values))

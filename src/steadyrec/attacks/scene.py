@@ -15,6 +15,10 @@ Direction = Literal["push", "nuke"]
 _NO_ITEMS = np.zeros(0, np.int32)
 
 
+def sign_of(direction: Direction) -> int:
+    return 1 if direction == "push" else -1
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     ratings: Ratings
@@ -41,6 +45,21 @@ class Scene:
     @property
     def opposite(self) -> float:
         return self.ratings.scale.low if self.direction == "push" else self.ratings.scale.high
+
+    @property
+    def sign(self) -> int:
+        return sign_of(self.direction)
+
+    def raters(self) -> Ints:
+        """The users who have rated a target, or all users if nobody has."""
+        raters = np.unique(self.ratings.by_item.rows.take(self.targets).columns)
+        return raters if len(raters) else self.survey.users
+
+    def affinity(self, damping: float) -> Floats:
+        """For each item: the raters that it shares with the targets, over its own raters plus `damping`."""
+        ratings = self.ratings
+        theirs = ratings.by_user.rows.take(ratings.by_item.rows.take(self.targets).columns).columns
+        return np.bincount(theirs, minlength=ratings.n_items) / (ratings.item_counts + damping)
 
     def other_items(self, selected: Ints = _NO_ITEMS) -> Ints:
         """The rated items that are neither targets nor `selected`, the most rated first."""
@@ -95,12 +114,16 @@ class Scene:
     def copies(self, users: Ints, keep: float = 1.0) -> Rows:
         """Real profiles, each rating kept with chance `keep`, and cut to the filler size if one is set."""
         copies = self.ratings.by_user.rows.take(np.resize(users, self.count))
-        copies = where(copies, ~np.isin(copies.columns, self.targets) & (self.rng.random(len(copies.columns)) < keep))
+        kept = ~np.isin(copies.columns, self.targets) & (self.rng.random(len(copies.columns)) < keep)
+        return self.shortened(where(copies, kept))
+
+    def shortened(self, fillers: Rows) -> Rows:
+        """A random part of each profile that is longer than the filler size, if one is set."""
         if self.filler is None:
-            return copies
-        owners = copies.owners
-        places = np.lexsort((self.rng.random(len(owners)), owners)) - copies.starts[owners]
-        return where(copies, places < self.lengths()[owners])
+            return fillers
+        owners = fillers.owners
+        places = np.lexsort((self.rng.random(len(owners)), owners)) - fillers.starts[owners]
+        return where(fillers, places < self.lengths()[owners])
 
 
 def joined(*parts: Rows) -> Rows:

@@ -42,8 +42,7 @@ class Tailored(Blend):
         if self.originals == "brief":
             return -ratings.user_counts.astype(float)
         if self.originals == "audience":
-            theirs = profiles.take(ratings.by_item.rows.take(scene.targets).columns).columns
-            affinity = np.bincount(theirs, minlength=ratings.n_items) / (ratings.item_counts + BIAS_DAMPING)
+            affinity = scene.affinity(BIAS_DAMPING)
             return profiles.holding(affinity[profiles.columns]).sums() / np.sqrt(ratings.user_counts + 1)
         with_the_attack = (self.originals == "lenient") == (scene.direction == "push")
         return biases(profiles, scene) * (1 if with_the_attack else -1)

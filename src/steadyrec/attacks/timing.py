@@ -20,33 +20,61 @@ def burst_start(calendar: Calendar, targets: Ints, rng: np.random.Generator) -> 
     return float(rng.choice(traffic[np.searchsorted(traffic, debut) : np.searchsorted(traffic, latest, "right")]))
 
 
+def last_burst_start(calendar: Calendar) -> float:
+    """The start of a burst that ends with the data."""
+    return float(max(calendar.traffic[-1] - BURST + calendar.tick, calendar.traffic[0]))
+
+
+def visits_following(scene: Scene, users: Ints) -> Floats | None:
+    """For each of `users`, a moment after their last rating: one tick past the data's end, if that is when it was."""
+    calendar = scene.survey.calendar
+    if calendar is None:
+        return None
+    traffic, (rows, order) = calendar.traffic, scene.ratings.by_user
+    times = rows._replace(values=np.asarray(scene.ratings.times)[order]).take(users)
+    latest = np.full(len(users), traffic[0] if scene.burst_start is None else last_burst_start(calendar))
+    np.fmax.at(latest, times.owners, times.values)
+    return np.asarray(np.maximum(visits_after(latest, traffic, scene.rng), latest + calendar.tick))
+
+
 def fake_times(scene: Scene, calendar: Calendar, votes: Rows, profiles: Profiles) -> Floats:
     """The times of the votes, then of the fillers."""
     rng, traffic, fillers = scene.rng, calendar.traffic, profiles.fillers
-    debut = calendar.item_debuts[scene.targets].max(initial=traffic[0])
-    earliest: Floats = np.full(votes.height, debut if scene.burst_start is None else scene.burst_start)
-    if profiles.hijacked is not None:
-        earliest = np.maximum(earliest, calendar.user_debuts[profiles.hijacked])
-    if scene.burst_start is None:
-        deadline, visits = traffic[-1], _visits_after(earliest, traffic, rng)
+    if profiles.visits is None:
+        visits, deadline = _paced_visits(scene, calendar, profiles)
     else:
-        deadline = min(scene.burst_start + BURST - calendar.tick, traffic[-1])
-        visits = rng.uniform(np.minimum(earliest, deadline), deadline)
+        visits, deadline = profiles.visits, profiles.visits.max(initial=traffic[-1])
 
     owners, items = np.r_[votes.owners, fillers.owners], np.r_[votes.columns, fillers.columns]
     rhythms = _rhythms(scene, votes, fillers)
-    times = _reflected(visits[owners] + rhythms, traffic[0], traffic[-1])
+    if profiles.one_sitting:
+        times = np.minimum(visits[owners] + np.abs(rhythms) % _SESSION, max(deadline, traffic[-1]))
+    else:
+        times = _reflected(visits[owners] + rhythms, traffic[0], traffic[-1])
     times[: len(votes.columns)] = np.minimum(times[: len(votes.columns)], deadline)
 
     # Nobody rates an item before it exists: the account comes back once, when all such items do.
     early, releases = times < calendar.item_releases[items], np.full(votes.height, traffic[0])
     np.maximum.at(releases, owners[early], calendar.item_releases[items[early]])
-    returns = _visits_after(releases, traffic, rng)[owners[early]] + np.abs(rhythms[early]) % _SESSION
+    returns = visits_after(releases, traffic, rng)[owners[early]] + np.abs(rhythms[early]) % _SESSION
     times[early] = np.minimum(returns, traffic[-1])
 
     times = np.asarray(traffic[0] + np.round((times - traffic[0]) / calendar.tick) * calendar.tick)
     times[rng.random(len(times)) >= len(traffic) / len(scene.ratings)] = np.nan
     return times
+
+
+def _paced_visits(scene: Scene, calendar: Calendar, profiles: Profiles) -> tuple[Floats, float]:
+    """When each account votes, and the last moment for a vote."""
+    traffic = calendar.traffic
+    debut = calendar.item_debuts[scene.targets].max(initial=traffic[0])
+    earliest: Floats = np.full(profiles.fillers.height, debut if scene.burst_start is None else scene.burst_start)
+    if profiles.hijacked is not None:
+        earliest = np.maximum(earliest, calendar.user_debuts[profiles.hijacked])
+    if scene.burst_start is None:
+        return visits_after(earliest, traffic, scene.rng), traffic[-1]
+    deadline = min(scene.burst_start + BURST - calendar.tick, traffic[-1])
+    return scene.rng.uniform(np.minimum(earliest, deadline), deadline), deadline
 
 
 def _rhythms(scene: Scene, votes: Rows, fillers: Rows) -> Floats:
@@ -75,7 +103,7 @@ def _rhythms(scene: Scene, votes: Rows, fillers: Rows) -> Floats:
     )
 
 
-def _visits_after(earliest: Floats, traffic: Floats, rng: np.random.Generator) -> Floats:
+def visits_after(earliest: Floats, traffic: Floats, rng: np.random.Generator) -> Floats:
     """They follow the site's traffic to within a day, so that none shares its second with the rating it came from."""
     moments = traffic[rng.integers(np.searchsorted(traffic, earliest), len(traffic))]
     return _reflected(moments + rng.uniform(-DAY, DAY, len(moments)), earliest, traffic[-1])
