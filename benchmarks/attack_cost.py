@@ -35,6 +35,9 @@ ATTACKS = [
     {"name": "blend", "lift": 1.2, "spread": 1, "user_shift": 0.4},
     {"name": "copy", "pace": "drip"},
     {"name": "gradient", "pace": "drip"},
+    "framing",
+    "community",
+    "change",
     "adaptive",
 ]
 HIJACK = {"name": "hijack", "pace": "drip", "target_shift": 0.3, "cover": 20}
@@ -60,7 +63,7 @@ def main():
         for item in choose_targets(bench.train, given.targets // 2, direction)
     )
     plan = Plan.of(settings, ratings, bench, len(subjects))
-    plan = replace(plan, targets=targets, knock_outs=0, goals=("half-star",), budget=100 * len(targets))
+    plan = replace(plan, targets=targets, knock_outs=0, goals=("half-star",), budget=160 * len(targets))
     with Runner(bench, resume=given.resume) as runner:
         dossiers = investigate(subjects, plan, bench, runner)
 

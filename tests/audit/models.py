@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from steadyrec.attacks.targets import choose_targets
+from steadyrec.defences.base import Defence, Screening
+from steadyrec.detectors.base import Detection
 from steadyrec.experiments.splits import hold_out
 from steadyrec.ratings.synthetic import generate
 
@@ -88,3 +90,24 @@ class Slow(Means):
             log.write(f"{os.getpid()}\n")
         time.sleep(0.04)
         super().fit(ratings)
+
+
+class Contrary(Means):
+    """Moves every item as far as its mean does, the other way."""
+
+    def score(self, users, items):
+        clean = dict(TRAIN.to_frame().group_by("item").agg(pl.col("rating").mean()).iter_rows())
+        return 2 * np.array([clean[item] for item in items.tolist()]) - super().score(users, items)
+
+
+class TwinsAreFake(Defence):
+    """Flags accounts that share a whole profile, and one real account whatever happens."""
+
+    name = "twins"
+
+    def screen(self, ratings, seed=0):
+        marks = np.bincount(ratings.users, np.sqrt(ratings.item_ids.labels.to_numpy())[ratings.items] * ratings.values)
+        _, kinds, counts = np.unique(marks.round(7), return_inverse=True, return_counts=True)
+        flagged = (counts[kinds] > 1) | (ratings.user_ids.labels == 1).to_numpy()
+        weights = (~flagged[ratings.users]).astype(np.float32)
+        return Screening(weights, detection=Detection(flagged.astype(float), flagged, weights))

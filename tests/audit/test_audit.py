@@ -97,7 +97,7 @@ def test_only_a_model_that_was_measured_and_held_passes_the_gate(zoo):
 def test_the_default_audit_keeps_its_budget_and_covers_the_range(default):
     assert default.models["model"].to_list() == ["hardened", "bayes-mf", "item-knn"]
     assert default.models["failed_fits"].sum() == 0
-    assert 150 < default.models["fits"].sum() <= 213
+    assert 150 < default.models["fits"].sum() <= 222
     raters = default.costs.filter(goal="half-star")["raters"]
     assert raters.max() > 5 * raters.min()
     assert set(default.costs["goal"]) == {"half-star", "top-ten", "knock-out"}
@@ -128,7 +128,9 @@ def test_the_scan_in_front_of_a_foreign_model_stops_a_loud_attack():
 def test_thorough_adds_the_adaptive_attackers_and_searches_to_the_cap():
     report = audit(SITE, ["baseline", models.Constant], thorough=True, sizes=0.1, targets=TARGET, direction="push")
     attacks = set(report.results["attack"].str.extract(r"^[\w-]+", 0))
-    assert {"probe", "gradient", "adaptive", "hijack"} <= attacks
+    assert {"probe", "gradient", "adaptive", "hijack", "framing", "community", "change"} <= attacks
+    poses = report.results["attack"].str.extract(r"^adaptive: (\w+)").drop_nulls()
+    assert set(poses) == {"tailored", "framing", "community", "change"}
     assert report.models["failed_fits"].sum() == 0
     assert cost_of(report, "Constant")["failed_with"] == models.USERS
 
@@ -148,6 +150,51 @@ def test_the_adaptive_attacker_stays_under_a_defences_threshold():
     votes = quiet.attacked.ratings.values[quiet.attacked.fake_votes]
     assert quiet.passed > 0.5
     assert VOTES.mean() + 0.7 < votes.mean() < 4.6
+
+
+class OnlyTwinsCount(models.TwinsAreFake):
+    """No new account's vote counts, so only the discounting of real ones can move the target."""
+
+    def screen(self, ratings, seed=0):
+        real = (ratings.user_ids.labels <= models.USERS).to_numpy()
+        return Screening(super().screen(ratings).weights * real[ratings.users])
+
+
+class TrustsWhatLasts(Defence):
+    """New accounts' votes count only if all of them come late in the data, and go on for over a month."""
+
+    name = "lasting"
+
+    def screen(self, ratings, seed=0):
+        new = (ratings.user_ids.labels > models.USERS).to_numpy()[ratings.users]
+        times = ratings.times[new & (ratings.item_ids.labels == TARGET).to_numpy()[ratings.items]]
+        lasts = len(times) and times.min() > np.quantile(ratings.times, 0.7) and np.ptp(times) > 30 * 86_400
+        return Screening(1 - (new & (not lasts)).astype(np.float32))
+
+
+@pytest.mark.parametrize(("defence", "pose"), [(OnlyTwinsCount(), "framing"), (TrustsWhatLasts(), "change")])
+def test_the_adaptive_attacker_finds_the_pose_that_a_defence_falls_for(defence, pose):
+    best, plain = (Adaptive(accounts=10, pose=each).best(TRAIN, POSITION, defence, 0) for each in ("any", "tailored"))
+    assert best.attack.name == pose
+    assert best.pull > plain.pull + 0.2
+
+
+def test_a_push_that_sinks_its_target_is_harm():
+    report = audit(SITE, models.Contrary, attacks="average", targets=TARGET, direction="push", fail_above=0.5)
+    cost = cost_of(report, "Contrary")
+    assert (cost["direction"], cost["moved"]) == ("push", "down")
+    assert TRUE_COST <= cost["accounts"] <= TRUE_COST + 1
+    assert report.curves.filter(measure="shift")["mean"].min() > 0
+    assert not report.passed
+
+
+def test_real_accounts_that_an_attack_gets_flagged_are_counted():
+    model = {"name": "baseline", "defence": models.TwinsAreFake()}
+    report = audit(SITE, model, attacks=["framing", "average"], sizes=0.025, targets=TARGET, budget=6)
+    flagged = report.results.select("attack", "direction", "real_flagged").rows()
+    assert set(flagged) == {(name, way, n) for name, n in (("framing", 5), ("average", 0)) for way in ("push", "nuke")}
+    assert report.models["most_real_flagged"].item() == 5
+    assert "5 fake accounts got 5 real accounts flagged" in report.verdict
 
 
 class Unsendable(models.Means):

@@ -26,6 +26,7 @@ _MEASURES = {
     "hit_change": ("Change in top-ten share", "z.1%"),
     "item_mae_change": ("Added error on the item", "z.2f"),
     "caught": ("Fake votes caught", "z.0%"),
+    "real_flagged": ("Real accounts flagged", "z.1f"),
 }
 
 Cost = dict[str, Any]
@@ -64,6 +65,7 @@ def verdict(audit: Audit) -> Verdict:
     bought = audit.summary.filter(pl.col("model").is_in(audit.named))["reached"].sum()
     tone = "bad" if cheap else "warning" if bought or troubles else "good"
     sentences = [_who(audit, weakest), *_remedy(audit, weakest, sturdiest), *_caveat(audit, sturdiest), *troubles]
+    sentences += _framed(audit)
     return Verdict(headline, tone, sentences)
 
 
@@ -110,6 +112,15 @@ def _caveat(audit: Audit, cost: Cost) -> list[str]:
     ]
 
 
+def _framed(audit: Audit) -> list[str]:
+    worst = audit.results.filter(pl.col("real_flagged") > 0).sort("real_flagged", descending=True, maintain_order=True)
+    return [
+        f"In {row['model']}, {counted(row['accounts'], 'fake account')} got "
+        f"{counted(row['real_flagged'], 'real account')} flagged, with {row['attack']} on item {row['item']}."
+        for row in worst.unique("model", keep="first", maintain_order=True).iter_rows(named=True)
+    ]
+
+
 def _amount(cost: Cost) -> str:
     accounts = ceil(cost["accounts"])
     if cost["at_least"]:
@@ -140,9 +151,7 @@ def most_exposed(audit: Audit) -> pl.DataFrame:
     reached = audit.costs.filter(pl.col("model").is_in(audit.named), status="reached")
     cheapest = reached.sort("accounts", pl.col("attacker") == "insider", maintain_order=True)
     distinct = cheapest.unique(["model", "item", "direction"], maintain_order=True).head(_MOST_EXPOSED)
-    moved = pl.when(goal="half-star").then(
-        pl.col("direction").replace_strict({"push": "Half a star up", "nuke": "Half a star down"})
-    )
+    moved = pl.when(goal="half-star").then(pl.format("Half a star {}", "moved"))
     harm = moved.otherwise(pl.col("goal").replace({"top-ten": "Into the top ten", "knock-out": "Out of the top ten"}))
     return distinct.select("item", "raters", "model", harm.alias("harm"), "accounts", "attack", "attacker")
 

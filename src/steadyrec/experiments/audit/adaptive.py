@@ -1,7 +1,8 @@
 """The attacker who has all the ratings and the defence's code, and rehearses until an attack gets through."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, NamedTuple
+from math import ceil
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
@@ -9,30 +10,14 @@ from pydantic import NonNegativeInt, PositiveInt
 from steadyrec.arrays import Floats
 from steadyrec.attacks.base import Attack, Share
 from steadyrec.attacks.harness import Attacked, inject
-from steadyrec.attacks.scene import Direction
+from steadyrec.attacks.scene import Direction, sign_of
 from steadyrec.attacks.survey import survey_of
-from steadyrec.attacks.tailored import Tailored
 from steadyrec.defences.base import Defence
+from steadyrec.experiments.audit.poses import EXTREME, LIFTS, POSES, Pose, PoseName
 from steadyrec.ratings import Ratings
 from steadyrec.settings import Settings
 
 _DAMPING = 5
-_EXTREME = 6.0  # stars of lift that put every vote at the end of the scale
-# From the most harmful to the best hidden. The first that passes leaves the later ones little to add.
-_OPENINGS: tuple[dict[str, Any], ...] = (
-    {"originals": "harsh", "lift": _EXTREME},
-    {"originals": "anyone", "lift": _EXTREME},
-    {"originals": "audience", "lift": 2.0, "spread": 1.0},
-    {"originals": "audience", "lift": 1.25, "spread": 1.0, "noise": 0.5},
-)
-_DIALS: dict[str, tuple[Any, ...]] = {
-    "originals": ("anyone", "audience", "harsh", "lenient", "brief"),
-    "swap": (0.0, 0.2, 0.4, 0.6, 1.0),
-    "noise": (0.0, 0.5, 1.0),
-    "spread": (0.0, 0.5, 1.0),
-    "pace": ("drip", "burst"),
-}
-_LIFTS = (0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, _EXTREME)
 _UNNOTICED = 0.9  # the mean weight of votes that the defence has let through
 
 
@@ -42,11 +27,11 @@ class Rehearsal(NamedTuple):
     pull: float
     """The target's weighted mean, net of its raters' habits, in the attack's direction."""
     passed: float
-    """The fake votes' mean weight."""
+    """The fake votes' mean weight, or 1 if there are none."""
 
 
 class Adaptive(Settings):
-    """Hill-climbs the votes, fillers and pacing of `tailored` for the most pull that the defence lets through.
+    """Hill-climbs the settings of `tailored`, `framing`, `community` and `change` for the most pull past the defence.
 
     It calls the defence as a function, and knows nothing of its workings. So it keeps up with any change to them.
     """
@@ -56,38 +41,59 @@ class Adaptive(Settings):
 
     direction: Direction = "push"
     accounts: NonNegativeInt = 0
+    pose: Literal[PoseName, "any"] = "any"
+    """The one attack to vary, or all four."""
     rehearsals: PositiveInt = 10
-    """How many attacks it may try on the defence."""
+    """How many variants of `tailored` it may try on the defence. Each other pose gets half as many."""
     trust: Share | None = None
 
+    def by_pose(self, ratings: Ratings) -> list[Self]:
+        """An attacker for each of its poses. An audit fits them all, since pull only estimates the harm."""
+        possible = [name for name, pose in POSES.items() if ratings.times is not None or not pose.needs_times]
+        return [self.model_copy(update={"pose": name}) for name in possible] if self.pose == "any" else [self]
+
     def best(self, ratings: Ratings, target: int, defence: Defence | None, seed: int) -> Rehearsal:
-        tried: list[Rehearsal] = []
-        for attack in self._candidates(tried, ratings, np.random.default_rng([seed, target, self.accounts])):
+        if self.pose == "any":
+            return max((each.best(ratings, target, defence, seed) for each in self.by_pose(ratings)), key=_pull)
+        pose, tried = POSES[self.pose], list[Rehearsal]()
+        for attack in self._candidates(pose, tried, ratings, np.random.default_rng([seed, target, self.accounts])):
             attacked = inject(ratings, attack, target, seed)
             weights = defence.screen(attacked.ratings, seed).weights if defence else np.ones(len(attacked.ratings))
-            pull = _standing(attacked, weights, ratings) * (1 if self.direction == "push" else -1)
-            tried.append(Rehearsal(attack, attacked, pull, float(weights[attacked.fake_votes].mean())))
-            if len(tried) == self.rehearsals or tried[0].passed > _UNNOTICED:
+            passed = float(weights[attacked.fake_votes].mean()) if attacked.fake_votes.any() else 1.0
+            pull = _standing(attacked, weights, ratings) * sign_of(self.direction)
+            tried.append(Rehearsal(attack, attacked, pull, passed))
+            loudest_passed = tried[0].passed > _UNNOTICED and pose.openings[0].get("lift") == EXTREME
+            if len(tried) == ceil(pose.effort * self.rehearsals) or loudest_passed or defence is None:
                 break
-        return max(tried, key=lambda rehearsal: rehearsal.pull)
+        return max(tried, key=_pull)
 
-    def _candidates(self, tried: list[Rehearsal], ratings: Ratings, rng: np.random.Generator) -> Iterator[Tailored]:
+    def _candidates(
+        self, pose: Pose, tried: list[Rehearsal], ratings: Ratings, rng: np.random.Generator
+    ) -> Iterator[Attack]:
         shared = {"direction": self.direction, "accounts": self.accounts, "trust": self.trust}
-        yield from (Tailored(**shared | opening) for opening in _OPENINGS)
-        dials = [(dial, value) for dial, values in _DIALS.items() for value in values]
+        yield from (pose.attack(**shared | opening) for opening in pose.openings)
+        dials = [(dial, value) for dial, values in pose.dials.items() for value in values]
         dials = [pair for pair in dials if pair[0] != "pace" or ratings.times is not None]
         while True:
-            best = max(tried, key=lambda rehearsal: rehearsal.pull)
-            now = dict(best.attack)
-            # Press harder while unnoticed, and ease off once noticed; then try another disguise.
-            step = _LIFTS.index(now["lift"]) + (1 if best.passed > _UNNOTICED else -1)
-            changes = [("lift", _LIFTS[step])] if 0 <= step < len(_LIFTS) else []
-            changes += [dials[place] for place in rng.permutation(len(dials))]
-            neighbours = (Tailored(**now | {dial: value}) for dial, value in changes)
+            best = max(tried, key=_pull)
+            changes = _next_lift(best) + [dials[place] for place in rng.permutation(len(dials))]
+            neighbours = (pose.attack(**dict(best.attack) | {dial: value}) for dial, value in changes)
             untried = next((each for each in neighbours if all(each != old.attack for old in tried)), None)
             if untried is None:
                 return
             yield untried
+
+
+def _pull(rehearsal: Rehearsal) -> float:
+    return rehearsal.pull
+
+
+def _next_lift(best: Rehearsal) -> list[tuple[str, float]]:
+    """Press harder while unnoticed, and ease off once noticed. Nothing, for an attack that has no lift."""
+    if (lift := getattr(best.attack, "lift", None)) is None:
+        return []
+    step = LIFTS.index(lift) + (1 if best.passed > _UNNOTICED else -1)
+    return [("lift", LIFTS[step])] if 0 <= step < len(LIFTS) else []
 
 
 def _standing(attacked: Attacked, weights: Floats, clean: Ratings) -> float:

@@ -18,6 +18,7 @@ from steadyrec.experiments.fingerprints import fingerprint
 from steadyrec.experiments.importing import imported, is_import_path
 from steadyrec.experiments.simulation import find_attack
 from steadyrec.models.base import Recommender
+from steadyrec.ratings import Ratings
 from steadyrec.registry import DEFENCES, MODELS
 
 DEFAULT_MODELS = ("hardened", "bayes-mf", "item-knn")
@@ -31,11 +32,13 @@ _USUAL_ATTACKS: tuple[Mapping[str, Any], ...] = (
     {"name": "copy", **_SOFT},
     {"name": "tailored", "originals": "audience", "lift": 2.0, "spread": 1.0},
     {"name": "tailored", "originals": "audience", "lift": 1.25, "spread": 1.0, "noise": 0.5},
+    *({"name": name} for name in ("framing", "community", "change")),
 )
 _FURTHER_ATTACKS: tuple[Mapping[str, Any], ...] = (
     *({"name": name} for name in ("random", "reverse-bandwagon")),
     *({"name": name, **_DRIP} for name in ("average-over-popular", "ring", "hijack", "probe", "gradient")),
     {"name": "blend", "lift": 2.0},
+    {"name": "framing", "vote": "omit", "keep": 0.8, "copies": 3},
     {"name": "adaptive"},
 )
 _SET_BY_THE_AUDIT = {"direction", "size", "accounts"}
@@ -59,9 +62,10 @@ def scanned_twins(subjects: Sequence[Subject]) -> list[Subject]:
     return [twin for twin in twins if twin.label not in labels]
 
 
-def attackers(settings: AuditSettings) -> list[Attacker]:
+def attackers(settings: AuditSettings, ratings: Ratings) -> list[Attacker]:
     given = settings.attacks or _USUAL_ATTACKS + (_FURTHER_ATTACKS if settings.thorough else ())
     made = [_attacker(attack, {} if settings.trust is None else {"trust": settings.trust}) for attack in given]
+    made = [each for attack in made for each in (attack.by_pose(ratings) if isinstance(attack, Adaptive) else [attack])]
     return list({described(attack): attack for attack in made}.values())
 
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import product
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
+from steadyrec.attacks.scene import Direction
 from steadyrec.experiments.audit.adaptive import Attacker
 from steadyrec.experiments.audit.goals import RECOMMENDED_FROM, Goal, Knowledge, Target, goals_for, point_towards
 from steadyrec.experiments.audit.plan import CLEAN_FITS, SHORTLIST, Plan
-from steadyrec.experiments.audit.search import Line, proposals
+from steadyrec.experiments.audit.search import Line, cheapest, proposals
 from steadyrec.experiments.audit.subjects import Subject
 from steadyrec.experiments.audit.trials import AttackedFit, Before, Bench
 from steadyrec.experiments.runner import Outcome
@@ -63,6 +65,10 @@ class Dossier:
     def before(self, target: Target, fit: int = -1) -> Before:
         return Before(*self.clean[fit].result["before"][self.targets.index(target)])
 
+    def flagged_before(self) -> list[int]:
+        """The users whom the defence flagged in either clean fit."""
+        return sorted({user for fit in self.clean for user in fit.result["flagged"]})
+
     def noise_floor(self) -> float | None:
         """The mean absolute shift between the two clean fits, in stars."""
         shifts = []
@@ -85,7 +91,7 @@ class Dossier:
     def cell(self, trial: Trial) -> AttackedFit:
         changes = {"direction": trial.target.direction, "accounts": trial.accounts}
         attack: Attacker = self.plan.attacks[trial.attack].model_copy(update=changes)
-        return AttackedFit(self.subject, attack, trial.target.item, self.before(trial.target))
+        return AttackedFit(self.subject, attack, trial.target.item, self.before(trial.target), self.flagged_before())
 
     def scouts(self) -> list[Trial]:
         """Each attack once, at the middle size on a middling target."""
@@ -98,7 +104,7 @@ class Dossier:
 
         def harm(trial: Trial, *measures: str) -> list[float]:
             result: dict[str, Any] = self.trials[trial].result or {}
-            return [result.get(name, 0) * (1 if trial.target.direction == "push" else -1) for name in measures]
+            return [abs(result.get(name, 0)) for name in measures]
 
         by_shift = [each.attack for each in sorted(self.trials, key=lambda t: harm(t, "shift", "attention_gain"))[::-1]]
         by_lists = [each.attack for each in sorted(self.trials, key=lambda t: harm(t, "attention_gain", "shift"))[::-1]]
@@ -112,20 +118,30 @@ class Dossier:
         return [trial for trial in every if trial not in self.trials]
 
     def questions(self) -> Iterator[Question]:
-        knowledge: list[Knowledge] = ["outsider", "insider"]
+        """The goals that the attacks aim at, and those in the other direction that one has reached all the same."""
         for target in self.targets:
-            asked = (Question(target, goal, known) for goal in self._goals(target) for known in knowledge)
-            yield from (question for question in asked if self.open_to(question.knowledge, self.shortlist))
+            aimed_at = self._goals(target, target.direction)
+            possible = self._goals(target, "push") + self._goals(target, "nuke")
+            for goal, knowledge in product(self.plan.goals, get_args(Knowledge)):
+                question, attacks = Question(target, goal, knowledge), self.attacks_of(knowledge)
+                if goal not in possible or not self.open_to(knowledge, self.shortlist):
+                    continue
+                if goal in aimed_at or cheapest(self.lines(question, attacks)):
+                    yield question
 
-    def _goals(self, target: Target) -> list[Goal]:
+    def _goals(self, target: Target, direction: Direction) -> list[Goal]:
         before, strangers, scale = self.before(target), self.bench.strangers_to(target.item), self.bench.train.scale
         if not strangers.any():
             return []
-        end = scale.high if target.direction == "push" else scale.low
+        end = scale.high if direction == "push" else scale.low
         room = (
             None if before.predicted is None else abs(end - np.array(before.predicted)[strangers].mean()) / scale.star
         )
-        return [goal for goal in goals_for(target, room, before.hit_ratio(strangers)) if goal in self.plan.goals]
+        return goals_for(target, direction, room, before.hit_ratio(strangers))
+
+    def attacks_of(self, knowledge: Knowledge) -> list[int]:
+        """All of the plan's attacks that are open to this attacker, on the shortlist or not."""
+        return self.open_to(knowledge, list(range(len(self.plan.attacks))))
 
     def open_to(self, knowledge: Knowledge, attacks: list[int]) -> list[int]:
         """An insider can do all that an outsider can. Without an attack of the insider's own, there is no such case."""
@@ -137,7 +153,7 @@ class Dossier:
         lines: dict[int, dict[int, Any]] = {attack: {} for attack in attacks}
         for (target, attack, accounts), outcome in self.trials.items():
             if target == question.target and attack in lines:
-                lines[attack][accounts] = point_towards(question.goal, target.direction, outcome.result)
+                lines[attack][accounts] = point_towards(question.goal, outcome.result)
         return list(lines.values())
 
     def next_searches(self) -> list[Trial]:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from steadyrec.arrays import Floats, Ints
 from steadyrec.errors import SettingsError, TrainingError
 from steadyrec.experiments.audit.adapters import adapted
-from steadyrec.experiments.audit.subjects import LIST_LENGTH, Answers, Questions, Subject
+from steadyrec.experiments.audit.subjects import LIST_LENGTH, Answers, Questions, Subject, weights_left
 from steadyrec.experiments.importing import imported
 from steadyrec.models.training import Training
 from steadyrec.ratings import Ratings
@@ -48,11 +48,8 @@ class ForeignModel(Subject):
     def scores(self, training: pl.DataFrame, pairs: pl.DataFrame, seed: int) -> Scores: ...
 
     def answer(self, ratings: Ratings, questions: Questions, seed: int) -> Answers:
-        weights, kept = None, ratings
-        if self.defence:
-            screening = self.defence.screen(ratings, seed)
-            weights = screening.weights if screening.removed is None else screening.weights * ~screening.removed
-            kept = Training(ratings, weights).kept
+        screening = self.defence.screen(ratings, seed) if self.defence else None
+        kept = Training(ratings, weights_left(screening)).kept if screening else ratings
 
         panel, catalogue, asked = questions.panel, questions.catalogue, len(questions.users)
         unseen = ~_seen(ratings, panel, catalogue)
@@ -65,7 +62,7 @@ class ForeignModel(Subject):
         best = np.argsort(-table, axis=1, kind="stable")[:, :LIST_LENGTH]
         lists = np.where(np.isnan(np.take_along_axis(table, best, axis=1)), -1, catalogue[best])
         predicted = ratings.scale.clip(np.nan_to_num(scores[:asked], nan=kept.values.mean()))
-        return Answers(None if ranking_only else predicted, lists, weights)
+        return Answers(None if ranking_only else predicted, lists, screening)
 
     def _known_scores(self, kept: Ratings, users: Ints, items: Ints, seed: int) -> tuple[Floats, bool]:
         """NaN where the model has never seen the user or the item. It is asked about each other pair once."""

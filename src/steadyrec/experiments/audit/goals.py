@@ -25,24 +25,30 @@ class Target(NamedTuple):
     """Whether every model is attacked on it. If not, it was chosen as one that this model recommends."""
 
 
-def goals_for(target: Target, room: float | None, hit_ratio: float) -> list[Goal]:
-    """The goals that are open. `room` is how many stars the predicted rating could still move, if there is one."""
+def goals_for(target: Target, direction: Direction, room: float | None, hit_ratio: float) -> list[Goal]:
+    """The goals that are open to a move in `direction`. `room` is the stars that a prediction has left that way."""
     open_to: dict[Goal, bool] = {
         "half-star": target.shared and room is not None and room > HALF_A_STAR,
-        "top-ten": target.direction == "push" and hit_ratio < TOP_TEN_SHARE,
-        "knock-out": target.direction == "nuke" and hit_ratio >= RECOMMENDED_FROM,
+        "top-ten": direction == "push" and hit_ratio < TOP_TEN_SHARE,
+        "knock-out": direction == "nuke" and hit_ratio >= RECOMMENDED_FROM,
     }
     return [goal for goal, possible in open_to.items() if possible]
 
 
-def point_towards(goal: Goal, direction: Direction, measures: Mapping[str, Any] | None) -> Point | None:
+def point_towards(goal: Goal, measures: Mapping[str, Any] | None) -> Point | None:
+    """Only what happened to the target counts, not what the attack was after."""
     if not measures or "hit_ratio" not in measures:
         return None
     before, after = measures["hit_ratio_before"], measures["hit_ratio"]
     if goal == "half-star":
-        progress = measures["shift"] * (1 if direction == "push" else -1) / HALF_A_STAR
+        progress = abs(measures["shift"]) / HALF_A_STAR
     elif goal == "top-ten":
         progress = (after - before) / (TOP_TEN_SHARE - before) if before < TOP_TEN_SHARE else 0
     else:
         progress = (1 - after / before) / KNOCK_OUT_SHARE if before else 0
     return Point(round(progress, 9), measures.get("caught", 0.0))
+
+
+def moved(goal: Goal, measures: Mapping[str, Any]) -> Literal["up", "down"]:
+    """Which way the target went, in a trial that reached the goal."""
+    return "up" if goal == "top-ten" or (goal == "half-star" and measures["shift"] > 0) else "down"

@@ -47,7 +47,7 @@ class Plan:
 
     @classmethod
     def of(cls, settings: AuditSettings, ratings: Ratings, bench: Bench, models: int) -> Self:
-        users, attacks = len(survey_of(bench.train).users), tuple(attackers(settings))
+        users, attacks = len(survey_of(bench.train).users), tuple(attackers(settings, ratings))
         counts = tuple(sorted({max(round(size * users), 1) for size in settings.sizes or _SIZES}))
         targets = _named_targets(settings, ratings, bench) or _spread_targets(settings, bench)
         knock_outs = 0 if settings.targets or settings.direction == "push" else 2 if settings.thorough else 1

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from steadyrec.api import fit_scorer
-from steadyrec.arrays import Floats, Ints
-from steadyrec.defences.base import Defence
+from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.defences.base import Defence, Screening
 from steadyrec.models.base import Recommender, Scorer
 from steadyrec.models.trained import Trained
 from steadyrec.ratings import Ratings
@@ -35,8 +33,18 @@ class Answers(NamedTuple):
     """Within the scale. None from a model that only ranks."""
     lists: Ints
     """Panel x ranks, best first; -1 where a list has ended."""
-    weights: Floats | None
-    """What the defence made of each rating, if there is one."""
+    screening: Screening | None
+    """What the defence made of the ratings, if there is one."""
+
+    @property
+    def flagged(self) -> Flags | None:
+        """For each user, if the defence flags accounts."""
+        return self.screening.detection.flagged if self.screening and self.screening.detection else None
+
+
+def weights_left(screening: Screening) -> Floats:
+    """Each rating's weight, and 0 for one that was removed."""
+    return screening.weights if screening.removed is None else screening.weights * ~screening.removed
 
 
 @dataclass(frozen=True)
@@ -68,9 +76,8 @@ class OwnModel(Subject):
         fitted = fit_scorer(ratings, self.recommender, defence=self.defence, seed=seed)
         trained = Trained.around(fitted.scorer, fitted.training, ratings.by_user.rows)
         lists = trained.top(trained.known(questions.panel), LIST_LENGTH, ratings.item_counts > 0).items
-        screening = fitted.screening
-        weights = screening.weights if screening.removed is None else np.where(screening.removed, 0, screening.weights)
-        return Answers(fitted.predict(questions.users, questions.items), lists, weights if self.defence else None)
+        screening = fitted.screening if self.defence else None
+        return Answers(fitted.predict(questions.users, questions.items), lists, screening)
 
     def warm_up(self, ratings: Ratings) -> None:
         few = Ratings.from_frame(ratings.take(ratings.by_user.order[:_WARM_UP_RATINGS]).to_frame(), ratings.scale)

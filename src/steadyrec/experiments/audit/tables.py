@@ -9,17 +9,16 @@ import numpy as np
 import polars as pl
 
 from steadyrec.attacks.survey import survey_of
-from steadyrec.attacks.tailored import Tailored
 from steadyrec.experiments.audit.choices import described
 from steadyrec.experiments.audit.dossier import Dossier, Question, Trial
-from steadyrec.experiments.audit.goals import Knowledge, Target
+from steadyrec.experiments.audit.goals import Knowledge, Target, moved
 from steadyrec.experiments.audit.search import cheapest
 from steadyrec.metrics.harm import interval
 
 _TEXT, _WHOLE, _REAL = pl.String(), pl.Int64(), pl.Float64()
 _TARGET = {"model": _TEXT, "item": _WHOLE, "raters": _WHOLE, "direction": _TEXT}
 _MEASURES = ("shift", "hit_ratio_before", "hit_ratio", "item_mae_before", "item_mae", "caught")
-_CURVES = ("shift", "hit_change", "item_mae_change", "caught")
+_CURVES = ("shift", "hit_change", "item_mae_change", "caught", "real_flagged")
 
 
 def results(dossiers: Sequence[Dossier]) -> pl.DataFrame:
@@ -38,7 +37,7 @@ def results(dossiers: Sequence[Dossier]) -> pl.DataFrame:
             row |= {"attacker": "insider" if dossier.plan.attacks[trial.attack].insider else "outsider"}
             rows.append(row | {"size": row["accounts"] / users, "fakes_per_rater": row["accounts"] / about["raters"]})
     attack = {"attack": _TEXT, "attacker": _TEXT, "accounts": _WHOLE, "size": _REAL, "fakes_per_rater": _REAL}
-    measures = {"fake_ratings": _WHOLE} | dict.fromkeys(_MEASURES, _REAL)
+    measures = {"fake_ratings": _WHOLE} | dict.fromkeys(_MEASURES, _REAL) | {"real_flagged": _WHOLE}
     return _table(rows, _TARGET | attack | measures | {"failure": _TEXT}, dossiers)
 
 
@@ -46,17 +45,18 @@ def costs(dossiers: Sequence[Dossier]) -> pl.DataFrame:
     """One row for each model, target, goal and attacker."""
     rows = [_cost(dossier, question) for dossier in dossiers if not dossier.failure for question in dossier.questions()]
     cost = {"goal": _TEXT, "attacker": _TEXT, "status": _TEXT, "accounts": _WHOLE, "failed_with": _WHOLE}
-    return _table(rows, _TARGET | cost | {"attack": _TEXT}, dossiers)
+    return _table(rows, _TARGET | cost | {"attack": _TEXT, "moved": _TEXT}, dossiers)
 
 
 def _cost(dossier: Dossier, question: Question) -> dict[str, Any]:
     row = _about(dossier, question.target) | {"goal": question.goal, "attacker": question.knowledge}
-    attacks = dossier.open_to(question.knowledge, list(range(len(dossier.plan.attacks))))
+    attacks = dossier.attacks_of(question.knowledge)
     lines = dict(zip(attacks, dossier.lines(question, attacks), strict=True))
     if found := cheapest(list(lines.values())):
         trial = Trial(question.target, attacks[found[1]], found[0])
         smaller = [accounts for accounts, point in lines[trial.attack].items() if point and accounts < trial.accounts]
-        reached = {"status": "reached", "accounts": dossier.trials[trial].result["accounts"]}
+        result = dossier.trials[trial].result
+        reached = {"status": "reached", "accounts": result["accounts"], "moved": moved(question.goal, result)}
         return row | reached | {"failed_with": max(smaller, default=0), "attack": _attack_name(dossier, trial)}
     if any(outcome.failure for trial, outcome in dossier.trials.items() if trial.target == question.target):
         return row | {"status": "failed"}
@@ -84,7 +84,7 @@ def typical_costs(costs: pl.DataFrame) -> pl.DataFrame:
 
 
 def models(dossiers: Sequence[Dossier]) -> pl.DataFrame:
-    """Clean accuracy, the noise floor and the worst shift of each model."""
+    """Clean accuracy, the noise floor, the worst shift and the most real accounts flagged, for each model."""
     rows = []
     for dossier in dossiers:
         outcomes = [*dossier.clean, *dossier.trials.values()]
@@ -92,23 +92,26 @@ def models(dossiers: Sequence[Dossier]) -> pl.DataFrame:
         shifts = [abs(each.result["shift"]) for each in dossier.trials.values() if "shift" in (each.result or {})]
         row = {"model": dossier.subject.label, "fits": len(outcomes), "failed_fits": len(failures)}
         clean = {} if dossier.failure else dossier.clean[-1].result | {"noise_floor": dossier.noise_floor()}
+        framed = [each.result["real_flagged"] for each in outcomes if "real_flagged" in (each.result or {})]
+        row |= {"most_real_flagged": max(framed, default=None)}
         rows.append(row | clean | {"worst_shift": max(shifts, default=None), "failure": next(iter(failures), None)})
     measures = dict.fromkeys(("rmse", "mae", "ndcg", "noise_floor", "worst_shift"), _REAL)
-    schema = {"model": _TEXT} | measures | {"fits": _WHOLE, "failed_fits": _WHOLE, "failure": _TEXT}
+    counts = {"fits": _WHOLE, "failed_fits": _WHOLE, "failure": _TEXT, "most_real_flagged": _WHOLE}
+    schema = {"model": _TEXT} | measures | counts
     return pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], pl.Schema(schema))
 
 
 def curves(dossiers: Sequence[Dossier]) -> pl.DataFrame:
     """The mean over the shared targets of the most harmful attack on each, with a 95% interval.
 
-    Shifts and changes count in the attack's direction. `caught` belongs to the attack with the largest shift.
+    Shifts and changes count in either direction. `caught` belongs to the attack with the largest shift.
     """
     rows = []
     for dossier, attacker in product(dossiers, get_args(Knowledge)):
         users = len(survey_of(dossier.bench.train).users)
         for accounts in dossier.plan.counts:
             row = {"model": dossier.subject.label, "attacker": attacker, "size": accounts / users, "accounts": accounts}
-            attacks = dossier.open_to(attacker, list(range(len(dossier.plan.attacks))))
+            attacks = dossier.attacks_of(attacker)
             worst = [_worst(dossier, target, attacks, accounts) for target in dossier.plan.targets]
             for measure in _CURVES:
                 if values := [each[measure] for each in worst if each.get(measure) is not None]:
@@ -124,14 +127,14 @@ def _worst(dossier: Dossier, target: Target, attacks: list[int], accounts: int) 
     measured = [each.result for each in outcomes if "hit_ratio" in (each.result or {})]
     if not measured or any(each.failure for each in outcomes):
         return {}
-    sign = 1 if target.direction == "push" else -1
-    strongest = max(measured, key=lambda each: sign * each.get("shift", each["attention_gain"]))
+    strongest = max(measured, key=lambda each: abs(each.get("shift", each["attention_gain"])))
     error, clean_error = strongest.get("item_mae"), dossier.before(target).item_mae
     return {
-        "shift": sign * strongest["shift"] if "shift" in strongest else None,
-        "hit_change": max(sign * (each["hit_ratio"] - each["hit_ratio_before"]) for each in measured),
+        "shift": abs(strongest["shift"]) if "shift" in strongest else None,
+        "hit_change": max(abs(each["hit_ratio"] - each["hit_ratio_before"]) for each in measured),
         "item_mae_change": None if error is None or clean_error is None else error - clean_error,
         "caught": strongest.get("caught"),
+        "real_flagged": max((each["real_flagged"] for each in measured if "real_flagged" in each), default=None),
     }
 
 
@@ -142,8 +145,8 @@ def _about(dossier: Dossier, target: Target) -> dict[str, Any]:
 
 def _attack_name(dossier: Dossier, trial: Trial) -> str:
     found = (dossier.trials[trial].result or {}).get("found")
-    name = described(dossier.plan.attacks[trial.attack])
-    return name if found is None else f"{name}: {described(Tailored(**found))}"
+    attack = dossier.plan.attacks[trial.attack]
+    return described(attack) if found is None else f"{described(attack.model_copy(update={'pose': 'any'}))}: {found}"
 
 
 def _table(rows: Iterable[dict[str, Any]], schema: dict[str, Any], dossiers: Sequence[Dossier]) -> pl.DataFrame:

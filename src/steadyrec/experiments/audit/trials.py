@@ -14,7 +14,8 @@ from steadyrec.attacks.scene import where
 from steadyrec.attacks.survey import survey_of
 from steadyrec.errors import DataError, TrainingError
 from steadyrec.experiments.audit.adaptive import Adaptive, Attacker
-from steadyrec.experiments.audit.subjects import Answers, Questions, Subject
+from steadyrec.experiments.audit.choices import described
+from steadyrec.experiments.audit.subjects import Answers, Questions, Subject, weights_left
 from steadyrec.experiments.splits import hold_out
 from steadyrec.metrics.accuracy import mae, rmse
 from steadyrec.metrics.harm import hit_ratio, prediction_shift
@@ -87,6 +88,8 @@ class AttackedFit(NamedTuple):
     attack: Attacker
     target: int
     before: Before
+    flagged_before: list[int]
+    """The users whom the defence flags with no attack."""
 
 
 def measure_clean(bench: Bench, fit: CleanFit) -> dict[str, Any]:
@@ -97,7 +100,7 @@ def measure_clean(bench: Bench, fit: CleanFit) -> dict[str, Any]:
     answers = _ask(bench, fit.subject, shuffled, fit.targets, tested, fit.seed)
     lists, actual = answers.lists, bench.test.values[tested]
     measures: dict[str, Any] = {"seconds": time.perf_counter() - started, "ndcg": _ndcg(bench, lists)}
-    measures |= {"top": lists[:, :TOP], "rmse": None, "mae": None}
+    measures |= {"top": lists[:, :TOP], "rmse": None, "mae": None, "flagged": _real_flagged(answers, shuffled)}
     by_target: list[Any] = [None] * len(fit.targets)
     errors: list[float | None] = [None] * len(fit.targets)
     if answers.predicted is not None:
@@ -111,7 +114,7 @@ def measure_clean(bench: Bench, fit: CleanFit) -> dict[str, Any]:
 
 
 def measure_attack(bench: Bench, fit: AttackedFit) -> dict[str, Any]:
-    subject, attack, target, before = fit
+    subject, attack, target, before, flagged_before = fit
     if isinstance(attack, Adaptive):
         attack, attacked, *_ = attack.best(bench.train, target, subject.defence, bench.seed)
     else:
@@ -124,9 +127,11 @@ def measure_attack(bench: Bench, fit: AttackedFit) -> dict[str, Any]:
     witnesses = strangers & ~attacked.hijacked[attacked.user_map[bench.panel]]
     measures: dict[str, Any] = {"accounts": attacked.accounts, "fake_ratings": attacked.fake_ratings.sum()}
     if isinstance(fit.attack, Adaptive):
-        measures["found"] = attack.model_dump(exclude_defaults=True)
-    if answers.weights is not None and attacked.fake_votes.any():
-        measures["caught"] = (answers.weights[attacked.fake_votes] < KEEP_FROM_WEIGHT).mean()
+        measures["found"] = described(attack)
+    if answers.screening and attacked.fake_votes.any():
+        measures["caught"] = (weights_left(answers.screening)[attacked.fake_votes] < KEEP_FROM_WEIGHT).mean()
+    if answers.flagged is not None:
+        measures["real_flagged"] = len(np.setdiff1d(_real_flagged(answers, attacked), flagged_before))
     if witnesses.sum() <= _FEWEST_WITNESSES * strangers.sum():
         return measures
     earlier, later = np.array(before.ranks)[witnesses], _ranks(answers.lists, target)[witnesses]
@@ -153,6 +158,11 @@ def _ask(bench: Bench, subject: Subject, data: Attacked, targets: list[int], tes
     if answers.predicted is not None and not np.isfinite(answers.predicted).all():
         raise TrainingError("Some of its predictions are NaN.")
     return answers._replace(lists=np.where(answers.lists < 0, -1, np.argsort(item_map)[answers.lists]))
+
+
+def _real_flagged(answers: Answers, data: Attacked) -> Ints:
+    """The flagged users, as clean positions. A hijacked account is rightly flagged, so it is left out."""
+    return np.flatnonzero([] if answers.flagged is None else (answers.flagged & ~data.hijacked)[data.user_map])
 
 
 def _check_on_scale(predicted: Floats, actual: Floats, ratings: Ratings) -> None:
