@@ -22,7 +22,7 @@ from steadyrec.io import read_labels, read_ratings
 from steadyrec.ratings import Ratings
 from steadyrec.registry import DETECTORS
 from tests.detectors.cases import AWKWARD, check_detection, site
-from tests.findings.planted import START, TopVotes, frame, ratings
+from tests.findings.planted import START, TopVotes, ratings
 from tests.support import ratings_of, shared
 
 
@@ -87,8 +87,10 @@ def test_a_fake_verdict_with_a_date_covers_that_whole_day():
 def test_contradictions_are_refused_and_unknown_users_are_noted(caplog):
     with pytest.raises(DataError, match="'real0' both fake and cleared"):
         judged(user=["real0", "real0"], fake=[1, 0])
-    assert judged(user=["nobody"], fake=[1]).weights.equals(scan(frame(), TopVotes()).weights)
-    assert "Skipped 1 of 1 labels" in caplog.text
+    with pytest.raises(DataError, match="None of the labels"):
+        judged(user=["nobody"], fake=[1])
+    assert judged(user=["nobody", "real0"], fake=[1, 1]).weights.equals(judged(user=["real0"], fake=[1]).weights)
+    assert "Skipped 1 of 2 labels" in caplog.text
 
 
 SECONDS = st.none() | st.integers(1, 5)
@@ -106,6 +108,7 @@ def test_the_narrowest_verdict_that_covers_a_rating_wins(rated, verdicts):
     given_ratings = Ratings.from_frame(
         table([(*pair, time, 3.0) for pair, time in rated.items()], {"rating": pl.Float64})
     )
+    verdicts = {(next(iter(rated))[0], None, 1): False} | verdicts  # some label must match
     covered = cover(given_ratings, table([(*scope, fake) for scope, fake in verdicts.items()], {"fake": pl.Boolean}))
     for row, ((user, item), time) in enumerate(rated.items()):
         covering = [

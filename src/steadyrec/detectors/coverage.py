@@ -79,6 +79,8 @@ def _by_position(ratings: Ratings, labels: pl.DataFrame) -> pl.DataFrame:
         }
     )
     known = table.filter(pl.col("user") != -1, pl.col("item") != -1)
+    if known.is_empty():
+        raise DataError("None of the labels belongs to an account in the ratings: check their user and item ids.")
     if len(known) < len(table):
         notes.warning(f"Skipped {len(table) - len(known):,} of {len(table):,} labels: their user or item is unknown.")
     known = known.unique()
