@@ -4,6 +4,7 @@ import socket
 import sqlite3
 import subprocess
 import tempfile
+import time
 import traceback
 from contextlib import closing
 from datetime import UTC, datetime
@@ -11,10 +12,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 import psycopg
+import pymysql
 import pytest
 
 from steadyrec.errors import SteadyrecError
 from steadyrec.io import describe_source, read_ratings
+from steadyrec.io.sources import short_name
 from tests.io.samples import CSV, ROWS, refusal, rows
 from tests.support import program, steadyrec
 
@@ -45,9 +48,16 @@ def test_sqlite_problems(sqlite, file):
 
 
 def test_sqlite_is_neither_changed_nor_created(sqlite, tmp_path):
-    assert "readonly" in refusal(sqlite, query="drop table reviews")
+    assert "one SELECT" in refusal(sqlite, query="drop table reviews")
+    assert "one SELECT" in refusal(sqlite, query=f"vacuum into '{tmp_path}/typo.db'")
+    assert "readonly" in refusal(sqlite, query="with x as (select 1) delete from reviews")
     assert "unable to open" in refusal(f"sqlite:///{tmp_path}/typo.db", query="select 1")
     assert not (tmp_path / "typo.db").exists()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +69,7 @@ def port():
         programs = Path(subprocess.check_output([program("pg_config"), "--bindir"], text=True).strip())
     initdb, pg_ctl = program(str(programs / "initdb")), program(str(programs / "pg_ctl"))
     owner = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        number = probe.getsockname()[1]
+    number = free_port()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "password").write_text(PASSWORD)
         if owner:
@@ -104,7 +113,13 @@ def test_postgresql_in_several_fetches(port):
 
 
 @pytest.mark.parametrize(
-    "query", ["delete from reviews", "select 1; commit; delete from reviews", "select nextval('counter')"]
+    "query",
+    [
+        "delete from reviews",
+        "select 1; commit; delete from reviews",
+        "select nextval('counter')",
+        "with gone as (delete from reviews returning *) select * from gone",
+    ],
 )
 def test_postgresql_is_not_changed(port, query):
     assert "Cannot read" in refusal(address(port), query=query)
@@ -147,7 +162,83 @@ def test_no_traceback_holds_the_password(port):
         ("sqlite:///C:/data/shop.db", "sqlite:///C:/data/shop.db"),
         ("C:/data/me@home.csv", "C:/data/me@home.csv"),
         ("-", "standard input"),
+        ("me:pw@tcp(db:3306)/shop", "me:***@tcp(db:3306)/shop"),
+        ("oracle://me/pw@db/shop", "oracle://me/***@db/shop"),
+        ("me/pw@db/shop", "me/***@db/shop"),
+        ("jdbc:oracle:thin:me/pw@//db/shop", "jdbc:***@//db/shop"),
+        ("Server=db;Uid=me;Pwd=pw", "Server=db"),
     ],
 )
 def test_names_that_are_safe_to_show(source, shown):
     assert describe_source(source) == shown
+    assert "pw" not in short_name(source)
+
+
+def test_a_file_is_shown_as_it_is_named(file, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    assert describe_source(file(CSV, "09:30 me@home?.csv").name) == "09:30 me@home?.csv"
+
+
+def test_a_database_that_cannot_be_kept_read_only_is_refused():
+    assert "PostgreSQL or MySQL" in refusal("mssql://", query="select 1")
+
+
+MARIADB_SETUP = [
+    "create database shop",
+    "use shop",
+    "create table reviews (user_id binary(16), item_id decimal(10, 2), rating int, created_at timestamp)",
+    "insert into reviews values (unhex(md5('')), 7, 4, from_unixtime(1706702400))",
+    "create function wipe() returns int begin delete from reviews; return 1; end",
+    "create procedure unlock_and_wipe() begin set session transaction read write; truncate table reviews; end",
+]
+
+
+@pytest.fixture(scope="module")
+def mariadb(tmp_path_factory):
+    """The address of a throw-away MariaDB on loopback, whose own zone is not UTC."""
+    server = program(shutil.which("mariadbd") or "/usr/sbin/mariadbd")
+    folder, number = tmp_path_factory.mktemp("mariadb"), free_port()
+    options = [f"--datadir={folder}", "--socket=socket", "--bind-address=127.0.0.1", f"--port={number}"]
+    options += ["--skip-grant-tables", "--default-time-zone=+05:30", "--innodb-log-file-size=4M"]
+    options += ["--user=root"] * (os.geteuid() == 0)
+    install = [program("mariadb-install-db"), "--no-defaults", options[0], "--innodb-log-file-size=4M"]
+    subprocess.run(install, check=True, capture_output=True)
+    with subprocess.Popen([server, "--no-defaults", *options], stderr=subprocess.DEVNULL) as process:
+        try:
+            deadline = time.monotonic() + 60
+            while not (folder / "socket").exists() and process.poll() is None and time.monotonic() < deadline:
+                time.sleep(0.05)
+            with pymysql.connect(host="127.0.0.1", port=number, user="root", autocommit=True) as connection:
+                for statement in MARIADB_SETUP:
+                    connection.cursor().execute(statement)
+            yield f"mysql://root@127.0.0.1:{number}/shop"
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("scheme", ["mysql", "mariadb", "mysql+mysqldb"])
+def test_mysql_times_are_in_utc(mariadb, scheme):
+    query = "-- nightly\n/* all */ (select * from reviews where rating like '4%');"
+    assert rows(mariadb.replace("mysql", scheme), query=query)[0][2:] == (4, datetime(2024, 1, 31, 12, tzinfo=UTC))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "truncate table reviews",
+        "select 1; truncate table reviews",
+        "select wipe()",
+        "call unlock_and_wipe()",
+        "set statement tx_read_only = 0 for truncate table reviews",
+        "/*! create or replace table reviews */ select 1 user",
+        "select * from reviews into outfile 'copy.txt'",
+    ],
+)
+def test_mysql_is_not_changed(mariadb, query):
+    assert "Cannot read" in refusal(mariadb, query=query)
+    assert len(rows(mariadb, query="select * from reviews")) == 1
+
+
+def test_a_mysql_option_file_is_read(mariadb, file):
+    options = file("[client]\ndatabase = shop\n", "my.cnf")
+    assert len(rows(f"{mariadb.removesuffix('shop')}?read_default_file={options}", query="select * from reviews")) == 1

@@ -68,7 +68,7 @@ def describe_source(source: Source) -> str:
 
 def short_name(source: PathLike) -> str:
     """The same without its folders, for a report that will be passed on."""
-    return describe_source(source if database.is_address(source) else Path(source).name or source)
+    return describe_source(Path(source).name or source if os.path.lexists(as_path(source)) else source)
 
 
 def file_of(address: str, member: str | None = None) -> Path | None:
