@@ -7,6 +7,7 @@ from steadyrec.api.previous import Previous
 from steadyrec.detectors.base import Detector
 from steadyrec.detectors.verdicts import apply_verdicts
 from steadyrec.files import PathLike
+from steadyrec.forks import check_polars_works
 from steadyrec.io import Source, read_labels, read_ratings
 from steadyrec.io.options import ReadOptions
 from steadyrec.kernels.threads import using_threads
@@ -31,6 +32,7 @@ def scan(
     previous: earlier findings, or the folder they were saved in. What they lack is marked `new`.
     options: those of `read_ratings`, and those of the detector.
     """
+    check_polars_works()
     seed = checked_seed(seed)
     reading = ReadOptions.taken_from(options)
     method = DETECTORS.create(detector, **options)

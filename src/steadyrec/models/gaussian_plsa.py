@@ -26,7 +26,7 @@ _POWER_STEPS, _POWER_DAMPING, _START_SPREAD = 4, 20, 0.6
 
 
 class GaussianPlsa(Recommender):
-    """Hofmann's Gaussian PLSA (2004), the PLSA of Mehta, Hofmann and Nejdl (2007), by EM.
+    """Hofmann's Gaussian PLSA (2004), our reading of the PLSA of Mehta, Hofmann and Nejdl (2007), by EM.
 
         x_ui  = (r_ui - m_u) / s_u, with the user's mean and deviation smoothed towards the global ones
         Q_uiz ~ (P(z|u) NormalPdf(x_ui; m_iz, v_iz))^beta

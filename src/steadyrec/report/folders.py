@@ -7,6 +7,7 @@ from pathlib import Path
 
 from steadyrec.errors import OutputError
 from steadyrec.files import PathLike, Recogniser, check_replaceable, opens_with, replacing, writing
+from steadyrec.forks import check_polars_works
 
 REPORT = "report.html"
 
@@ -23,6 +24,7 @@ class Layout:
 
     def check(self, folder: Path, *inputs: PathLike | None) -> None:
         """Refuse, before long work starts, a folder where anything else would be replaced."""
+        check_polars_works()
         with writing(folder):
             nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
             if not nearest.is_dir():

@@ -1,6 +1,6 @@
 """`steadyrec predict`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,6 +8,12 @@ from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.titles import Items, titles_in, with_titles
 from steadyrec.cli.using import ModelFile, opened
+from steadyrec.errors import DataError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from steadyrec.api.model import Model
 
 
 def run(
@@ -22,6 +28,19 @@ def run(
 
     asked = read_pairs(pairs)
     table = trained.predictions(asked["user"], asked["item"])
+    if table["fallback"].all() and _are_swapped(trained, asked):
+        raise DataError(
+            "The model knows none of these pairs, but most of them with user and item swapped. "
+            "Begin the file with a header that names its columns rightly, such as item,user."
+        )
     show(with_titles(table, titles), as_json)
     if fallbacks := table["fallback"].sum():
         say(f"{fallbacks:,} of {len(table):,} pairs have an unknown user or item, and get a fallback.")
+
+
+def _are_swapped(model: "Model", pairs: "pl.DataFrame") -> bool:
+    """Where users and items are both numbered, a newcomer's id may be an item's too, which proves nothing."""
+    users, items = model.lookup.users, model.lookup.items
+    if (users.find(pairs["user"]) >= 0).any() or (items.find(pairs["item"]) >= 0).any():
+        return False
+    return bool(2 * ((users.find(pairs["item"]) >= 0) & (items.find(pairs["user"]) >= 0)).sum() > len(pairs))

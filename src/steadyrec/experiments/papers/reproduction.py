@@ -1,6 +1,6 @@
 """Run a paper's protocol, and set our results beside its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,12 +10,14 @@ import polars as pl
 from steadyrec.errors import SettingsError
 from steadyrec.experiments.papers import protocol_2006, protocol_2007
 from steadyrec.experiments.papers.published import KEYS, published
+from steadyrec.experiments.papers.samples import HORROR_FILMS
 from steadyrec.experiments.papers.trials import Outcomes
 from steadyrec.experiments.runner import Runner
 from steadyrec.files import PathLike
 from steadyrec.forks import check_polars_works
 from steadyrec.io import Source, read_ratings
 from steadyrec.progress import notes
+from steadyrec.ratings import Ratings
 from steadyrec.settings import checked_seed
 
 COLUMNS = pl.Schema(
@@ -46,9 +48,22 @@ class Paper(NamedTuple):
     data: str
     address: str
     shape: tuple[int, int]
-    """The ratings and the users of its data."""
+    """The users and the items of its data."""
+    votes: tuple[int, ...]
+    """How many ratings of one to five stars it has."""
+    raters: Mapping[int, int]
+    """How many users rated each item that the protocol names by its id."""
     models: tuple[str, ...]
     run: Callable[..., Outcomes]
+
+    def used(self, ratings: Ratings) -> bool:
+        """Whether these are its ratings, and not a changed or renumbered copy."""
+        named = ratings.item_ids.find(self.raters)
+        return (
+            (len(ratings), ratings.n_users, ratings.n_items) == (sum(self.votes), *self.shape)
+            and all((ratings.values == stars).sum() == count for stars, count in enumerate(self.votes, 1))
+            and [ratings.item_counts[item] for item in named if item >= 0] == list(self.raters.values())
+        )
 
 
 PAPERS = {
@@ -58,7 +73,9 @@ PAPERS = {
         "Mobasher, Burke and Sandvig",
         "MovieLens 100K",
         "https://grouplens.org/datasets/movielens/100k/",
-        (100_000, 943),
+        (943, 1682),
+        (6110, 11_370, 27_145, 34_174, 21_201),
+        HORROR_FILMS,
         protocol_2006.MODEL_NAMES,
         protocol_2006.run,
     ),
@@ -68,7 +85,9 @@ PAPERS = {
         "Mehta, Hofmann and Nejdl",
         "MovieLens 1M",
         "https://grouplens.org/datasets/movielens/1m/",
-        (1_000_209, 6040),
+        (6040, 3706),
+        (56_174, 107_557, 261_197, 348_971, 226_310),
+        {},
         protocol_2007.MODEL_NAMES,
         protocol_2007.run,
     ),
@@ -125,10 +144,10 @@ def reproduce(
     for name in (name for name in names if name not in chosen.models):
         raise SettingsError(f"The {chosen.year} run has no model {name!r}. Choose from: {', '.join(chosen.models)}.")
     data = read_ratings(ratings, **reading)
-    on_paper_data = (len(data), data.n_users) == chosen.shape
+    on_paper_data = chosen.used(data)
     if not on_paper_data:
         notes.warning(
-            "These ratings are not %s, so the paper's figures do not apply to them. It is at %s",
+            "These ratings are not %s as published, so the paper's figures do not apply to them. It is at %s",
             chosen.data,
             chosen.address,
         )

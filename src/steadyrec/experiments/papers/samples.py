@@ -7,8 +7,8 @@ from steadyrec.errors import DataError
 from steadyrec.experiments.splits import Split
 from steadyrec.ratings import Ratings
 
-# Alien, Psycho, The Shining, Jaws and The Birds in MovieLens 100K.
-HORROR_FILMS = (183, 185, 200, 234, 443)
+# Alien, Psycho, The Shining, Jaws and The Birds in MovieLens 100K, each with its number of raters.
+HORROR_FILMS = {183: 291, 185: 239, 200: 206, 234: 280, 443: 162}
 # A mirroring sample is spread over this many levels of the mean rating within each band of popularity.
 _LEVELS = 5
 # The 2007 paper attacks items that at most 5% of the users rated. Only the best known of those have test votes enough
@@ -33,9 +33,8 @@ def mirroring(rows: Rows, pool: Ints, count: int, rng: np.random.Generator) -> I
 
 def segment_items(ratings: Ratings, on_paper_data: bool) -> Ints:
     """The paper's horror films or, on other data, the most liked item and those that its fans like most."""
-    films = ratings.item_ids.find(HORROR_FILMS)
-    if on_paper_data and (films >= 0).all():
-        return films
+    if on_paper_data:
+        return ratings.item_ids.find(HORROR_FILMS)
     liked = _liked(ratings)
     favourite = np.bincount(liked.items).argmax()
     by_its_fans = np.isin(liked.users, liked.users[liked.items == favourite])
