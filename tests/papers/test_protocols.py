@@ -8,10 +8,12 @@ from steadyrec.attacks.harness import inject
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.experiments.papers import protocol_2006, reproduce, samples
 from steadyrec.experiments.papers.protocol_2007 import pooled
+from steadyrec.experiments.papers.reproduction import PAPERS
 from steadyrec.experiments.papers.trials import Entrant, attacked
 from steadyrec.experiments.splits import hold_out
 from steadyrec.io import read_ratings
 from steadyrec.metrics.accuracy import mae
+from steadyrec.ratings import Ratings
 from tests.papers.films import films
 from tests.support import ratings_of, shared, two_camps
 
@@ -107,3 +109,11 @@ def test_the_models_are_as_accurate_as_the_2007_papers():
         ("user-knn", {"neighbors": 300}, 0.7965),
     ]:
         assert mae(fit_scorer(train, model, **options).predict(test.users, test.items), test.values) <= published
+
+
+def test_a_changed_or_renumbered_copy_is_not_the_papers_data():
+    ratings, paper = read_ratings(shared("data/ml-100k/u.data")), PAPERS["2006"]
+    assert paper.used(ratings)
+    assert PAPERS["2007"].used(read_ratings(shared("data/ml-1m/ratings.tsv")))
+    for change in (pl.col("rating").clip(2, 5), pl.col("item").cast(pl.Int64) - 1, pl.col("item") + "m"):
+        assert not paper.used(Ratings.from_frame(ratings.to_frame().with_columns(change)))

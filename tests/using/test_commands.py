@@ -5,8 +5,9 @@ import json
 import polars as pl
 import pytest
 
+import steadyrec as sr
 from steadyrec.io.writing import csv_text, json_text
-from tests.support import steadyrec
+from tests.support import ratings_of, steadyrec
 from tests.using.site import fitted
 
 
@@ -86,3 +87,10 @@ def test_bad_input_gets_one_message(folder, line, cause):
     done = steadyrec(*line.split(), cwd=folder)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
     assert cause in done.stderr
+
+
+def test_predict_refuses_pairs_whose_columns_are_swapped(tmp_path):
+    sr.fit(ratings_of([("ann", "x", 4.0), ("bob", "y", 2.0)]), "baseline").save(tmp_path / "m.model")
+    done = steadyrec("predict", tmp_path / "m.model", "-", input="user,item\nx,bob\ny,ann\n")
+    assert (done.returncode, done.stdout, "swapped" in done.stderr) == (2, "", True)
+    assert "2 of 2 pairs" in run(tmp_path, "predict", "-", input="user,item\ncy,z\ndee,z\n").stderr
