@@ -53,7 +53,7 @@ class Server:
     def swap_in(self, model):
         """Wait for the note, which comes once every worker has the model."""
         before = self.log.read_text().count("Now serving")
-        model.save(self.path)
+        model.save(self.path, force=True)
         eventually(lambda: self.log.read_text().count("Now serving") > before)
 
 

@@ -68,4 +68,4 @@ class Report:
         broken = self._state.error is not None
         yield GaugeMetricFamily("steadyrec_model_version", "1 at the start, and one more with each swap.", version)
         yield GaugeMetricFamily("steadyrec_model_modified_seconds", "When the served file was written.", modified)
-        yield GaugeMetricFamily("steadyrec_model_file_broken", "1 while the file on disk cannot be loaded.", broken)
+        yield GaugeMetricFamily("steadyrec_model_file_broken", "1 while the file on disk is refused.", broken)

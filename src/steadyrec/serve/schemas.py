@@ -127,7 +127,7 @@ class SimilarItems(_Listing):
 class Health(BaseModel):
     """Without the API key, where one is set, only `status` is shown."""
 
-    status: Literal["ok", "degraded"] = Field(description="Degraded: the file is broken, and an older model serves.")
+    status: Literal["ok", "degraded"] = Field(description="Degraded: the file is refused, and an older model serves.")
     error: str | None = Field(None, description="What is wrong with the file.")
     model: str | None = None
     defence: str | None = None
