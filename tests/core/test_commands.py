@@ -66,7 +66,8 @@ def test_a_failed_run_gives_one_message_and_leaves_the_old_model(site, tmp_path,
     old = (ROOT / "tests/store/format-1/baseline.safetensors").read_bytes()
     (tmp_path / "m").write_bytes(old)
     done = steadyrec("train", site[0], "-o", tmp_path / "m", *arguments)
-    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+    said = [line for line in done.stderr.splitlines() if "user = user" not in line]  # the columns that were read
+    assert (done.returncode, done.stdout, len(said)) == (2, "", 1)
     assert message in done.stderr
     assert [(each.name, each.read_bytes()) for each in tmp_path.iterdir()] == [("m", old)]
 

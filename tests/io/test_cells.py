@@ -36,7 +36,7 @@ def test_ids_that_differ_in_case_stay_apart_with_a_warning(file, caplog):
     assert "'Ab'" in caplog.text
 
 
-@pytest.mark.parametrize("ids", [["1.0", "20.0"], ['="1"', '="20"'], ["'1'", "'20'"]])
+@pytest.mark.parametrize("ids", [["1.0", "20.0"], ["1.0", "20"], ['="1"', '="20"'], ["'1'", "'20'"]])
 def test_what_an_export_added_to_every_id_is_taken_off(file, ids):
     assert [row[1] for row in rows(column_file(file, "item", ids))] == ["1", "20"]
 
@@ -75,6 +75,15 @@ STARS = [1, 2, 3, 3, 4, 4, 4, 5, 5, 5] * 20
         (STARS + [99] * 900, 99),
         (STARS + [-1] * 50, -1),
         ([4, 5, -999], -999),
+        (STARS + [-9] * 10, -9),
+        (STARS + [-9] * 900, -9),
+        (STARS + [-2] * 50, -2),
+        (STARS + [9] * 900, 9),
+        (STARS + [99999] * 5, 99999),
+        ([*range(1, 10)] * 9 + [-9] * 30, -9),
+        ([*range(-2, 3)] * 9 + [-9] * 30, -9),
+        ([0, 1, -9] * 30, -9),
+        ([0, 1, 9] * 30, 9),
         ([0] * 15 + [5, 7, 8, 8, 9, 10], 0),
         ([*np.linspace(-10, 10, 50), *[99] * 80], 99),
     ],
@@ -87,6 +96,11 @@ def test_a_value_apart_from_the_others_is_asked_about(values, apart):
     assert read_ratings(table, missing=apart).values.tolist() == [value for value in values if value != apart]
 
 
+@pytest.mark.parametrize("codes", [[-9, -8], [-2, -1], [8, 9], [98, 99], [-9, 99]])
+def test_several_codes_are_asked_about(codes):
+    assert "run from 1 to 5" in refusal(with_values(STARS + codes * 40))
+
+
 @pytest.mark.parametrize(
     "values",
     [
@@ -97,6 +111,10 @@ def test_a_value_apart_from_the_others_is_asked_about(values, apart):
         [0] * 95 + [1] * 5,
         [-1, 1] * 50,
         [-1, 0, 1, 2],
+        [*range(-3, 4)] * 9,
+        [-5, 0, 5] * 9,
+        [1, 4, 5] * 30,
+        [1, 2, 5] * 30,
         [*range(6)] * 40,
         [0] + [*range(1, 11)] * 40,
         [20, 40, 60, 80, 100] * 10,
@@ -154,7 +172,10 @@ MOMENTS = [datetime(2023, 11, 5, 14, 30, tzinfo=UTC), datetime(2024, 1, 31, 9, 5
         "%Y%m%d",
         "%d/%m/%Y",
         "%m/%d/%Y",
-        "%d.%m.%y",
+        "%m/%d/%y",
+        "%a %b %d %H:%M:%S +0000 %Y",
+        "%d/%b/%Y:%H:%M:%S +0000",
+        "%Y年%m月%d日",
         "%d-%b-%y",
         "%B %d, %Y",
         "%m %d, %Y",
@@ -186,6 +207,7 @@ def test_date_spellings(file, form):
         ["45235.6041666667", "45322,3784722222"],
         ["2023-11-05T15:30:00+01:00", "2024-01-31 04:05-0500"],
         ["1699194600", "31 Jan 2024 09:05"],
+        ["Sun Nov 05 2023 20:00:00 GMT+0530 (India Standard Time)", "January 31st, 2024 at 9:05 a.m."],
     ],
 )
 def test_units_zones_and_mixtures(file, cells):
@@ -199,6 +221,63 @@ def test_date_and_time_in_two_columns(file):
 
 def test_years_are_not_taken_for_seconds(file):
     assert "line 2: '2019' is not a time" in refusal(column_file(file, "date", ["2019", "2020"]))
+
+
+@pytest.mark.parametrize(
+    ("cells", "bad"),
+    [
+        (["240131", "240203"], "240131"),
+        (["19753", "19760"], "19753"),
+        (["0", "1", "2"], "1"),
+        (["31012024", "13022024"], "31012024"),
+        (["240131090500", "240203100000"], "240131090500"),
+        (["20240131", "99991231", "20240201"], "99991231"),
+        (["1706691900", "99991231", "1706691901"], "99991231"),
+        (["1706691900", "9999999999"], "9999999999"),
+        (["2024-01-31", "9999-12-31"], "9999-12-31"),
+    ],
+)
+def test_implausible_times_are_refused(file, cells, bad):
+    message = refusal(column_file(file, "date", cells))
+    assert f"'{bad}'" in message
+    assert "none" not in message  # without times, an older rating could replace a later one
+
+
+def test_a_year_of_two_digits_is_not_in_the_future(file):
+    for cells in (["98/01/31", "97/12/15"], ["31.01.98", "15.12.97"]):
+        assert [f"{row[3]:%F}" for row in rows(column_file(file, "date", cells))] == ["1998-01-31", "1997-12-15"]
+    assert "another order" in refusal(column_file(file, "date", ["21/01/14", "22/02/15"]))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d %H:%M:%S.%f",
+        "%d/%m/%Y %H:%M:%S,%f %z",
+        "%a %b %d %H:%M:%S %Z %Y",
+        "%y%m%d",
+        "%d%m%Y",
+        "%Y%m%d%H",
+        "%Y-%j",
+        "%Y-%m",
+        "%I%p, %d %B %y",
+        "%c",
+    ],
+)
+def test_a_date_format_means_what_it_does_in_python(file, form):
+    cells = [moment.replace(microsecond=250_000).strftime(form) for moment in MOMENTS]
+    expected = [datetime.strptime(cell, form).replace(tzinfo=UTC) for cell in cells]
+    assert [row[3] for row in rows(column_file(file, "date", cells), date_format=form)] == expected
+    if cells[0].isdecimal():
+        table = with_values([3, 4]).with_columns(date=pl.Series(cells).cast(pl.Int64))
+        assert [row[3] for row in rows(table, date_format=form)] == expected
+
+
+def test_a_zones_name_is_not_passed_over(file):
+    path = column_file(file, "date", ["2024-01-31 09:05:00 IST"])
+    assert "zone" in refusal(path)
+    assert "zone" in refusal(path, date_format="%F %T %Z")
+    assert rows(column_file(file, "date", ["2024-01-31 09:05:00 GMT"]), date_format="%F %T %Z")[0][3] == MOMENTS[1]
 
 
 def test_day_or_month_first_is_asked_about(file):
@@ -225,12 +304,15 @@ def test_a_rating_without_a_time_is_kept(file, caplog, cell):
 
 def test_an_unnamed_fourth_column_must_look_like_times(file):
     path = file("mia,p1,5,3\nraj,p1,4,7\n")
-    assert "--time-column none" in refusal(path)
+    assert "--rating-column" in refusal(path)
+    assert "--rating-column" in refusal(path, time_column="none")  # the ratings may be 5,3 and 4,7
+    assert rows(path, rating_column=3) == [("mia", "p1", 5), ("raj", "p1", 4)]
     assert read_ratings(path, date_format="seconds").times.tolist() == [3, 7]
 
 
 def test_trust(file):
     assert read_ratings(column_file(file, "trust", ["0.25", "", "1"])).trust.tolist() == [0.25, 1, 1]
+    assert "line 3: the trust is empty" in refusal(column_file(file, "trust", ["yes", ""]))
     assert "line 3: the trust '2'" in refusal(column_file(file, "trust", ["1", "2"]))
     path = column_file(file, "verified", ["True", "False"])
     assert read_ratings(path).trust is None
@@ -248,7 +330,7 @@ def test_the_latest_of_a_pair_wins_and_order_is_kept(events, timed):
         best[user, item] = max(best.get((user, item), rank), rank)
     table = pl.DataFrame(events, schema=dict.fromkeys(["user", "item", "time"], pl.Int32), orient="row")
     table = table.with_columns(pl.col("time").cast(pl.Date), rating=pl.int_range(pl.len()))
-    found = read_ratings(table if timed else table.drop("time"), scale=(0, 30))
+    found = read_ratings(table if timed else table.drop("time"), scale=(0, 30), anonymous="none")
     assert found.values.tolist() == sorted(row for _, row in best.values())
 
 

@@ -105,6 +105,11 @@ def test_postgresql(port):
     ]
 
 
+def test_postgresql_ids_are_spelled_as_they_were_written(port):
+    query = "select 'mia'::char(8) as user, 7::numeric(9, 2) as item, 4 as rating"
+    assert rows(address(port), query=query) == [("mia", "7", 4)]
+
+
 def test_postgresql_in_several_fetches(port):
     late = "case when n > 100000 then now() end"
     query = f"select n as user, 1 as item, 3 as rating, {late} as time from generate_series(1, 100005) n"
@@ -219,7 +224,9 @@ def mariadb(tmp_path_factory):
 @pytest.mark.parametrize("scheme", ["mysql", "mariadb", "mysql+mysqldb"])
 def test_mysql_times_are_in_utc(mariadb, scheme):
     query = "-- nightly\n/* all */ (select * from reviews where rating like '4%');"
-    assert rows(mariadb.replace("mysql", scheme), query=query)[0][2:] == (4, datetime(2024, 1, 31, 12, tzinfo=UTC))
+    assert rows(mariadb.replace("mysql", scheme), query=query) == [
+        ("d41d8cd9-8f00-b204-e980-0998ecf8427e", "7", 4, datetime(2024, 1, 31, 12, tzinfo=UTC))
+    ]
 
 
 @pytest.mark.parametrize(

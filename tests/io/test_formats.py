@@ -10,6 +10,8 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import scipy.sparse
 import xlsxwriter
@@ -51,6 +53,8 @@ def saved(write):
 SAME = {
     "gzip": gzip.compress(CSV.encode()),
     "bzip2": bz2.compress(CSV.encode()),
+    "quick bzip2": bz2.compress(CSV.encode(), 1),
+    "Arrow stream": saved(FRAME.write_ipc_stream),
     "xz": lzma.compress(CSV.encode()),
     "zip from a Mac": zipped({"a/export.csv": CSV, "__MACOSX/a/._export.csv": "x", "a/README.txt": "x"}),
     "MovieLens zip": zipped({"ml/u.item": "x", "ml/u1.base": "x", "ml/u.data": CSV.partition("\n")[2]}),
@@ -91,7 +95,7 @@ def test_the_bytes_tell_the_format(file, content):
 
 
 @pytest.mark.parametrize(
-    "kind", ["gzip", "bzip2", "xz", "zip from a Mac", "Parquet", "Arrow", "workbook", "JSON array"]
+    "kind", ["gzip", "bzip2", "xz", "zip from a Mac", "Parquet", "Arrow", "Arrow stream", "workbook", "JSON array"]
 )
 def test_a_file_cut_short_is_refused(file, kind):
     assert "FILE" in refusal(file(SAME[kind][:-9]))
@@ -106,7 +110,7 @@ def test_what_is_not_a_table(file, tmp_path):
 
 def test_several_files_are_asked_about(file):
     path = file(zipped({"d/train.csv": CSV, "d/test.csv": "user,item,rating\na,b,x\n"}))
-    assert "'d/train.csv', 'd/test.csv'. Choose one with --member" in refusal(path)
+    assert "'d/test.csv', 'd/train.csv'. Choose one with --member" in refusal(path)
     assert rows(path, member="train.csv") == ROWS
     assert "d/test.csv, line 2" in refusal(path, member="d/test.csv")
 
@@ -133,6 +137,22 @@ def test_json_ids_are_text_with_all_their_digits(file):
 def test_json_errors_name_the_real_line(file, before, line):
     good = [json.dumps({"user": n, "item": 1, "rating": 3}) for n in range(before)]
     assert f"line {before + 3}:" in refusal(file("\n".join([*good, "", "", line, good[0]])))
+
+
+@pytest.mark.parametrize("rare", [{"trust": 0.5}, {"extra": {"trust": 0.5}}])
+def test_a_rare_key_in_json_lines_is_not_lost(file, rare):
+    records = [{"user": n, "item": 1, "rating": 3, "text": 'a "quote": {'} for n in range(5000)]
+    records[3333] |= rare
+    options = {"trust_column": "extra.trust"} if "extra" in rare else {}
+    assert read_ratings(file("\n".join(map(json.dumps, records))), **options).trust[3332:3335].tolist() == [1, 0.5, 1]
+
+
+@pytest.mark.parametrize("name", ["time", "written", "birthday"])
+def test_a_zone_that_is_an_offset(file, name):
+    table = FRAME.to_arrow().append_column(name, pa.array([1706691900] * 4, pa.timestamp("s", "+05:30")))
+    expected = ROWS if name == "birthday" else [(*row, datetime(2024, 1, 31, 9, 5, tzinfo=UTC)) for row in ROWS]
+    assert rows(file(saved(lambda target: pq.write_table(table, target)))) == expected
+    assert rows(table) == rows(table.to_pandas()) == expected
 
 
 def test_workbook_cells_keep_their_meaning(file):

@@ -2,18 +2,22 @@ import json
 
 import pytest
 
+from steadyrec.errors import DataError
 from steadyrec.io import read_labels, read_ratings, read_titles
 from tests.io.samples import refusal, rows
 from tests.support import shared
 
 
-def test_awkward_inputs():
-    for name, expected in json.loads(shared("inputs/expected.json").read_text(encoding="utf-8")).items():
-        path = shared(f"inputs/{name}")
-        if "error" in expected:
-            assert all(part in refusal(path) for part in expected["error"]), name
+@pytest.mark.parametrize("folder", ["inputs", "exports"])
+def test_awkward_files(folder):
+    for name, expected in json.loads(shared(f"{folder}/expected.json").read_text(encoding="utf-8")).items():
+        try:
+            found = rows(shared(f"{folder}/{name}"))
+        except DataError as error:
+            found = str(error).lower().replace(name, "")
+            assert all(part in found for part in expected.get("error", [name])), (name, found)
         else:
-            assert [[*row[:3], *(str(time.date()) for time in row[3:])] for row in rows(path)] == expected["rows"], name
+            assert [[*row[:3], *(str(time.date()) for time in row[3:])] for row in found] == expected.get("rows"), name
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,7 @@ def test_a_row_with_too_many_cells_is_refused(file, ids, before):
     assert f"line {before + 2}: the row has more than the table's 3 columns" in refusal(file(content))
 
 
-@pytest.mark.parametrize("late", ["007", " 07", "+7", '"07"', "7.0", "7e0", "-0", "99999999999", "x"])
+@pytest.mark.parametrize("late", ["007", " 07", "+7", '"07"', "7.5", "7e0", "-0", "99999999999", "x"])
 @pytest.mark.parametrize("separator", [",", ";", "::"])
 def test_an_odd_id_below_many_plain_numbers_stays_text(file, late, separator):
     content = "".join(f"1,{n},4\n" for n in range(500)) + f"1,{late},2\n"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from os import PathLike
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -23,19 +23,14 @@ def listed(ids: OneOrMany) -> list[Any]:
         each = ids.tolist() if isinstance(ids, np.ndarray) else ids.to_list()
     else:
         each = [ids] if isinstance(ids, str | bytes) or not isinstance(ids, Iterable) else list(ids)
-    return list(map(_decoded, each)) if each and isinstance(each[0], bytes) else each
-
-
-def _decoded(asked: Any) -> Any:
-    """Redis and some database drivers give ids as bytes."""
-    return asked.decode(errors="replace") if isinstance(asked, bytes) else asked
+    return each
 
 
 def separate(typed: Sequence[str] | None, ids: Ids) -> list[str] | None:
     """Ids as typed on a command line or in a URL. Commas part them, unless the model knows the whole text as one id."""
     if not typed:
         return None
-    whole = ids.find(typed) >= 0
+    whole = ids.find(typed, exactly=True) >= 0
     parts = ([text] if known else map(str.strip, text.split(",")) for text, known in zip(typed, whole, strict=True))
     return [part for each in parts for part in each if part]
 
@@ -43,7 +38,7 @@ def separate(typed: Sequence[str] | None, ids: Ids) -> list[str] | None:
 def one_id(asked: Id, noun: str) -> Id:
     if isinstance(asked, Iterable) and not isinstance(asked, str | bytes):
         raise DataError(f"Name one {noun}, not a {type(asked).__name__} of them.")
-    return cast(Id, _decoded(asked))
+    return asked
 
 
 def id_column(asked: list[Any], ids: Ids) -> pl.Series:

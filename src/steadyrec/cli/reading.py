@@ -46,7 +46,9 @@ def _option(name: str, kind: Any, metavar: str | None, purpose: str, default: An
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option])
 
 
-_FILE = typer.Argument(metavar="FILE", help="Ratings: a file, - for standard input, or a database address.")
+_FILE = typer.Argument(
+    metavar="FILE", help="Ratings: a file, a folder, a quoted pattern, - for standard input, or a database address."
+)
 _TEXT = str | None
 _OPTIONS = [
     _option("user_column", _TEXT, "COLUMN", "The column of user ids: its name, or its position from 1."),
@@ -57,12 +59,13 @@ _OPTIONS = [
     _option("scale", _TEXT, "LOW,HIGH", "The lowest and the highest rating, such as 1,5."),
     _option("date_format", _TEXT, "FORMAT", "How times are written, such as %d/%m/%Y."),
     _option("missing", list[str] | None, "VALUE", "A rating that means 'not rated'. May be repeated."),
+    _option("anonymous", list[str] | None, "ID", "A user id that many people share, or 'none'. May be repeated."),
     _option("wide", bool, None, "The table has a row for each user and a column for each item.", False),
     _option("header", bool | None, None, "Whether the columns have names."),
     _option("separator", _TEXT, "TEXT", "What stands between a text file's columns."),
     _option("encoding", _TEXT, "NAME", "A text file's encoding, such as cp1252."),
     _option("sheet", _TEXT, "SHEET", "A workbook's sheet: its name, or its position from 1."),
-    _option("member", _TEXT, "NAME", "The file to read in a zip archive or a folder."),
+    _option("member", _TEXT, "NAME", "The file to read in an archive or a folder, or a pattern such as '*.csv'."),
     _option("query", _TEXT, "SQL", "The query to run where FILE is a database."),
 ]
 

@@ -5,8 +5,9 @@ import polars as pl
 
 from steadyrec.arrays import Flags
 from steadyrec.io.cells.numbers import PADDING
+from steadyrec.io.columns import Header
 from steadyrec.io.formats.table import SPARE
-from steadyrec.io.header import REMARK, Header
+from steadyrec.io.header import REMARK
 from steadyrec.io.records import Records
 
 TOTAL = r"(?i)^\s*((grand |sub-?)?totals?|sum|average|avg|mean|count|summe|gesamt|mittelwert|moyenne|promedio)\s*:?\s*$"
@@ -14,18 +15,20 @@ _RULE = r"^[\s\-=+:|]*$"  # the line under a header in Markdown and psql
 _FOOTER_ROWS = 100
 
 
-def skip_clutter(records: Records, header: Header, doubtful: Flags, first_key: str) -> None:
+def skip_clutter(records: Records, header: Header, doubtful: Flags) -> None:
     """Only rows that are `doubtful`, for an empty or bad cell, can be comments: "#12" may be an id."""
+    first_key = "first" if "first" in records.keys else min(header.columns, key=header.columns.__getitem__)
     rows = np.flatnonzero(doubtful)
     if len(rows):
         cells = records.cells_at(doubtful)
         repeats = [
             pl.col(role).str.strip_chars(PADDING) == header.names[at]
             for role, at in header.columns.items()
-            if header.named
+            if header.named and at < header.width
         ]
+        keys = [role for role, at in header.columns.items() if at >= header.width]
         kinds = cells.select(
-            blank=pl.all_horizontal(pl.all().str.contains(_RULE)),
+            blank=pl.all_horizontal(pl.exclude(keys).str.contains(_RULE)),
             comment=pl.col(first_key).str.contains(REMARK),
             header=pl.all_horizontal(repeats or False),
         )
@@ -37,15 +40,16 @@ def skip_clutter(records: Records, header: Header, doubtful: Flags, first_key: s
             else:
                 records.drop(flags)
     _skip_totals(records, doubtful, first_key)
+    check_width(records, header)
 
 
 def check_width(records: Records, header: Header) -> None:
     """A row with too many cells has been shifted by a stray separator, so none of its cells can be trusted."""
-    if (spare := records.column(SPARE)).any():
+    if SPARE in records.keys and (spare := records.column(SPARE)).any():
         records.check(
             spare.to_numpy(),
             SPARE,
-            f"the row has more than the table's {len(header.names)} columns. "
+            f"the row has more than the table's {header.width} columns. "
             "Put quotes around a cell that holds the separator, such as a decimal comma.",
         )
 

@@ -61,7 +61,7 @@ def read_labels(source: Source, **options: Any) -> pl.DataFrame:
         found.settle_ids()
         columns = {"fake": pl.Series(values == 1)}
         if "time" in found.records.keys:
-            times: Floats = read_times(found.records, options.get("date_format"), named=True)
+            times: Floats = read_times(found.records, options.get("date_format"), may_be_far=True)
             columns["time"] = as_datetimes(np.where(found.records.kept, times, np.nan))
         return _frame(found, **columns)
 

@@ -1,38 +1,24 @@
-"""Where the header is, and which column is which."""
+"""Where the header is."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from steadyrec.errors import DataError, SettingsError
+from steadyrec.errors import DataError
 from steadyrec.io.cells.numbers import is_number, looks_like_value
+from steadyrec.io.columns import Header, are_made_up, asked_for, assign, called
 from steadyrec.io.formats.table import Table
 from steadyrec.io.names import Layout, plain
 from steadyrec.io.options import ReadOptions
-from steadyrec.io.problems import UnclearError, listed, quoted
+from steadyrec.io.problems import UnclearError, quoted
 
 REMARK = r"^\s*(#|//|```)"
-_VALUE_ROLES = ("rating", "fake", "weight")
-
-
-@dataclass(frozen=True)
-class Header:
-    start: int
-    """The first row of data."""
-    names: Sequence[str]
-    """One for each column; "column 1" and so on where they have none."""
-    named: bool
-    columns: dict[str, int]
-    """The position of each role's column."""
-
-    clock: int | None = None
-    """The column with the time of day, where the time's own column is a date."""
+VALUE_ROLES = ("rating", "fake", "weight")
 
 
 def find_header(table: Table, layout: Layout, options: ReadOptions) -> Header:
     if table.names is not None:
-        return _assign(table, layout, options, 0, [str(name) for name in table.names])
+        return assign(table, layout, options, 0, [str(name) for name in table.names])
     filled = {at: row for at, row in enumerate(table.head) if any(row)}
     rows = {at: _without_comment_mark(row, filled[max(filled)]) for at, row in filled.items()}
     if options.header is not False:
@@ -42,7 +28,7 @@ def find_header(table: Table, layout: Layout, options: ReadOptions) -> Header:
                 is_data = fit < len(layout.needed) and any(map(looks_like_value, row))  # such as "user,item,5"
                 best, most = (best, most) if is_data else (at, fit)
         if most > 1:
-            header = _assign(table, layout, options, best + 1, rows[best])
+            header = assign(table, layout, options, best + 1, rows[best])
             _check_nothing_is_above(table, header)
             return header
     return _by_shape(table, filled, layout, options)
@@ -50,7 +36,7 @@ def find_header(table: Table, layout: Layout, options: ReadOptions) -> Header:
 
 def _check_nothing_is_above(table: Table, header: Header) -> None:
     """Rows above the header are titles, unless the file was sorted together with its header."""
-    values = [at for role, at in header.columns.items() if role in _VALUE_ROLES]
+    values = [at for role, at in header.columns.items() if role in VALUE_ROLES]
     for at, row in enumerate(table.head[: header.start - 1]):
         is_full = len(row) == len(header.names) and all(row[column] for column in header.columns.values())
         if is_full and any(looks_like_value(row[column]) for column in values) and not re.match(REMARK, row[0]):
@@ -69,7 +55,7 @@ def _fit(row: Sequence[str], layout: Layout, options: ReadOptions) -> int:
     """How many of the needed columns a row names."""
     names = [plain(cell) for cell in dict.fromkeys(row) if not is_number(cell)]
     asked = {role: str(options.column(role) or 0) for role in layout.needed}
-    found = [_called(row, name) for name in asked.values() if not name.isdecimal()]
+    found = [called(row, name) for name in asked.values() if not name.isdecimal()]
     by_usual_name = {
         at for role, name in asked.items() if name.isdecimal() for at in layout.candidates(role, names)[:1]
     }
@@ -78,8 +64,6 @@ def _fit(row: Sequence[str], layout: Layout, options: ReadOptions) -> int:
 
 def _by_shape(table: Table, filled: dict[int, Sequence[str]], layout: Layout, options: ReadOptions) -> Header:
     """No row has the usual names. The first row that is full enough is then either a header or data."""
-    if not filled:
-        raise DataError(f"{table.name} is empty: there are no {layout.content}.")
     rows = {
         at: row
         for at, row in filled.items()
@@ -89,16 +73,16 @@ def _by_shape(table: Table, filled: dict[int, Sequence[str]], layout: Layout, op
     first = next(at for at, row in rows.items() if sum(map(bool, row)) >= min(usual, len(layout.needed)))
     below = [row for at, row in rows.items() if at > first]
     if _is_header(table, first, below, layout, options) if options.header is None else options.header:
-        return _assign(table, layout, options, first + 1, rows[first])
+        return assign(table, layout, options, first + 1, rows[first])
     # A row that only lacks its rating is data, and is reported when skipped.
     start = next(at for at, row in rows.items() if at == first or (len(row) == len(rows[first]) and all(row[:2])))
     width = Counter(len(row) for at, row in rows.items() if at >= first).most_common(1)[0][0]
-    return _assign(table, layout, options, start, [""] * width)
+    return assign(table, layout, options, start, [""] * width)
 
 
 def _is_header(table: Table, at: int, below: list[Sequence[str]], layout: Layout, options: ReadOptions) -> bool:
     row = table.head[at]
-    if len(row) > 2 and _are_made_up(row):
+    if len(row) > 2 and are_made_up(row):
         if row[0] == "0":
             raise UnclearError(
                 f"{table.name}, {table.place(at)}: {quoted(' '.join(row))} could be the columns' numbers or data.",
@@ -107,108 +91,10 @@ def _is_header(table: Table, at: int, below: list[Sequence[str]], layout: Layout
         return True
     if any(map(looks_like_value, row)):  # but "user,10,20" heads a users x items sheet
         return plain(row[0]) in ("user", "userid", "id") and all(other[0] != row[0] for other in below)
-    if set(layout.needed) & set(_VALUE_ROLES):
+    if set(layout.needed) & set(VALUE_ROLES):
         return True
     numbers_below = below and any(all(map(looks_like_value, column)) for column in zip(*below, strict=False))
     return bool(numbers_below) or _fit(row, layout, options) > 0
-
-
-def _are_made_up(names: Sequence[str]) -> bool:
-    """Whether these are the names that pandas, Polars or R give to columns that have none."""
-    numbered = [str(at) for at in range(len(names))]
-    return list(names) == numbered or all(re.fullmatch(r"(column_?|V|f|_c)\d+|", name) for name in names)
-
-
-def _assign(table: Table, layout: Layout, options: ReadOptions, start: int, names: Sequence[str]) -> Header:
-    where = f"{table.name}, {table.place(start - 1)}" if start and any(names) else table.name
-    if not names:
-        raise DataError(f"{table.name} is empty: there are no {layout.content}.")
-    named = not _are_made_up(names)
-    columns: dict[str, int] = {}
-    open_roles = []
-    for role in layout.roles:
-        asked = options.column(role)
-        if asked is None:
-            open_roles.append(role)
-        elif role in layout.needed or str(asked).lower() not in ("none", ""):
-            columns[role] = _asked_for(where, names, role, asked)
-    if len(set(columns.values())) < len(columns):
-        raise SettingsError(f"One column cannot have two roles: check the options for {' and '.join(columns)}.")
-    if named:
-        _match_names(where, layout, names, open_roles, columns)
-    else:
-        _match_positions(table, layout, start, len(names), open_roles, columns)
-    shown = [name if named and name else f"column {at + 1}" for at, name in enumerate(names)]
-    if lacking := [role for role in layout.needed if role not in columns]:
-        found = f"The columns are {listed(filter(None, names))}" if named else f"There are only {len(names)}, unnamed"
-        flags = ", ".join(f"--{role}-column" for role in lacking)
-        raise UnclearError(
-            f"{where}: cannot find the {' or '.join(lacking)} column. {found}. "
-            f"The usual names are {', '.join(layout.needed)}.",
-            f"Name yours with {flags}, or give --wide if there is a column for each item."
-            if len(names) > 2
-            else f"If the columns were not told apart, give --separator; else name them with {flags}.",
-        )
-    clock = _clock(table, start, names, columns["time"]) if "time" in columns else None
-    return Header(start, shown, named, {role: columns[role] for role in layout.roles if role in columns}, clock)
-
-
-def _clock(table: Table, start: int, names: Sequence[str], time: int) -> int | None:
-    if re.fullmatch(".*(date|day|datum)", plain(names[time])):
-        return next((at for at, name in enumerate(names) if plain(name) in ("time", "zeit", "uhrzeit")), None)
-    beside = [cell for row in table.head[start : start + 1] for cell in row[time + 1 : len(names)][:1]]
-    return time + 1 if not any(names) and beside and re.match(r"\d\d?:\d\d", beside[0]) else None
-
-
-def _called(names: Sequence[str], asked: str) -> list[int]:
-    exact = [at for at, name in enumerate(names) if name == asked]
-    return exact or [at for at, name in enumerate(names) if plain(asked) and plain(name) == plain(asked)]
-
-
-def _asked_for(where: str, names: Sequence[str], role: str, asked: str | int) -> int:
-    fitting = _called(names, str(asked))
-    if len(fitting) == 1:
-        return fitting[0]
-    if not fitting and str(asked).isdecimal() and 1 <= int(asked) <= len(names):
-        return int(asked) - 1
-    raise DataError(
-        f"{where}: there is {'more than one' if fitting else 'no'} column {quoted(asked)}. "
-        f"Give --{role}-column a position from 1 to {len(names)}"
-        + (f", or one of the names {listed(filter(None, names))}." if any(names) else ".")
-    )
-
-
-def _match_names(where: str, layout: Layout, names: Sequence[str], roles: list[str], columns: dict[str, int]) -> None:
-    plain_names = [plain(name) for name in names]
-    for role in sorted(roles, key=lambda role: role != "title"):  # else a title could be taken for the item's id
-        free = ["" if at in columns.values() else name for at, name in enumerate(plain_names)]
-        fitting = layout.candidates(role, free)
-        if len(fitting) > 1:
-            raise UnclearError(
-                f"{where}: the {role} column could be any of {listed(names[at] for at in fitting)}.",
-                f"Choose one, by name or position, with --{role}-column.",
-            )
-        if fitting:
-            columns[role] = fitting[0]
-
-
-def _match_positions(
-    table: Table, layout: Layout, start: int, width: int, roles: list[str], columns: dict[str, int]
-) -> None:
-    rows = table.head[start:]
-    used = [at for at in range(width) if not rows or any(row[at] for row in rows if at < len(row))]
-    order = [role for role in layout.needed + layout.unnamed if role in roles]
-    free = [at for at in used if at not in columns.values()]
-    if len(free) > len(order) and not layout.ignores_unnamed:
-        raise UnclearError(
-            f"{table.name} has {len(used)} columns and no header. Keep only {', '.join(layout.needed)}, or name them."
-        )
-    if "title" in order and len(free) > len(order):  # a year may stand between the id and the title
-        numeric = [at for at in free[1:] if all(is_number(row[at]) for row in rows if at < len(row) and row[at])]
-        free = [at for at in free if at not in numeric] + numeric
-    if columns and len(free) > len(order):  # the order is not the usual one, so a spare column need not be the time
-        order = [role for role in order if role in layout.needed]
-    columns.update(zip(order, free, strict=False))
 
 
 def wide_header(table: Table, options: ReadOptions) -> Header:
@@ -227,8 +113,8 @@ def wide_header(table: Table, options: ReadOptions) -> Header:
     if len(names) < 2:
         raise DataError(f"{table.name}: there are no ratings, since there is no column for any item.")
     if options.user_column is not None:
-        user = _asked_for(table.name, names, "user", options.user_column)
+        user = asked_for(table.name, names, "user", options.user_column)
     else:
         called_user = [at for at, name in enumerate(names) if plain(name) in ("user", "userid")]
         user = (called_user or [0])[0]
-    return Header(start, names, any(names), {"user": user})
+    return Header(start, names, any(names), {"user": user}, len(names))

@@ -83,7 +83,7 @@ def inspect(source: Source, **options: Any) -> Inspection:
     asked = ReadOptions.of(options)
     ratings, how = read_and_explain(source, asked)
     header = how.header
-    columns = {role: header.names[at] or f"column {at + 1}" for role, at in header.columns.items()}
+    columns = header.used
     if asked.wide:
         columns["item"] = "one for each of the other columns"
     used = {*header.columns.values(), header.clock}
@@ -92,7 +92,7 @@ def inspect(source: Source, **options: Any) -> Inspection:
         first, last = as_datetimes(np.array([np.nanmin(ratings.times), np.nanmax(ratings.times)]))
         time_range = first, last
     return Inspection(
-        source=how.table.name,
+        source=how.records.name,
         format=how.table.format,
         header=how.table.place(header.start - 1) if header.named and header.start else None,
         columns=columns,

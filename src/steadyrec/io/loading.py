@@ -7,24 +7,25 @@ from functools import reduce
 from operator import or_
 
 import numpy as np
+import polars as pl
 
 from steadyrec.arrays import Flags, Floats
 from steadyrec.errors import DataError
 from steadyrec.io.cells.ids import IdColumn, final_ids, read_ids
 from steadyrec.io.cells.numbers import VERDICTS, YES_AND_NO, Numbers, read_numbers
-from steadyrec.io.clutter import check_width, skip_clutter
+from steadyrec.io.clutter import skip_clutter
+from steadyrec.io.columns import OTHER_ID, Header
 from steadyrec.io.formats.table import SPARE, Table
-from steadyrec.io.header import Header, find_header, wide_header
+from steadyrec.io.header import VALUE_ROLES, find_header, wide_header
 from steadyrec.io.names import ID_ROLES, Layout
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, listed
 from steadyrec.io.records import Records, Skipped
-from steadyrec.io.sources import Source, describe_source, opened
+from steadyrec.io.sources import IN_MEMORY, Source, describe_source, opened
 from steadyrec.io.wide import wide_records
 from steadyrec.kernels.threads import each
 from steadyrec.progress import notes
 
-_NUMBER_ROLES = ("rating", "weight", "fake")
 # More rows than this without an id are not a few anonymous ones, but merged cells or the wrong column.
 _MOST_WITHOUT_ID = 1 / 3
 
@@ -45,6 +46,8 @@ class Loaded:
         role = self.layout.needed[-1]
         noun, kind = ("label", "true or false, or 1 or 0") if role == "fake" else (role, "a number")
         option = "If it means 'not rated', give it as --missing."
+        if self.numbers.bad.any() and self.records.cells_at(self.numbers.bad)[role].str.contains(r"\d").any():
+            option = "Correct it, or name the right column with --rating-column."  # a date, or a rating misspelled
         self.records.check(self.numbers.bad, role, f"the {noun} {{}} is not {kind}.", option)
         self.records.skip(np.isnan(self.numbers.values), f"without a {noun}")
         return self.numbers.values
@@ -56,7 +59,8 @@ class Loaded:
             lacking = (self.ids[role].positions < 0) & records.kept
             count = np.count_nonzero(lacking)
             if not may_skip or count > max(2, _MOST_WITHOUT_ID * np.count_nonzero(records.kept)):
-                records.check(lacking, role, f"there is no {role} id. Fill in merged cells, or remove such rows.")
+                problem = f"there is no {role} id. Fill in merged cells, or remove such rows."
+                records.check(lacking, role, problem, "If these are guests, give --anonymous ''." * (role == "user"))
             records.skip(lacking, f"without {'an' if role == 'item' else 'a'} {role}")
         if not records.kept.any():
             skipped = "".join(f" Skipped {rows}." for rows in records.skipped)
@@ -64,6 +68,9 @@ class Loaded:
         self.ids = {role: final_ids(records, role, ids, self.table.ragged) for role, ids in self.ids.items()}
 
     def report(self) -> None:
+        if self.records.name != IN_MEMORY:
+            used = (f"{role} = {name}" for role, name in self.header.used.items())
+            notes.info("%s: %s.", self.records.name, ", ".join(used))
         for skipped in self.records.skipped:
             notes.warning("%s: left out %s.", self.records.name, skipped)
         for remark in self.records.remarks:
@@ -72,18 +79,38 @@ class Loaded:
 
 @contextmanager
 def loaded(source: Source, layout: Layout, options: ReadOptions) -> Iterator[Loaded]:
-    with opened(source, layout, options) as tables:
-        table, header = _choose(tables, layout, options, describe_source(source))
-        records = wide_records(table, header) if options.wide else _records(table, header, options)
-        ids, numbers = _ids_and_numbers(records, layout, options)
-        if not table.typed and not options.wide:
-            doubtful = reduce(or_, (ids[role].positions < 0 for role in ID_ROLES if role in layout.needed))
-            if numbers:
-                doubtful |= np.isnan(numbers.values)
-            else:
-                doubtful |= _names_its_column(header, "item", ids["item"])
-            _keep_data(records, header, doubtful)
-        yield Loaded(table, layout, header, records, ids, numbers)
+    name, parts = describe_source(source), []
+    with opened(source, layout, options) as files:
+        for tables in files:
+            if tables := [table for table in tables if table.names or any(map(any, table.head))]:
+                parts.append(_without_clutter(*_choose(tables, layout, options, name), layout, options))
+        if not parts:
+            raise DataError(f"{name} is empty: there are no {layout.content}.")
+        filled = [part for part in parts if part.records.kept.any()] or parts[:1]
+        yield filled[0] if len(filled) == 1 else _joined(filled, name, options)
+
+
+def _without_clutter(table: Table, header: Header, layout: Layout, options: ReadOptions) -> Loaded:
+    records = wide_records(table, header) if options.wide else _records(table, header, options)
+    ids, numbers = _ids_and_numbers(records, layout, options)
+    if not table.typed and not options.wide:
+        doubtful = reduce(or_, (ids[role].positions < 0 for role in ID_ROLES if role in layout.needed))
+        doubtful |= np.isnan(numbers.values) if numbers else _names_its_column(header, "item", ids["item"])
+        skip_clutter(records, header, doubtful)
+    return Loaded(table, layout, header, records, ids, numbers)
+
+
+def _joined(parts: list[Loaded], name: str, options: ReadOptions) -> Loaded:
+    """Several files as one table."""
+    first = parts[0]
+    for part in parts:
+        if part.header.used != first.header.used:
+            raise DataError(
+                f"{part.table.name} has the columns {listed(part.header.used.values())}, "
+                f"but {first.table.name} has {listed(first.header.used.values())}. Every part needs the same."
+            )
+    records = Records.joined([part.records for part in parts], f"{name} ({len(parts):,} files)")
+    return Loaded(first.table, first.layout, first.header, records, *_ids_and_numbers(records, first.layout, options))
 
 
 def _ids_and_numbers(
@@ -92,20 +119,13 @@ def _ids_and_numbers(
     roles = [role for role in ID_ROLES if role in records.keys]
     ids = dict(zip(roles, each(lambda role: read_ids(records, role), roles), strict=True))
     role = layout.needed[-1]
-    if role not in _NUMBER_ROLES:
+    if role not in VALUE_ROLES:
         return ids, None
     return ids, read_numbers(records.column(role), options.missing, VERDICTS if role == "fake" else YES_AND_NO)
 
 
 def _names_its_column(header: Header, role: str, ids: IdColumn) -> Flags:
     return ids.having((ids.labels == header.names[header.columns[role]]) | ids.labels.str.contains(r"^[\-=:]{3,}$"))
-
-
-def _keep_data(records: Records, header: Header, doubtful: Flags) -> None:
-    first_key = min(header.columns, key=header.columns.__getitem__)
-    skip_clutter(records, header, doubtful, "first" if "first" in records.keys else first_key)
-    if SPARE in records.keys:
-        check_width(records, header)
 
 
 def _choose(tables: Sequence[Table], layout: Layout, options: ReadOptions, name: str) -> tuple[Table, Header]:
@@ -117,7 +137,7 @@ def _choose(tables: Sequence[Table], layout: Layout, options: ReadOptions, name:
         except DataError as refusal:
             refusals.append(refusal)
     if not found:
-        raise refusals[0] if refusals else DataError(f"{name} is empty: there are no {layout.content}.")
+        raise refusals[0]
     found = [(table, header) for table, header in found if header.named] or found
     if len(found) > 1:
         titles = listed(getattr(table, "title", "") for table, _ in found)
@@ -128,20 +148,19 @@ def _choose(tables: Sequence[Table], layout: Layout, options: ReadOptions, name:
 def _records(table: Table, header: Header, options: ReadOptions) -> Records:
     columns = dict(header.columns)
     if not table.typed and table.names is None:
-        first = next((at for at in range(len(header.names)) if _has_cells(table, header, at)), 0)
+        first = next((at for at in range(header.width) if (table.sample(at, header.start) != "").any()), 0)
         if first < min(columns.values()):
             columns["first"] = first  # where "Total" and "#" stand
     if table.ragged:
-        columns[SPARE] = len(header.names)
+        columns[SPARE] = header.width
     if header.clock is not None:
         columns["clock"] = header.clock
-    cells = table.take(columns, header.start)
+    columns |= {OTHER_ID + header.names[at]: at for at in header.other_ids}
+    keys = {role: header.used[role] for role, at in header.columns.items() if at >= header.width}
+    cells = table.take({key: at for key, at in columns.items() if key not in keys}, header.start)
+    cells = cells.with_columns(pl.lit(table.partition[key]).alias(role) for role, key in keys.items())
     records = Records(cells, table.name, lambda row: table.place(header.start + row), table.typed)
     above = [at for at, row in enumerate(table.head[: header.start]) if any(row)]
     if above and not header.named and options.header is None:  # with no header between, it may be a broken row
         records.skipped.append(Skipped("above the first full row", len(above), table.place(above[0])))
     return records
-
-
-def _has_cells(table: Table, header: Header, at: int) -> bool:
-    return any(row[at] for row in table.head[header.start :] if at < len(row))

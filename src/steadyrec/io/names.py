@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+
+import polars as pl
 
 _LONGEST_NAME = 200  # a cell that is tried as a name may hold a whole review
 
 
 def plain(name: str) -> str:
-    """A name without case, accents, punctuation, a unit in brackets or a type ("user_id:token", "user.$oid")."""
+    """A name without case, accents, punctuation, a unit in brackets, a type ("user.$oid") or a word said twice."""
     bare = re.sub(r"(?<=\w)\s*(\((?!id\)).*\)|\[.*\]|:(token|float)|\.\$\w+)\s*$", "", name[:_LONGEST_NAME].casefold())
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", bare)))
+    return re.sub(r"^(\D{3,})\1", r"\1", "".join(filter(str.isalnum, unicodedata.normalize("NFKD", bare))))
 
 
 _PEOPLE = (
@@ -22,9 +24,9 @@ _THINGS = (
     "movie|film|product|prod|book|business|restaurant|hotel|song|track|game|app|anime|show|article|recipe|beer|wine"
     "|joke|listing|artikel|produkt|produit|producto|articulo|prodotto|produto"
 )
-# These are rated too, but as often they describe the item or the review: a song's artist, a review's content.
-_ATTRIBUTES = "album|artist|content|course|place|video"
-_ANYTHING = f"{_THINGS}|{_ATTRIBUTES}"
+# These are rated too, but as often they describe the item or the review: a song's artist, a reviewer's place.
+_ATTRIBUTES = "album|artist|course|place|video"
+_ANYTHING = f"{_THINGS}|{_ATTRIBUTES}|content"
 _BOOKS = "(id)?book.*|isbn.*|title"
 
 
@@ -41,24 +43,26 @@ _NAMES: Mapping[str, Sequence[str]] = {
         _ids(_ANYTHING),
         "(product)?asin|isbn|sku",
         "parentasin|isbn1[03]|imdbid|tconst|gmapid",
+        f"(item|{_THINGS})(handle|slug|ref)",
         _THINGS,
         f"(item|{_THINGS})(name|title)",
+        f"(item|{_THINGS})(url|link)",
         f"title|({_ATTRIBUTES})(name|title)?",
     ],
     "rating": [
         "ratings?|(user|my|your)rating",  # beside a user's rating, a plain one may be the item's average
-        f"stars?|overall|(star|review|overall|item|{_ANYTHING})rating|rating(value|score|stars)"
-        "|review(score|stars|overall)|bewertung|sterne|valoracion|calificacion|puntuacion|valutazione",
+        f"stars?|overall|(star|overall|item|{_ANYTHING})rating|rating(value|score|stars)"
+        "|reviewscore|bewertung|sterne|valoracion|calificacion|puntuacion|valutazione",
         "(user)?score",
         "rate|vote|grade|liked?|thumbs?(up)?|votedup|(is)?recommended|preference|nota|voto",
         "note|value",
     ],
     "time": [
-        "(unix|rating|review|event)?timestamp(ms|utc)?|unix(review)?time|epoch|ts",
+        "(unix|rating|event)?timestamp(ms|utc)?|unix(review)?time|epoch|ts",
         "datetime|(rated|reviewed)(at|on)?|(rating|review|event)(date)?time",
         "(rating|review)?date|daterated|datum|fecha|zeitstempel",
-        "(created|submitted|posted)(at|on|date|time|utc)?|date(created|added)|timecreated",
-        "time|zeit",
+        "(created|submitted|posted)(at|on|date|time|utc)?|(date|time|timestamp)(created|added)",
+        "time|zeit|at",
         "(last)?(updated|modified)(at|on)?|day|when",
     ],
     # "verified" is not among them: taken unasked, it would silence every rating without a purchase.
@@ -68,19 +72,19 @@ _NAMES: Mapping[str, Sequence[str]] = {
     "weight": ["weights?", "trust"],
 }
 
-_AUTHORS = [_ids("author"), "author", "authorname"]  # of the review, unless books are rated
+# Of the review, unless books are rated. The second is an id of some other system, as in "author.forumid".
+_AUTHORS = [_ids("author"), "author[a-z]+id", "author", "authorname"]
 
 ID_ROLES = ("user", "item")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """One kind of table. Without a header its columns are `needed`, then `unnamed`, in that order."""
+    """One kind of table. Without a header its columns are `needed`, in that order."""
 
     content: str
     needed: tuple[str, ...]
     optional: tuple[str, ...] = ()
-    unnamed: tuple[str, ...] = ()
     ignores_unnamed: bool = True  # whether further columns without a name leave the order beyond doubt
     file_names: str = ""  # how its file is called in an archive or a folder
     own_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # in place of a role's usual ones
@@ -91,23 +95,32 @@ class Layout:
 
     def candidates(self, role: str, names: Sequence[str]) -> list[int]:
         """The columns whose plain names fit a role best."""
-        fitting = _fitting(self.own_names.get(role, _NAMES[role]), names)
+        usual = (each for name in _NAMES[role] for each in (name, f"reviews?(?!title)({name})"))  # "reviews.username"
+        fitting = _fitting(self.own_names.get(role, usual), names)
         if role == "user" and not fitting:
             of_books = any(re.fullmatch(_BOOKS, names[at]) for at in self.candidates("item", names))
             return [] if of_books else _fitting(_AUTHORS, names)
         return fitting
 
 
-def _fitting(patterns: Sequence[str], names: Sequence[str]) -> list[int]:
+def _fitting(patterns: Iterable[str], names: Sequence[str]) -> list[int]:
     for pattern in patterns:
         if fitting := [at for at, name in enumerate(names) if re.fullmatch(pattern, name)]:
             return fitting
     return []
 
 
-RATINGS = Layout(
-    "ratings", ("user", "item", "rating"), ("time", "trust"), ("time",), file_names=r"u\.data|ratings?\..*"
-)
+def leaning(ids: pl.Series) -> int:
+    """Above 0 where most ids are spelled like people's, and below where like things'. The farther, the surer."""
+    people, things = rf"(?i)@.+\.|^(u|user|{_PEOPLE})[\W_]?\d", rf"(?i)^(i|p|item|sku|{_THINGS})[\W_]?\d"
+    for pattern, lean in ((people, 2), (things, -2)):
+        if ids.str.contains(pattern).sum() > 0.9 * len(ids):
+            return lean
+    lengths = ids.str.len_bytes().unique()
+    return -int(len(lengths) == 1 and 10 <= lengths[0] <= 14 and ids.str.contains(r"^[0-9A-Z\-]+$").all())  # a code
+
+
+RATINGS = Layout("ratings", ("user", "item", "rating"), ("time", "trust"), file_names=r"u\.data|ratings?\..*")
 _ITEM_OR_ID = {"item": [*_NAMES["item"], "id"]}
 TITLES = Layout(
     "titles", ("item", "title"), file_names=r"u\.item|(movies|items|titles|products)\..*", own_names=_ITEM_OR_ID

@@ -29,6 +29,7 @@ class ReadOptions:
     scale: Scale | None = None
     date_format: str | None = None
     missing: tuple[str, ...] = ()
+    anonymous: tuple[str, ...] = ()
     wide: bool = False
     header: bool | None = None
     separator: str | None = None
@@ -54,8 +55,7 @@ class ReadOptions:
         given = {name: value for name, value in options.items() if value is not None}
         if "scale" in given:
             given["scale"] = _scale(given["scale"])
-        if "missing" in given:
-            given["missing"] = _texts(given["missing"])
+        given |= {name: _texts(given[name]) for name in ("missing", "anonymous") if name in given}
         for name in ("date_format", "separator", "encoding", "member", "query"):
             text = given.get(name, "")
             if not isinstance(text, str) or (name != "member" and _NOT_TEXT.search(text)):

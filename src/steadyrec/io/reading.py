@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from steadyrec.arrays import Flags, Floats, pieces
+from steadyrec.io.cells.ids import respelled
 from steadyrec.io.cells.numbers import is_number, read_numbers
 from steadyrec.io.cells.times import read_times
 from steadyrec.io.loading import Loaded, loaded
@@ -13,7 +15,8 @@ from steadyrec.io.names import RATINGS
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import counted
 from steadyrec.io.records import Records
-from steadyrec.io.repeats import REPLACED, repeated_rows, replaced_rows
+from steadyrec.io.repeats import REPLACED, check_shared_ids, repeated_rows, replaced_rows
+from steadyrec.io.roles import check_roles
 from steadyrec.io.scale import find_scale
 from steadyrec.io.sources import Source
 from steadyrec.kernels.threads import each
@@ -32,6 +35,7 @@ def read_ratings(source: Source, **options: Any) -> Ratings:
         user_column, item_column, rating_column, time_column, trust_column: a name, or a position from 1.
         scale: the lowest and the highest rating, such as (1, 5).
         missing: one or more ratings that mean "not rated".
+        anonymous: one or more user ids that many people share, whose rows are left out; or "none".
         date_format: a pattern such as "%d/%m/%Y", a unit such as "seconds", or "excel".
         wide: there is a row for each user and a column for each item.
         header, separator, encoding: for text files that leave them in doubt.
@@ -50,19 +54,31 @@ def read_and_explain(source: Source, options: ReadOptions) -> tuple[Ratings, Loa
         values = found.values()
         for code in dict.fromkeys(float(text.replace(",", ".")) for text in options.missing if is_number(text)):
             records.skip(values == code, f"with {code:g} for 'not rated'")
+        if options.anonymous:
+            _skip_anonymous(found, options.anonymous)
         found.settle_ids()
-        users, items = found.ids["user"], found.ids["item"]
+        users, items = found.ids["user"], found.ids["item"] = [respelled(records, *each) for each in found.ids.items()]
         steps: list[Callable[[], Any]] = [
             lambda: (find_scale(records, values, options.scale), _times(found, options), _trust(records)),
             lambda: repeated_rows(users, items, records.kept),
         ]
         (scale, times, trust), repeated = each(lambda step: step(), steps)
+        if not options.wide:
+            check_roles(found, values, times, options)
+        if "none" not in options.anonymous:
+            check_shared_ids(records, users, repeated, values)
         records.skip(replaced_rows(repeated, len(values), times), REPLACED)
     columns: list[Any] = [users.positions, items.positions, values, times, trust]
     if not records.kept.all():
         columns = each(lambda column: None if column is None else _compacted(column, records.kept), columns)
     user_of, item_of, values, times, trust = columns
     return Ratings(Ids(users.labels), Ids(items.labels), user_of, item_of, values, scale, times, trust), found
+
+
+def _skip_anonymous(found: Loaded, anonymous: tuple[str, ...]) -> None:
+    users, ids = found.ids["user"], [each for each in anonymous if each != "none"]
+    named = users.labels.cast(pl.String).str.strip_suffix(".0").is_in(ids)
+    found.records.skip(users.having(named) | (users.positions < 0) & bool(ids), "of anonymous users")
 
 
 def _compacted(column: Any, kept: Flags) -> Any:
@@ -79,7 +95,7 @@ def _times(found: Loaded, options: ReadOptions) -> Floats | None:
     records = found.records
     if "time" not in records.keys:
         return None
-    times = read_times(records, options.date_format, found.header.named or options.time_column is not None)
+    times = read_times(records, options.date_format)
     unknown = int(np.count_nonzero(np.isnan(times) & records.kept))
     if unknown:
         records.remarks.append(f"{counted(unknown, 'rating')} without a time")
@@ -94,8 +110,11 @@ def _trust(records: Records) -> Floats | None:
         bad | (values < 0) | (values > 1),
         "trust",
         "the trust {} is not between 0 and 1, nor true or false.",
-        "Give --trust-column none to read no trust.",
+        "Name the right column with --trust-column.",
     )
+    if not (values[records.kept] < 1).any() and (values == 1).any():
+        problem = "the trust is empty. Where all others are true, that may mean false: fill it in."
+        records.check(np.isnan(values), "trust", problem)
     if unknown := int(np.count_nonzero(np.isnan(values) & records.kept)):
         records.remarks.append(f"{counted(unknown, 'rating')} without a trust value, read as 1")
     return np.where(records.kept & ~np.isnan(values), values, 1).astype(np.float32)

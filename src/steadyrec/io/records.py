@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Flags
+from steadyrec.io import limits
 from steadyrec.io.formats.table import SPARE
 from steadyrec.io.problems import UnclearError, counted, quoted
 from steadyrec.ratings import id_text
@@ -33,6 +34,26 @@ class Records:
         self.kept: Flags = np.ones(cells.select(pl.len()).collect().item(), bool)
         self.skipped: list[Skipped] = []
         self.remarks: list[str] = []
+
+    @classmethod
+    def joined(cls, parts: list["Records"], name: str) -> "Records":
+        """One after another. A column whose type differs among them becomes text."""
+        keys = [key for key in parts[0].keys if key != SPARE and all(key in part.keys for part in parts)]
+        schemas = [part._cells.collect_schema() for part in parts]
+        kinds = {key: {schema[key] for schema in schemas} - {pl.Null()} for key in keys}
+        mixed = [key for key in keys if len(kinds[key]) > 1 and not all(kind.is_numeric() for kind in kinds[key])]
+        cells = [part._cells.select(keys).cast(dict.fromkeys(mixed, pl.String)) for part in parts]
+        starts = np.cumsum([0, *(len(part.kept) for part in parts)])
+        limits.check_count(name, starts[-1], limits.MOST_ROWS, "rows")
+
+        def place(row: int) -> str:
+            at = int(np.searchsorted(starts, row, "right")) - 1
+            return f"{parts[at].name}, {parts[at].place(row - starts[at])}"
+
+        whole = cls(pl.concat(cells, how="vertical_relaxed"), name, place, all(part.typed for part in parts))
+        whole.kept = np.concatenate([part.kept for part in parts])
+        whole.skipped = [each._replace(first=f"{part.name}, {each.first}") for part in parts for each in part.skipped]
+        return whole
 
     def column(self, key: str) -> pl.Series:
         """Fetched on demand, so that a large Parquet file is in memory one column at a time."""

@@ -6,12 +6,15 @@ from numpy.typing import NDArray
 
 from steadyrec.arrays import Flags, Floats
 from steadyrec.io.cells.ids import IdColumn
+from steadyrec.io.records import Records
 from steadyrec.kernels.threads import over_range
 
 REPLACED = "replaced by a later one for the same pair"
 
 _MARKS_PER_PAIR = 16
 _MOST_MARKED = 2**22
+_MOST_SHARED = 3  # ids that a site may have for its guests. The next user shows how often people rate again
+_NOBODY = r"(?i)^\W*(n/?a|nan|null|none|nil|undefined|unknown|anon(ymous)?|guest|deleted|-1|)( user)?\W*$"
 
 
 def repeated_rows(users: IdColumn, items: IdColumn, kept: Flags) -> pl.DataFrame:
@@ -42,6 +45,36 @@ def repeated_rows(users: IdColumn, items: IdColumn, kept: Flags) -> pl.DataFrame
     suspects = pl.DataFrame({"pair": pairs, "row": rows})
     suspects = suspects.filter(pl.Series(pairs.astype(np.uint32)).is_in(pl.Series(repeated).implode()))
     return suspects.filter(pl.col("pair").is_duplicated())
+
+
+def check_shared_ids(records: Records, users: IdColumn, repeated: pl.DataFrame, values: Floats) -> None:
+    """Refuse an id that stands for many people, whose ratings would replace one another.
+
+    Such an id gives several items three ratings or more that differ, while other users hardly repeat a rating. A word
+    such as "guest" needs less: one repeat, or twice the ratings of anybody else.
+    """
+    rows = repeated["row"].to_numpy()
+    by_pair = repeated.with_columns(user=users.positions[rows], rating=values[rows]).group_by("user", "pair")
+    pairs = by_pair.agg(spare=pl.len() - 1, crowded=(pl.len() > 2) & (pl.col("rating").n_unique() > 1))
+    crowding = pl.col("spare").filter("crowded")
+    each = pairs.group_by("user").agg(pl.sum("spare"), items=crowding.len(), crowding=crowding.sum())
+    usual = (
+        each["spare"].extend_constant(0, _MOST_SHARED + 1).top_k(min(_MOST_SHARED, len(users.labels) // 2) + 1).min()
+    )
+    shared = each.filter((pl.col("items") > 1) | (pl.col("crowding") >= 10), pl.col("crowding") > 10 * pl.lit(usual))
+    found = shared["user"].to_list()
+    if users.labels.dtype == pl.String and len(words := users.labels.str.contains(_NOBODY).arg_true()):
+        counts = np.bincount(users.positions[records.kept], minlength=len(users.labels))
+        most = np.delete(counts, words).max(initial=1)
+        found += [at for at in words if at in each["user"] or counts[at] > 2 * most]
+    if found:
+        records.refuse(
+            (users.positions == min(found)) & records.kept,
+            "user",
+            "the user id {} seems to stand for many people. As one account, their ratings would replace each other.",
+            "Name a better column with --user-column, or leave these rows out by giving the id as --anonymous. "
+            "If every id is one person, give --anonymous none.",
+        )
 
 
 def replaced_rows(repeated: pl.DataFrame, count: int, times: Floats | None = None) -> Flags:

@@ -12,6 +12,7 @@ _RARE = 0.01  # the share of ratings past a usual top that are typos rather than
 _WELL_SEEN = 5  # ratings for each value, before a gap in the values means something
 _LARGEST = 1e18  # the models work in 32-bit floats, and square the ratings
 _NO_RATING_IS_THIS_LARGE = 10_000  # a spreadsheet's dates start at 25,569, and Unix times far above
+_MOST_CODES = 3  # for 'not rated', 'refused' and the like
 
 
 def find_scale(records: Records, values: Floats, given: Scale | None) -> Scale:
@@ -27,16 +28,10 @@ def find_scale(records: Records, values: Floats, given: Scale | None) -> Scale:
                 "Correct it or --scale, or give it as --missing if it means 'not rated'.",
             )
         return given
-    if 2 * counts[np.abs(grid) > _NO_RATING_IS_THIS_LARGE].sum() > counts.sum():
-        records.check(
-            np.abs(values) > _NO_RATING_IS_THIS_LARGE,
-            "rating",
-            "{} looks like a time or an id, not a rating. Is there a rating column?",
-            "Name it with --rating-column, or give --scale if these are the ratings.",
-        )
-    first, stop = _apart_below(grid, counts), _apart_above(grid, counts)
-    if first or stop < len(grid):
-        low, high = grid[first], grid[stop - 1]
+    _check_kind(records, values, grid, counts)
+    stop = _apart_above(grid, counts)
+    low, high = grid[_apart_below(grid[:stop], counts[:stop])], grid[stop - 1]
+    if low > grid[0] or high < grid[-1]:
         apart = ((values < low) | (values > high)) & records.kept
         records.refuse(
             apart,
@@ -46,7 +41,21 @@ def find_scale(records: Records, values: Floats, given: Scale | None) -> Scale:
             f"If it means 'not rated', give --missing {values[apart.argmax()]:g}. "
             f"If it is a rating, give --scale {grid[0]:g},{grid[-1]:g}.",
         )
-    return Scale(float(grid[0]), float(grid[-1]))
+    return Scale(float(low), float(high))
+
+
+def _check_kind(records: Records, values: Floats, grid: Floats, counts: Ints) -> None:
+    """Counts have a long tail of ever rarer values, and pass the top of every usual scale."""
+    option = "Name the ratings with --rating-column, or give --scale if these are the ratings."
+    above = counts[grid > 0]
+    falling = len(above) > 10 and above.argmax() == 0 and 2 * counts[grid <= grid[-1] / 5].sum() > counts.sum()
+    is_tailed = grid[0] >= 0 and (np.count_nonzero(grid > 100) > _MOST_CODES or (falling and grid[-1] > 10))
+    if is_tailed and grid[0] < _NO_RATING_IS_THIS_LARGE:
+        problem = "{} looks like a count or an id, not a rating. There is no --events yet, to read plays or purchases."
+        records.refuse(values == grid[-1], "rating", problem, option)
+    if any(abs(value) > _NO_RATING_IS_THIS_LARGE and set(f"{value:.0f}") - {*"-9"} for value in grid[[0, -1]]):
+        large = (np.abs(values) > _NO_RATING_IS_THIS_LARGE) & records.kept
+        records.refuse(large, "rating", "{} looks like a date or an id, not a rating.", option)
 
 
 def _tally(values: Floats) -> tuple[Floats, Ints]:
@@ -75,22 +84,25 @@ def _apart_above(grid: Floats, counts: Ints) -> int:
     leaps = (grid[1:] > 2 * size) & (grid[1:] > 10) & (size > 0) & majority
     if leaps.any():
         return int(leaps.argmax()) + 1
-    steps = np.diff(grid)
-    well_seen = len(grid) > 4 and np.median(counts[:-1]) >= _WELL_SEEN
-    if well_seen and steps[-1] >= 3 * steps[:-1].max() and steps[-1] > (grid[-2] - grid[0]) / 2:  # 9 beside 1 to 5
-        return len(grid) - 1
+    for at in range(max(len(grid) - _MOST_CODES, 2), len(grid)):  # 9 beside 1 to 5, or beside 0 and 1
+        well_seen = np.median(counts[:at]) >= _WELL_SEEN and (at > 3 or grid[at] == 9)
+        gap = grid[at] - grid[at - 1]
+        if well_seen and gap >= 3 * np.diff(grid[:at]).max() and gap > np.ptp(grid[:at]) / 2:
+            return at
     return len(grid)
 
 
 def _apart_below(grid: Floats, counts: Ints) -> int:
-    """1 if the lowest value looks like a code for "not rated" (0, -1, -99), else 0."""
-    if len(grid) < 4:
-        return int(len(grid) > 1 and grid[0] < -max(10, 2 * np.abs(grid[1:]).max()))
-    lowest, top = grid[0], grid[_apart_above(grid, counts) - 1]
-    if lowest == 0:
+    """How many of the lowest values look like codes for "not rated" (0, -1, -9), however common they are."""
+    if grid[0] == 0 and len(grid) > 3:
         # On a true scale from 0, the zeros are about as many as the ratings in the lowest fifth.
-        nearby = counts[1:][grid[1:] <= max(top / 5, 1)].sum()
+        nearby = counts[1:][grid[1:] <= max(grid[-1] / 5, 1)].sum()
         excess = counts[0] - nearby
-        return int(top > 3 and excess > nearby and excess > 2.5 * np.sqrt(counts[0] + nearby))
-    alone = lowest < 0 <= grid[1] and top > 2 and (lowest == -1 or counts[0] <= _RARE * counts.sum())
-    return int(alone or lowest < -max(10, 2 * np.abs(grid[1:]).max()))
+        return int(grid[-1] > 3 and excess > nearby and excess > 2.5 * np.sqrt(counts[0] + nearby))
+    negatives = int(np.count_nonzero(grid < 0))
+    # A scale that goes below zero has about as many steps on both sides.
+    lopsided = (grid[-1] > 2 or len(grid) > 4) and len(grid) > 2 * negatives + (grid[0] == -grid[-1]) + (negatives > 1)
+    if 0 < negatives <= _MOST_CODES and lopsided and not (grid[:negatives] % 1).any():
+        return negatives
+    gaps = (at for at in range(1, min(negatives, _MOST_CODES, len(grid) - 1) + 1) if grid[0] < -grid[-1])
+    return next((at for at in gaps if grid[at] - grid[at - 1] >= 3 * np.diff(grid[at:]).max(initial=1)), 0)

@@ -9,8 +9,8 @@ from steadyrec.errors import DataError
 from steadyrec.io import limits
 from steadyrec.io.cells.numbers import NO_VALUE
 from steadyrec.io.clutter import TOTAL, check_width
+from steadyrec.io.columns import Header
 from steadyrec.io.formats.table import SPARE, Table
-from steadyrec.io.header import Header
 from steadyrec.io.problems import UnclearError, quoted
 from steadyrec.io.records import Records
 
@@ -21,8 +21,7 @@ def wide_records(table: Table, header: Header) -> Records:
     positions = [at for at in range(len(header.names)) if at != user]
     spare = {SPARE: len(header.names)} if table.ragged else {}
     cells = table.take({"user": user} | {str(at): at for at in positions} | spare, header.start)
-    if SPARE in cells.collect_schema():
-        check_width(Records(cells, table.name, lambda row: table.place(header.start + row), table.typed), header)
+    check_width(Records(cells, table.name, lambda row: table.place(header.start + row), table.typed), header)
     height = cells.select(pl.len()).collect().item()
     limits.check_count(table.name, height * len(positions), limits.MOST_ROWS, "cells")
     grid = cells.drop(SPARE, strict=False).collect()

@@ -1,8 +1,13 @@
 """The map between users' own ids and the positions that arrays use."""
 
-from collections.abc import Callable, Iterable
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, cast
+from uuid import UUID
 
 import numpy as np
 import polars as pl
@@ -12,6 +17,8 @@ from steadyrec.forks import check_polars_works
 
 Id = str | int
 
+GROUPED_DIGITS = "0|[1-9][0-9]{0,2}([,\xa0\u202f][0-9]{3})*"  # whole numbers as a spreadsheet shows them: 7, 1,200
+_PLAIN = re.compile(r"(?a)(?!0x)[\w-]+")  # a short id like this has no other spelling
 _SLOTS_PER_ROW = 4  # in a look-up table; beyond this, hashing is cheaper
 
 _Distinct = tuple[pl.Series, Callable[[Ints], Ints]]
@@ -19,10 +26,31 @@ _Distinct = tuple[pl.Series, Callable[[Ints], Ints]]
 
 
 def id_text(value: object) -> str:
-    """The spelling under which an id is looked up, so that 50, 50.0 and "50" are one id."""
+    """The spelling under which an id is looked up, so that 50, 50.0 and "50" are one id.
+
+    Bytes are their text if they hold any. If not, 16 of them are a UUID, and others are written in hexadecimal.
+    """
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
+    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
+        return str(int(value))
+    if isinstance(value, bytes):
+        text = value.rstrip(b"\0").decode(errors="surrogateescape")
+        return text if text and text.isprintable() else str(UUID(bytes=value)) if len(value) == 16 else value.hex()
     return str(value)
+
+
+def _other_spellings(asked: object) -> Iterator[str]:
+    """What the reader may have made of an id, or a program before it."""
+    text = id_text(asked).strip()
+    yield unicodedata.normalize("NFC", text)
+    if re.fullmatch(rf"-?\d+\.0+|{GROUPED_DIGITS}", text):
+        yield re.sub(r"\.0+|[^-\d]", "", text)
+    digits = asked.hex() if isinstance(asked, bytes) else re.sub(r"^(0x|\\x)|[-{}]", "", text.lower())
+    if re.fullmatch("([0-9a-f]{2}){8,}", digits) or isinstance(asked, bytes) or text.startswith(("0x", "\\x")):
+        with suppress(ValueError):
+            yield from (id_text(bytes.fromhex(digits)), digits)
+            yield str(UUID(digits)).upper()
 
 
 class Ids:
@@ -55,11 +83,19 @@ class Ids:
         texts = self.labels.to_list() if self.labels.dtype == pl.String else map(id_text, self.labels.to_list())
         return dict(zip(texts, range(len(self)), strict=True))
 
-    def find(self, wanted: Iterable[Any]) -> Ints:
-        """The position of each id, or -1 where it is unknown."""
+    def find(self, wanted: Iterable[Any], exactly: bool = False) -> Ints:
+        """The position of each id, or -1 where it is unknown. Its exact spelling comes before any other."""
         position = self._positions.get
-        plain = wanted.tolist() if isinstance(wanted, np.ndarray) else wanted
-        return np.array([position(each if type(each) is str else id_text(each), -1) for each in plain], np.int32)
+        plain = wanted.tolist() if isinstance(wanted, np.ndarray) else list(wanted)
+        found = [position(each if type(each) is str else id_text(each), -1) for each in plain]
+        if -1 in found and not exactly:
+            found = [at if at >= 0 else self._respelled(each) for each, at in zip(plain, found, strict=True)]
+        return np.array(found, np.int32)
+
+    def _respelled(self, asked: object) -> int:
+        if type(asked) is int or (type(asked) is str and len(asked) < 16 and _PLAIN.fullmatch(asked)):
+            return -1
+        return next((self._positions[text] for text in _other_spellings(asked) if text in self._positions), -1)
 
     def at(self, positions: Ints) -> pl.Series:
         return self.labels.gather(positions)

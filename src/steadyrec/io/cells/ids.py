@@ -11,10 +11,11 @@ from steadyrec.io.cells.numbers import PADDING
 from steadyrec.io.problems import counted, quoted
 from steadyrec.io.records import Records
 from steadyrec.io.writing import csv_text
-from steadyrec.ratings import Ids
+from steadyrec.ratings import Ids, id_text
+from steadyrec.ratings.ids import GROUPED_DIGITS
 
-_ROUNDED = r"^\d[.,]\d{1,5}E\+\d\d$"  # what a spreadsheet makes of an ISBN
-_GROUPED = r"^(0|[1-9][0-9]{0,2}([,\xa0\x{202f}][0-9]{3})*)$"  # whole numbers as a spreadsheet shows them: 7, 1,200
+_ROUNDED = r"^\d([.,]\d+E\+|\.\d+e\+|E\+)\d\d$"  # what a spreadsheet makes of an ISBN
+_DUMPED_NULL = ["NULL", "\\N"]
 _FEW_ROUNDED = 0.01  # of the rows; Book-Crossing is published with 0.2%
 _LARGEST_EXACT = {pl.Float32: 2**24, pl.Float64: 2**53}
 
@@ -60,28 +61,23 @@ def read_ids(records: Records, role: str) -> IdColumn:
         raise DataError(f"{records.name}: the {role} column holds {column.dtype}, and ids must be text or numbers.")
     if column.dtype.is_float():
         column = column.fill_nan(None)
-    elif column.dtype == pl.Binary:
-        column = _as_text(column)
+    elif column.dtype == pl.Binary or column.dtype.is_decimal():
+        distinct = column.drop_nulls().unique()
+        column = column.replace_strict(distinct, [*map(id_text, distinct)], default=None, return_dtype=pl.String)
     elif not (column.dtype.is_integer() or column.dtype.base_type() in (pl.Categorical, pl.Enum)):
         column = column.cast(pl.String)
     ids, positions = Ids.encode(column, as_text=not records.typed)
     found = IdColumn(ids.labels, positions)
     if ids.labels.dtype != pl.String:
         return found
-    trimmed = ids.labels.str.strip_chars(PADDING)
-    labels = ids.labels if records.typed else trimmed.str.normalize("NFC")
-    return found.relabelled(labels.set(trimmed == "", None))
-
-
-def _as_text(column: pl.Series) -> pl.Series:
-    try:
-        return column.cast(pl.String)
-    except pl.exceptions.ComputeError:  # such as the 16 bytes of a UUID
-        return column.bin.encode("hex")
+    labels = trimmed = ids.labels.str.strip_chars(PADDING)
+    if records.typed:  # only a database's char(8) is padded without its owner's doing
+        labels = ids.labels.str.strip_chars_end(" " * (ids.labels.str.len_chars().n_unique() == 1))
+    return found.relabelled(labels.set((trimmed == "") | trimmed.is_in(_DUMPED_NULL), None))
 
 
 def final_ids(records: Records, role: str, column: IdColumn, ragged: bool) -> IdColumn:
-    """The ids of the kept rows alone, with what an export did to them undone, or refused where it cannot be."""
+    """The ids of the kept rows alone, refused where an export has damaged them."""
     if not records.kept.all():
         column = column.within(records.kept)
     labels = column.labels
@@ -89,32 +85,49 @@ def final_ids(records: Records, role: str, column: IdColumn, ragged: bool) -> Id
         rounded = labels.abs() > _LARGEST_EXACT.get(labels.dtype, 2**11)  # type: ignore[call-overload]
         advice = "Keep such ids as text or integers."
         records.check(column.having(rounded), role, f"the {role} id {{}} has lost digits as a float. {advice}")
-    if records.typed or labels.is_empty() or not labels.cast(pl.UInt64, strict=False).has_nulls():
+    if records.typed or labels.is_empty():
         return column
-    _check_rounding(records, role, column.having(labels.str.contains(_ROUNDED)))
-    if labels.str.contains(r"^\d+\.0$").all():
-        records.remarks.append(f"every {role} id ends in .0, so {labels[0]} is read as {labels[0][:-2]}")
-        labels = labels.str.strip_suffix(".0")
-    elif labels.str.contains(_GROUPED).all():
-        example = labels.filter(labels.str.contains(r"[^0-9]"))[0]
-        records.remarks.append(f"the {role} ids have thousands separators, as in {example}, and are read without them")
-        labels = labels.str.replace_all(r"\D", "")
-    elif ragged:
-        broken = labels.str.contains("\n", literal=True)
-        records.check(column.having(broken), role, f"the {role} id {{}} runs over lines. Is a quote left open?")
-        labels = unescaped(labels)
-    _remark_on_look_alikes(records, role, labels)
-    return column.relabelled(labels)
+    _check_rounding(records, role, column)
+    if not ragged or not labels.cast(pl.UInt64, strict=False).has_nulls():
+        return column
+    broken = labels.str.contains("\n", literal=True)
+    records.check(column.having(broken), role, f"the {role} id {{}} runs over lines. Is a quote left open?")
+    return column.relabelled(unescaped(labels))
 
 
-def _check_rounding(records: Records, role: str, rounded: Flags) -> None:
-    if not rounded.any():
-        return
-    rounded = rounded & records.kept
-    count = int(np.count_nonzero(rounded))
-    if count > _FEW_ROUNDED * np.count_nonzero(records.kept):
-        records.refuse(rounded, role, f"the {role} id {{}} was rounded by a spreadsheet. Export the column as text.")
-    if count:
+def respelled(records: Records, role: str, column: IdColumn) -> IdColumn:
+    """One spelling for each of the ratings' ids. Other tables keep theirs, and `Ids.find` tries both."""
+    labels = column.labels
+    if records.typed or not labels.cast(pl.UInt64, strict=False).has_nulls():
+        return column
+    if labels.str.contains(r"^-?\d+(\.0)?$").all() or labels.str.contains(f"^({GROUPED_DIGITS})$").all():
+        return column.relabelled(labels.str.replace_all(r"\.0|[^-\d]", ""))
+    column = column.relabelled(labels.str.normalize("NFC"))
+    _remark_on_look_alikes(records, role, column.labels)
+    return column
+
+
+def _check_rounding(records: Records, role: str, column: IdColumn) -> None:
+    problem = f"the {role} id {{}} was rounded by a spreadsheet, so different ids may share it. Export them as text."
+    long = column.labels.filter(column.labels.str.contains(r"^[1-9]\d{15,30}(\.0)?$"))
+    some = {label: label.removesuffix(".0") for label in long.gather_every(len(long) // 100 + 1)}
+    # A spreadsheet keeps 15 digits, and a float 53 bits. Generated ids often end in 12 zero bits, though.
+    lost = [
+        label
+        for label, digits in some.items()
+        if not digits[15:].strip("0") or (len(digits) > 16 and float(digits) == int(digits) and int(digits) % 4096)
+    ]
+    if 2 * len(lost) > len(some) and sum(len(some[label]) - 15 for label in lost) > 3:  # more than chance
+        records.check(column.having(column.labels.is_in(lost)), role, problem)
+    rounded = column.having(column.labels.str.contains(_ROUNDED)) & records.kept
+    if rounded.any():
+        count, is_barcode = (
+            int(np.count_nonzero(rounded)),
+            column.having(column.labels.str.contains(r"E\+(0.|1[0-4])$")),
+        )
+        records.check(
+            rounded & (~is_barcode | (role == "user" or count > _FEW_ROUNDED * records.kept.sum())), role, problem
+        )
         records.remarks.append(
             f"a spreadsheet has rounded the {role} id in {counted(count, 'row')} "
             f"(first at {records.place(int(rounded.argmax()))}), so different {role}s may share one"

@@ -8,7 +8,7 @@ import polars as pl
 
 from steadyrec.errors import DataError
 from steadyrec.io import limits
-from steadyrec.io.formats.table import Table
+from steadyrec.io.formats.table import HEAD_ROWS, Table
 from steadyrec.io.names import RATINGS, plain
 from steadyrec.io.problems import gist
 from steadyrec.ratings import Ratings, id_text
@@ -25,6 +25,9 @@ class Frame(Table):
 
     def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
         return self._frame.select(**{key: pl.nth(at) for key, at in columns.items()})
+
+    def sample(self, column: int, start: int) -> pl.Series:
+        return self._frame.select(pl.nth(column)).head(HEAD_ROWS).collect().to_series()
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" if self._first_row else f"row {row} (counted from 0)"
@@ -49,6 +52,9 @@ class Pandas(Frame):
 
     def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
         return pl.LazyFrame({key: _from_pandas(self._columns[at]) for key, at in columns.items()})
+
+    def sample(self, column: int, start: int) -> pl.Series:
+        return _from_pandas(self._columns[column].iloc[:HEAD_ROWS])
 
 
 def _starts_with_ids(frame: Any) -> bool:

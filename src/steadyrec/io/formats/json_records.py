@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
+from itertools import chain
 from typing import Any
 
 import polars as pl
 
 from steadyrec.errors import DataError
 from steadyrec.io import limits
-from steadyrec.io.formats.table import Table
+from steadyrec.io.formats.table import HEAD_ROWS, Table
 from steadyrec.io.problems import gist
 from steadyrec.ratings import id_text
 
@@ -17,7 +19,7 @@ Key = tuple[str, ...]
 
 _REMARK = r"^(?://|#|```)"
 _FILLED = re.compile(r"\S")
-_RECORDS_FOR_KEYS = 1000  # from each of the start and the whole length
+_MOST_KNOWN_KEYS = 500  # in one regular expression
 
 
 def open_json(data: bytes, name: str) -> Table:
@@ -26,11 +28,36 @@ def open_json(data: bytes, name: str) -> Table:
         another = re.compile(rb"\n[ \t]*+\{").search(data, first.end())
         if another or not re.search(rb':\s*(\[|\{"0")', first[1]):
             return JsonLines(data, name)
-    return JsonDocument(data, name)
+    limits.check_count(name, len(data), limits.LARGEST_JSON_DOCUMENT, "bytes in one JSON document (not JSON Lines)")
+    try:
+        document = _values_in(re.sub(r"(?m)^(?://|#|```).*", "", data.decode()))
+    except (ValueError, RecursionError) as error:
+        line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise DataError(f"{name}{line}: this is not valid JSON ({getattr(error, 'msg', gist(error))}).") from None
+    return JsonDocument(_records_in(document, name), name)
 
 
-class JsonLines(Table):
-    format = "JSON Lines"
+class JsonDocument(Table):
+    format, _unit = "JSON", "record"
+
+    def __init__(self, records: list[Any], name: str) -> None:
+        self.name, self._records, self._keys = name, records, _keys_of(records, name)
+        self.names = [".".join(key) for key in self._keys]
+
+    def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
+        return _columns(self._records, {role: self._keys[at] for role, at in columns.items()})
+
+    def sample(self, column: int, start: int) -> pl.Series:
+        return _columns(self._records[:HEAD_ROWS], {"cells": self._keys[column]}).collect().to_series()
+
+    def place(self, row: int) -> str:
+        return f"{self._unit} {row + 1}"
+
+
+class JsonLines(JsonDocument):
+    """Python parses the first lines, and any later one with a key that they lack. Polars parses the rest."""
+
+    format, _unit = "JSON Lines", "line"
 
     def __init__(self, data: bytes, name: str) -> None:
         self.name = name
@@ -39,9 +66,14 @@ class JsonLines(Table):
         valid = line.str.replace_all(r'":\s*NaN\b', '":null') if b"NaN" in data else line
         records = pl.when((line != "") & ~line.str.contains(_REMARK)).then(valid)
         self._lines = pl.read_lines(data).select(records).to_series()
-        filled = self._lines.is_not_null().arg_true()
-        rows = {*filled.head(_RECORDS_FOR_KEYS), *filled.gather_every(len(filled) // _RECORDS_FOR_KEYS + 1)}
-        self._keys = _keys_of(map(self._record, sorted(rows)), name)
+        first = [*map(self._record, self._lines.is_not_null().arg_true().head(HEAD_ROWS))]
+        known = [*{part for key in _keys_of(first, name) for part in key}][:_MOST_KNOWN_KEYS]
+        usual = rf'^([^"]|"({"|".join(map(pl.escape_regex, known))})"\s*:|"([^"\\]|\\.)*"\s*[,\]}}])*$'
+        unusual = self._lines.to_frame().lazy().select(~pl.first().str.contains(usual)).collect(engine="streaming")
+        self._records, self._keys = (
+            first,
+            _keys_of(chain(first, map(self._record, unusual.to_series().arg_true())), name),
+        )
         self.names = [".".join(key) for key in self._keys]
 
     def _record(self, row: int) -> Any:
@@ -56,44 +88,13 @@ class JsonLines(Table):
 
     def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
         keys = {role: self._keys[at] for role, at in columns.items()}
+        fields = {role: reduce(lambda at, part: at.struct.field(part), key, pl.first()) for role, key in keys.items()}
         try:
             records = self._lines.to_frame().lazy().select(pl.first().str.json_decode(_struct(keys.values())))
-            return (
-                records.select(**{role: _field(key) for role, key in keys.items()}).collect(engine="streaming").lazy()
-            )
+            return records.select(**fields).collect(engine="streaming").lazy()
         except pl.exceptions.PolarsError:
             # Polars names no line. Python's parser does, and also takes records whose shapes differ.
-            rows = range(len(self._lines))
-            return _columns([self._lines[row] and self._record(row) for row in rows], keys)
-
-    def place(self, row: int) -> str:
-        return f"line {row + 1}"
-
-
-class JsonDocument(Table):
-    format = "JSON"
-
-    def __init__(self, data: bytes, name: str) -> None:
-        self.name = name
-        if len(data) > limits.LARGEST_JSON_DOCUMENT:
-            raise DataError(
-                f"{name} is one JSON document of more than {limits.LARGEST_JSON_DOCUMENT // limits.MIB} MiB, "
-                "which is the limit. Save it as JSON Lines."
-            )
-        try:
-            document = _values_in(re.sub(r"(?m)^(?://|#|```).*", "", data.decode()))
-        except (ValueError, RecursionError) as error:
-            line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-            raise DataError(f"{name}{line}: this is not valid JSON ({getattr(error, 'msg', gist(error))}).") from None
-        self._records = _records_in(document, name)
-        self._keys = _keys_of(self._records, name)
-        self.names = [".".join(key) for key in self._keys]
-
-    def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
-        return _columns(self._records, {role: self._keys[at] for role, at in columns.items()})
-
-    def place(self, row: int) -> str:
-        return f"record {row + 1}"
+            return _columns([line and self._record(row) for row, line in enumerate(self._lines)], keys)
 
 
 def _refuse_constant(constant: str) -> None:
@@ -148,13 +149,6 @@ def _struct(keys: Iterable[Key]) -> pl.Struct:
     return pl.Struct(
         {outer: pl.Struct(dict.fromkeys(inner, pl.String)) if inner else pl.String for outer, inner in fields.items()}
     )
-
-
-def _field(key: Key) -> pl.Expr:
-    value = pl.first()
-    for part in key:
-        value = value.struct.field(part)
-    return value
 
 
 def _columns(records: list[Any], keys: Mapping[str, Key]) -> pl.LazyFrame:

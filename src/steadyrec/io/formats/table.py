@@ -23,6 +23,14 @@ class Table(ABC):
     """Whether the values come with types that a program chose. If not, each stands for its text."""
     ragged: bool = False
     """Whether a stray separator can shift a row's cells."""
+    partition: Mapping[str, str] = {}
+    """Columns that stand in the names of its folders, such as item=7. They count after its own."""
+
+    def sample(self, column: int, start: int) -> pl.Series:
+        """A column's first cells."""
+        return pl.Series(
+            [row[column] if column < len(row) else "" for row in self.head[start:] if any(row)], dtype=pl.String
+        )
 
     @abstractmethod
     def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
@@ -35,7 +43,3 @@ class Table(ABC):
     @abstractmethod
     def place(self, row: int) -> str:
         """Where a person finds a row, such as "line 5"."""
-
-
-def head_of(cells: pl.DataFrame) -> list[list[str]]:
-    return [[(cell or "").strip() for cell in row] for row in cells.head(HEAD_ROWS).iter_rows()]

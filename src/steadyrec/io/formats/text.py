@@ -7,6 +7,7 @@ import re
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from io import BytesIO
 from typing import IO, TypeVar
 
 import numpy as np
@@ -38,9 +39,8 @@ def is_json(data: Text) -> bool:
 
 def read_text(file: IO[bytes], name: str, encoding: str | None) -> tuple[Text, str]:
     """The text in UTF-8, with lines that end in LF or CR LF, and the encoding that it had."""
-    size = file.seek(0, os.SEEK_END)
-    limits.check_size(name, size)
-    data: Text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size else b""
+    limits.check_size(name, file.seek(0, os.SEEK_END))
+    data: Text = file.getvalue() if isinstance(file, BytesIO) else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     _check_lines(data, name)
     data, encoding = _as_utf8(data, name, encoding)
     if b"\0" in data[:4]:

@@ -10,7 +10,7 @@ import polars as pl
 
 from steadyrec.errors import DataError
 from steadyrec.io import limits
-from steadyrec.io.formats.table import Table, head_of
+from steadyrec.io.formats.table import HEAD_ROWS, Table
 from steadyrec.io.problems import gist, listed, quoted
 
 _FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>]*(?<!/)>')  # one that holds something, right of column Z
@@ -22,7 +22,7 @@ class Sheet(Table):
         self.name = f"{name}, sheet {quoted(title)}"
         self.title = title
         self.format = "workbook"
-        self.head = head_of(cells)
+        self.head = [[(cell or "").strip() for cell in row] for row in cells.head(HEAD_ROWS).iter_rows()]
         self._cells = cells
 
     def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:

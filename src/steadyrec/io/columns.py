@@ -1,0 +1,175 @@
+"""Which column is which."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from steadyrec.errors import DataError, SettingsError
+from steadyrec.io.cells.numbers import is_number
+from steadyrec.io.cells.times import are_times
+from steadyrec.io.formats.table import Table
+from steadyrec.io.names import ID_ROLES, RATINGS, Layout, plain
+from steadyrec.io.options import ReadOptions
+from steadyrec.io.problems import UnclearError, listed, quoted
+
+OTHER_ID = "or "  # before the name of one of `Header.other_ids`, as a key of the records
+_ID_NAME = "(?!(review|rating|comment|order|session|row)?id$).*(id|email|sku|asin|isbn)"
+_OF_TIME = "^$|time|date|stamp|epoch|unix|(ts|at)$"
+_OTHER_DATES = "birth|dob|release|since|join|signup|regist|repl|respon"  # of the user, the item or the seller's answer
+
+
+@dataclass(frozen=True)
+class Header:
+    start: int
+    """The first row of data."""
+    names: Sequence[str]
+    """One for each column; "column 1" and so on where they have none."""
+    named: bool
+    columns: dict[str, int]
+    """The position of each role's column."""
+    width: int
+    """How many of the names are the table's own, and not its folders'."""
+    clock: int | None = None
+    """The column with the time of day, where the time's own column is a date."""
+
+    @property
+    def other_ids(self) -> list[int]:
+        """The unused columns of ids, where a name stands for the user or the item."""
+        names = [plain(name) for name in self.names[: self.width]]
+        if all(re.fullmatch(f"{role}|{_ID_NAME}", plain(self.used.get(role, role))) for role in ID_ROLES):
+            return []
+        return [at for at, name in enumerate(names) if re.fullmatch(_ID_NAME, name) and at not in self.columns.values()]
+
+    @property
+    def used(self) -> dict[str, str]:
+        return {role: self.names[at] or f"column {at + 1}" for role, at in self.columns.items()}
+
+
+def are_made_up(names: Sequence[str]) -> bool:
+    """Whether these are the names that pandas, Polars or R give to columns that have none."""
+    numbered = [str(at) for at in range(len(names))]
+    coded = all(re.fullmatch(r"(column_?|V|f|_c)\d+|", name) for name in names)
+    return coded or list(names) in (numbered, ["", *numbered[:-1]])
+
+
+def assign(table: Table, layout: Layout, options: ReadOptions, start: int, names: Sequence[str]) -> Header:
+    where = f"{table.name}, {table.place(start - 1)}" if start and any(names) else table.name
+    named = not are_made_up(names)
+    own = len(names)
+    names = [*names, *(key for key in table.partition if named and key not in names)]
+    columns: dict[str, int] = {}
+    open_roles = []
+    for role in layout.roles:
+        asked = options.column(role)
+        if asked is None:
+            open_roles.append(role)
+        elif role in layout.needed or str(asked).lower() not in ("none", ""):
+            columns[role] = asked_for(where, names, role, asked)
+    if len(set(columns.values())) < len(columns):
+        raise SettingsError(f"One column cannot have two roles: check the options for {' and '.join(columns)}.")
+    if named:
+        # A file's own column is more exact than its folder's date=2024-01-31.
+        for known in (names[:own], [""] * own + names[own:]):
+            _match_names(where, layout, known, [role for role in open_roles if role not in columns], columns)
+    else:
+        _match_positions(table, layout, start, names, open_roles, columns)
+    shown = [name if named and name else f"column {at + 1}" for at, name in enumerate(names)]
+    if lacking := [role for role in layout.needed if role not in columns]:
+        found = f"The columns are {listed(filter(None, names))}" if named else f"There are only {len(names)}, unnamed"
+        flags = ", ".join(f"--{role}-column" for role in lacking)
+        raise UnclearError(
+            f"{where}: cannot find the {' or '.join(lacking)} column. {found}. "
+            f"The usual names are {', '.join(layout.needed)}.",
+            f"Name yours with {flags}, or give --wide if there is a column for each item."
+            if len(names) > 2
+            else f"If the columns were not told apart, give --separator; else name them with {flags}.",
+        )
+    if layout is RATINGS:
+        spare = [at for at in range(own) if at not in columns.values()]
+        if not named and "rating" in open_roles and not options.date_format and columns.get("time") != 3:
+            _check_what_follows(table, start, [at for at in spare if at > columns["rating"]])
+        if "time" in open_roles and "time" not in columns:
+            columns |= _time_by_values(table, start, {at: names[at] * named for at in spare}, options)
+    clock = _clock(table, start, names, columns["time"]) if "time" in columns else None
+    return Header(start, shown, named, {role: columns[role] for role in layout.roles if role in columns}, own, clock)
+
+
+def _check_what_follows(table: Table, start: int, spare: list[int]) -> None:
+    """Anything but a time after three unnamed columns may be the true rating, behind a row number, or its decimals."""
+    samples = (table.sample(at, start).cast(str).replace("", None).drop_nulls() for at in spare)
+    if (cells := next(filter(len, samples), None)) is not None and not are_times(cells, numbers_too=True):
+        raise UnclearError(
+            f"{table.name} has no header, and {quoted(cells[0])} after its third column is not a time.",
+            "Say which column is which, with --user-column, --item-column and --rating-column.",
+        )
+
+
+def _time_by_values(table: Table, start: int, spare: dict[int, str], options: ReadOptions) -> dict[str, int]:
+    """The only column of dates. Numbers could be ids, so they need a name that speaks of time, or none."""
+    names = {at: plain(name) for at, name in spare.items() if not re.search(_OTHER_DATES, plain(name))}
+    found = [at for at in names if are_times(table.sample(at, start), bool(re.search(_OF_TIME, names[at])))]
+    if len(found) > 1 and any(names.values()):
+        raise UnclearError(
+            f"{table.name}: the time column could be any of {listed(spare[at] for at in found)}.",
+            "Choose one with --time-column.",
+        )
+    if options.date_format and not found and not any(names.values()):
+        found = [*names]
+    return {"time": found[0]} if found else {}
+
+
+def _clock(table: Table, start: int, names: Sequence[str], time: int) -> int | None:
+    if re.fullmatch(".*(date|day|datum)", plain(names[time])):
+        return next((at for at, name in enumerate(names) if plain(name) in ("time", "zeit", "uhrzeit")), None)
+    beside = [cell for row in table.head[start : start + 1] for cell in row[time + 1 : len(names)][:1]]
+    return time + 1 if not any(names) and beside and re.match(r"\d\d?:\d\d", beside[0]) else None
+
+
+def called(names: Sequence[str], asked: str) -> list[int]:
+    exact = [at for at, name in enumerate(names) if name == asked]
+    return exact or [at for at, name in enumerate(names) if plain(asked) and plain(name) == plain(asked)]
+
+
+def asked_for(where: str, names: Sequence[str], role: str, asked: str | int) -> int:
+    fitting = called(names, str(asked))
+    if len(fitting) == 1:
+        return fitting[0]
+    if not fitting and str(asked).isdecimal() and 1 <= int(asked) <= len(names):
+        return int(asked) - 1
+    raise DataError(
+        f"{where}: there is {'more than one' if fitting else 'no'} column {quoted(asked)}. "
+        f"Give --{role}-column a position from 1 to {len(names)}"
+        + (f", or one of the names {listed(filter(None, names))}." if any(names) else ".")
+    )
+
+
+def _match_names(where: str, layout: Layout, names: Sequence[str], roles: list[str], columns: dict[str, int]) -> None:
+    plain_names = [plain(name) for name in names]
+    for role in sorted(roles, key=lambda role: role != "title"):  # else a title could be taken for the item's id
+        free = ["" if at in columns.values() else name for at, name in enumerate(plain_names)]
+        fitting = layout.candidates(role, free)
+        if len(fitting) > 1:
+            raise UnclearError(
+                f"{where}: the {role} column could be any of {listed(names[at] for at in fitting)}.",
+                f"Choose one, by name or position, with --{role}-column.",
+            )
+        if fitting:
+            columns[role] = fitting[0]
+
+
+def _match_positions(
+    table: Table, layout: Layout, start: int, names: Sequence[str], roles: list[str], columns: dict[str, int]
+) -> None:
+    rows = table.head[start:]
+    used = [at for at in range(len(names)) if not rows or any(row[at] for row in rows if at < len(row))]
+    used = [at for at in used if at or names[0] or not any(names)]  # pandas and R leave the row numbers unnamed
+    order = [role for role in layout.needed if role in roles]
+    free = [at for at in used if at not in columns.values()]
+    if len(free) > len(order) and not layout.ignores_unnamed:
+        raise UnclearError(
+            f"{table.name} has {len(used)} columns and no header. Keep only {', '.join(layout.needed)}, or name them."
+        )
+    if "title" in order and len(free) > len(order):  # a year may stand between the id and the title
+        numeric = [at for at in free[1:] if all(is_number(row[at]) for row in rows if at < len(row) and row[at])]
+        free = [at for at in free if at not in numeric] + numeric
+    columns.update(zip(order, free, strict=False))
