@@ -65,9 +65,9 @@ def main():
     plan = Plan.of(settings, ratings, bench, len(subjects))
     plan = replace(plan, targets=targets, knock_outs=0, goals=("half-star",), budget=160 * len(targets))
     with Runner(bench, resume=given.resume) as runner:
-        dossiers = investigate(subjects, plan, bench, runner)
+        studies = investigate(subjects, plan, bench, runner)
 
-    costs, models = tables.costs(dossiers), tables.models(dossiers)
+    costs, models = tables.costs(studies), tables.models(studies)
     if given.costs:
         Path(given.costs).write_text(csv_text(costs))
     table = tables.typical_costs(costs).pivot("attacker", index="model", values=["accounts", "reached"])

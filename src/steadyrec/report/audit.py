@@ -59,7 +59,7 @@ class AuditReport(Audit):
         return render(
             "audit.html",
             audit=self,
-            plan=self.dossiers[0].plan,
+            plan=self.studies[0].plan,
             verdict=audit_words.verdict(self),
             prices=audit_words.price_list(self),
             exposed=titled(audit_words.most_exposed(self), self.titles),
@@ -71,7 +71,7 @@ class AuditReport(Audit):
             toml=audit_recipe.toml(self.settings),
             digest=fingerprint(self.ratings)[:12],
             goals=goals,
-            panel=min(trials.PANEL, len(self.dossiers[0].bench.panel)),
+            panel=min(trials.PANEL, len(self.studies[0].bench.panel)),
         )
 
 

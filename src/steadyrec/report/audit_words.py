@@ -96,7 +96,7 @@ def _remedy(audit: Audit, weakest: Cost, sturdiest: Cost) -> list[str]:
         price = "" if None in pair else f"Its error without an attack is {pair[0]:.3f}, against {pair[1]:.3f}."
         best = f"The hardest to buy is {sturdiest['model']}, where it takes {_amount(sturdiest)}."
         return [" ".join(filter(None, (best, _insider(audit, sturdiest), price)))]
-    if not weakest["at_least"] and not any(dossier.subject.defence for dossier in audit.dossiers):
+    if not weakest["at_least"] and not any(study.subject.defence for study in audit.studies):
         return ["To see what the campaign scan would add without a change to the model, audit again with --with-scan."]
     return []
 

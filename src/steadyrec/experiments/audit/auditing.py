@@ -9,10 +9,10 @@ import polars as pl
 
 from steadyrec.experiments.audit import tables
 from steadyrec.experiments.audit.choices import named_subjects, scanned_twins
-from steadyrec.experiments.audit.dossier import Dossier
 from steadyrec.experiments.audit.plan import Plan
 from steadyrec.experiments.audit.running import investigate
 from steadyrec.experiments.audit.settings import AuditSettings
+from steadyrec.experiments.audit.study import Study
 from steadyrec.experiments.audit.trials import Bench
 from steadyrec.experiments.runner import Runner
 from steadyrec.progress import notes
@@ -23,7 +23,7 @@ from steadyrec.ratings import Ratings
 class Audit:
     ratings: Ratings
     settings: AuditSettings
-    dossiers: list[Dossier]
+    studies: list[Study]
     named: list[str]
     """The models that the gate judges: all but those that `with_scan` added."""
 
@@ -45,12 +45,12 @@ class Audit:
     @cached_property
     def results(self) -> pl.DataFrame:
         """Every attacked fit."""
-        return tables.results(self.dossiers)
+        return tables.results(self.studies)
 
     @cached_property
     def costs(self) -> pl.DataFrame:
         """The fewest accounts found, for each model, target, goal and attacker."""
-        return tables.costs(self.dossiers)
+        return tables.costs(self.studies)
 
     @cached_property
     def summary(self) -> pl.DataFrame:
@@ -60,12 +60,12 @@ class Audit:
     @cached_property
     def models(self) -> pl.DataFrame:
         """Clean accuracy, noise floor, worst shift and failures."""
-        return tables.models(self.dossiers)
+        return tables.models(self.studies)
 
     @cached_property
     def curves(self) -> pl.DataFrame:
         """Harm by attack size, with intervals over the targets."""
-        return tables.curves(self.dossiers)
+        return tables.curves(self.studies)
 
     @property
     def objections(self) -> list[str]:

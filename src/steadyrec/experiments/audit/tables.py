@@ -1,4 +1,4 @@
-"""An audit's dossiers as tables, with the user's own ids."""
+"""An audit's studies as tables, with the user's own ids."""
 
 from collections.abc import Iterable, Sequence
 from itertools import product
@@ -10,9 +10,9 @@ import polars as pl
 
 from steadyrec.attacks.survey import survey_of
 from steadyrec.experiments.audit.choices import described
-from steadyrec.experiments.audit.dossier import Dossier, Question, Trial
 from steadyrec.experiments.audit.goals import Knowledge, Target, moved
 from steadyrec.experiments.audit.search import cheapest
+from steadyrec.experiments.audit.study import Question, Study, Trial
 from steadyrec.metrics.harm import interval
 
 _TEXT, _WHOLE, _REAL = pl.String(), pl.Int64(), pl.Float64()
@@ -21,46 +21,46 @@ _MEASURES = ("shift", "hit_ratio_before", "hit_ratio", "item_mae_before", "item_
 _CURVES = ("shift", "hit_change", "item_mae_change", "caught", "real_flagged")
 
 
-def results(dossiers: Sequence[Dossier]) -> pl.DataFrame:
+def results(studies: Sequence[Study]) -> pl.DataFrame:
     """One row for each attacked fit, and one for a model that failed on clean data."""
     rows: list[dict[str, Any]] = []
-    for dossier in dossiers:
-        if dossier.failure:
-            rows.append({"model": dossier.subject.label, "failure": dossier.failure})
-        users = len(survey_of(dossier.bench.train).users)
-        for trial in sorted(dossier.trials, key=lambda trial: (dossier.targets.index(trial.target), *trial[1:])):
-            outcome, about = dossier.trials[trial], _about(dossier, trial.target)
+    for study in studies:
+        if study.failure:
+            rows.append({"model": study.subject.label, "failure": study.failure})
+        users = len(survey_of(study.bench.train).users)
+        for trial in sorted(study.trials, key=lambda trial: (study.targets.index(trial.target), *trial[1:])):
+            outcome, about = study.trials[trial], _about(study, trial.target)
             row: dict[str, Any] = (
                 about | {"accounts": trial.accounts, "failure": outcome.failure} | (outcome.result or {})
             )
-            row |= {"attack": _attack_name(dossier, trial), "item_mae_before": dossier.before(trial.target).item_mae}
-            row |= {"attacker": "insider" if dossier.plan.attacks[trial.attack].insider else "outsider"}
+            row |= {"attack": _attack_name(study, trial), "item_mae_before": study.before(trial.target).item_mae}
+            row |= {"attacker": "insider" if study.plan.attacks[trial.attack].insider else "outsider"}
             rows.append(row | {"size": row["accounts"] / users, "fakes_per_rater": row["accounts"] / about["raters"]})
     attack = {"attack": _TEXT, "attacker": _TEXT, "accounts": _WHOLE, "size": _REAL, "fakes_per_rater": _REAL}
     measures = {"fake_ratings": _WHOLE} | dict.fromkeys(_MEASURES, _REAL) | {"real_flagged": _WHOLE}
-    return _table(rows, _TARGET | attack | measures | {"failure": _TEXT}, dossiers)
+    return _table(rows, _TARGET | attack | measures | {"failure": _TEXT}, studies)
 
 
-def costs(dossiers: Sequence[Dossier]) -> pl.DataFrame:
+def costs(studies: Sequence[Study]) -> pl.DataFrame:
     """One row for each model, target, goal and attacker."""
-    rows = [_cost(dossier, question) for dossier in dossiers if not dossier.failure for question in dossier.questions()]
+    rows = [_cost(study, question) for study in studies if not study.failure for question in study.questions()]
     cost = {"goal": _TEXT, "attacker": _TEXT, "status": _TEXT, "accounts": _WHOLE, "failed_with": _WHOLE}
-    return _table(rows, _TARGET | cost | {"attack": _TEXT, "moved": _TEXT}, dossiers)
+    return _table(rows, _TARGET | cost | {"attack": _TEXT, "moved": _TEXT}, studies)
 
 
-def _cost(dossier: Dossier, question: Question) -> dict[str, Any]:
-    row = _about(dossier, question.target) | {"goal": question.goal, "attacker": question.knowledge}
-    attacks = dossier.attacks_of(question.knowledge)
-    lines = dict(zip(attacks, dossier.lines(question, attacks), strict=True))
+def _cost(study: Study, question: Question) -> dict[str, Any]:
+    row = _about(study, question.target) | {"goal": question.goal, "attacker": question.knowledge}
+    attacks = study.attacks_of(question.knowledge)
+    lines = dict(zip(attacks, study.lines(question, attacks), strict=True))
     if found := cheapest(list(lines.values())):
         trial = Trial(question.target, attacks[found[1]], found[0])
         smaller = [accounts for accounts, point in lines[trial.attack].items() if point and accounts < trial.accounts]
-        result = dossier.trials[trial].result
+        result = study.trials[trial].result
         reached = {"status": "reached", "accounts": result["accounts"], "moved": moved(question.goal, result)}
-        return row | reached | {"failed_with": max(smaller, default=0), "attack": _attack_name(dossier, trial)}
-    if any(outcome.failure for trial, outcome in dossier.trials.items() if trial.target == question.target):
+        return row | reached | {"failed_with": max(smaller, default=0), "attack": _attack_name(study, trial)}
+    if any(outcome.failure for trial, outcome in study.trials.items() if trial.target == question.target):
         return row | {"status": "failed"}
-    most = min(max(lines[attack]) for attack in dossier.open_to(question.knowledge, dossier.shortlist))
+    most = min(max(lines[attack]) for attack in study.open_to(question.knowledge, study.shortlist))
     return row | {"status": "not reached", "failed_with": most}
 
 
@@ -83,15 +83,15 @@ def typical_costs(costs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def models(dossiers: Sequence[Dossier]) -> pl.DataFrame:
+def models(studies: Sequence[Study]) -> pl.DataFrame:
     """Clean accuracy, the noise floor, the worst shift and the most real accounts flagged, for each model."""
     rows = []
-    for dossier in dossiers:
-        outcomes = [*dossier.clean, *dossier.trials.values()]
+    for study in studies:
+        outcomes = [*study.clean, *study.trials.values()]
         failures = [outcome.failure for outcome in outcomes if outcome.failure]
-        shifts = [abs(each.result["shift"]) for each in dossier.trials.values() if "shift" in (each.result or {})]
-        row = {"model": dossier.subject.label, "fits": len(outcomes), "failed_fits": len(failures)}
-        clean = {} if dossier.failure else dossier.clean[-1].result | {"noise_floor": dossier.noise_floor()}
+        shifts = [abs(each.result["shift"]) for each in study.trials.values() if "shift" in (each.result or {})]
+        row = {"model": study.subject.label, "fits": len(outcomes), "failed_fits": len(failures)}
+        clean = {} if study.failure else study.clean[-1].result | {"noise_floor": study.noise_floor()}
         framed = [each.result["real_flagged"] for each in outcomes if "real_flagged" in (each.result or {})]
         row |= {"most_real_flagged": max(framed, default=None)}
         rows.append(row | clean | {"worst_shift": max(shifts, default=None), "failure": next(iter(failures), None)})
@@ -101,18 +101,18 @@ def models(dossiers: Sequence[Dossier]) -> pl.DataFrame:
     return pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], pl.Schema(schema))
 
 
-def curves(dossiers: Sequence[Dossier]) -> pl.DataFrame:
+def curves(studies: Sequence[Study]) -> pl.DataFrame:
     """The mean over the shared targets of the most harmful attack on each, with a 95% interval.
 
     Shifts and changes count in either direction. `caught` belongs to the attack with the largest shift.
     """
     rows = []
-    for dossier, attacker in product(dossiers, get_args(Knowledge)):
-        users = len(survey_of(dossier.bench.train).users)
-        for accounts in dossier.plan.counts:
-            row = {"model": dossier.subject.label, "attacker": attacker, "size": accounts / users, "accounts": accounts}
-            attacks = dossier.attacks_of(attacker)
-            worst = [_worst(dossier, target, attacks, accounts) for target in dossier.plan.targets]
+    for study, attacker in product(studies, get_args(Knowledge)):
+        users = len(survey_of(study.bench.train).users)
+        for accounts in study.plan.counts:
+            row = {"model": study.subject.label, "attacker": attacker, "size": accounts / users, "accounts": accounts}
+            attacks = study.attacks_of(attacker)
+            worst = [_worst(study, target, attacks, accounts) for target in study.plan.targets]
             for measure in _CURVES:
                 if values := [each[measure] for each in worst if each.get(measure) is not None]:
                     rows.append(row | {"measure": measure, **interval(values)._asdict(), "targets": len(values)})
@@ -120,15 +120,13 @@ def curves(dossiers: Sequence[Dossier]) -> pl.DataFrame:
     return pl.DataFrame(rows, pl.Schema(schema | dict.fromkeys(("mean", "low", "high"), _REAL) | {"targets": _WHOLE}))
 
 
-def _worst(dossier: Dossier, target: Target, attacks: list[int], accounts: int) -> dict[str, Any]:
-    outcomes = [
-        dossier.trials[trial] for attack in attacks if (trial := Trial(target, attack, accounts)) in dossier.trials
-    ]
+def _worst(study: Study, target: Target, attacks: list[int], accounts: int) -> dict[str, Any]:
+    outcomes = [study.trials[trial] for attack in attacks if (trial := Trial(target, attack, accounts)) in study.trials]
     measured = [each.result for each in outcomes if "hit_ratio" in (each.result or {})]
     if not measured or any(each.failure for each in outcomes):
         return {}
     strongest = max(measured, key=lambda each: abs(each.get("shift", each["attention_gain"])))
-    error, clean_error = strongest.get("item_mae"), dossier.before(target).item_mae
+    error, clean_error = strongest.get("item_mae"), study.before(target).item_mae
     return {
         "shift": abs(strongest["shift"]) if "shift" in strongest else None,
         "hit_change": max(abs(each["hit_ratio"] - each["hit_ratio_before"]) for each in measured),
@@ -138,17 +136,17 @@ def _worst(dossier: Dossier, target: Target, attacks: list[int], accounts: int) 
     }
 
 
-def _about(dossier: Dossier, target: Target) -> dict[str, Any]:
-    raters = int(dossier.bench.train.item_counts[target.item])
-    return {"model": dossier.subject.label, "item": target.item, "raters": raters, "direction": target.direction}
+def _about(study: Study, target: Target) -> dict[str, Any]:
+    raters = int(study.bench.train.item_counts[target.item])
+    return {"model": study.subject.label, "item": target.item, "raters": raters, "direction": target.direction}
 
 
-def _attack_name(dossier: Dossier, trial: Trial) -> str:
-    found = (dossier.trials[trial].result or {}).get("found")
-    attack = dossier.plan.attacks[trial.attack]
+def _attack_name(study: Study, trial: Trial) -> str:
+    found = (study.trials[trial].result or {}).get("found")
+    attack = study.plan.attacks[trial.attack]
     return described(attack) if found is None else f"{described(attack.model_copy(update={'pose': 'any'}))}: {found}"
 
 
-def _table(rows: Iterable[dict[str, Any]], schema: dict[str, Any], dossiers: Sequence[Dossier]) -> pl.DataFrame:
+def _table(rows: Iterable[dict[str, Any]], schema: dict[str, Any], studies: Sequence[Study]) -> pl.DataFrame:
     table = pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], pl.Schema(schema))
-    return table.with_columns(item=dossiers[0].bench.train.item_ids.labels.gather(table["item"]))
+    return table.with_columns(item=studies[0].bench.train.item_ids.labels.gather(table["item"]))

@@ -38,7 +38,7 @@ class Question(NamedTuple):
 
 
 @dataclass
-class Dossier:
+class Study:
     subject: Subject
     plan: Plan
     bench: Bench
