@@ -2,12 +2,17 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import polars as pl
 import pytest
+from scipy.sparse import csr_matrix
 
-from steadyrec.experiments.audit.foreign import fresh_model
+from steadyrec.errors import SettingsError
+from steadyrec.experiments.audit.foreign import PythonModel, fresh_model
+from steadyrec.experiments.audit.subjects import Questions
+from steadyrec.ratings import Ratings
 from steadyrec.report.audit import audit
 from tests.audit.models import TARGET, site
 from tests.support import ROOT, two_camps
@@ -15,6 +20,9 @@ from tests.support import ROOT, two_camps
 surprise = pytest.importorskip("surprise", reason="needs the peers' environment")
 cornac = pytest.importorskip("cornac.models")
 implicit = pytest.importorskip("implicit")
+pd = pytest.importorskip("pandas")
+lenskit = pytest.importorskip("lenskit")
+basic = pytest.importorskip("lenskit.basic")
 als = pytest.importorskip("lenskit.als")
 knn = pytest.importorskip("lenskit.knn")
 
@@ -54,12 +62,140 @@ def test_scores_belong_to_the_pairs_asked_for_and_follow_the_seed(name):
     np.testing.assert_allclose(scores(), first, rtol=1e-4, atol=1e-5)
 
 
-@pytest.mark.parametrize("biased", [True, False])
-def test_the_quick_path_for_svd_is_surprises_own_prediction(biased):
-    adapter = fresh_model(surprise.SVD(biased=biased))
-    adapter.fit(two_camps().to_frame().reverse())
-    expected = [adapter.model.predict(5, item, clip=False).est for item in range(40)]
-    np.testing.assert_allclose(adapter.score(np.full(40, 5), np.arange(40)), expected)
+SITE = site().to_frame().sample(fraction=1, shuffle=True, seed=0)
+# The libraries get the ids as they are. These are no positions, but sort as the adapters' positions do.
+TABLE = SITE.with_columns(user=pl.col("user") * 3, item=pl.col("item") + 100)
+ITEMS = np.unique(TABLE["item"])
+ASKED = np.unique(TABLE["user"])[::40].tolist()
+ROWS = TABLE.select("user", "item", "rating").rows()
+
+
+def through_the_audit(model):
+    """The ratings and the lists that the audit measures, for some users and all items."""
+    ratings = Ratings.from_frame(TABLE)
+    panel, items = ratings.user_ids.find(ASKED), ratings.item_ids.find(ITEMS)
+    questions = Questions(np.repeat(panel, len(items)), np.tile(items, len(panel)), panel, items)
+    predicted, lists, _ = PythonModel("peer", None, model, False, "").answer(ratings, questions, seed=3)
+    return predicted, [ratings.item_ids.at(row[row >= 0]).to_list() for row in lists]
+
+
+def assert_same(make, rate, scores_of):
+    """`rate(user, item)` and `scores_of(user)`, a dict of the items that it would list, ask the library itself."""
+    predicted, lists = through_the_audit(make())
+    assert (predicted is None) == (rate is None)
+    if rate:
+        expected = np.clip([rate(user, item) for user in ASKED for item in ITEMS.tolist()], 1, 5)
+        np.testing.assert_allclose(predicted, expected, atol=1e-3)
+    for user, listed in zip(ASKED, lists, strict=True):
+        seen = set(TABLE.filter(user=user)["item"])
+        scores = {item: score for item, score in scores_of(user).items() if item not in seen}
+        np.testing.assert_allclose([scores[item] for item in listed], sorted(scores.values())[::-1], atol=1e-3)
+
+
+def cases(*makers):
+    return pytest.mark.parametrize("make", makers, ids=lambda make: make.func.__name__)
+
+
+@cases(
+    partial(surprise.SVD, random_state=3),
+    partial(surprise.SVD, biased=False, random_state=3),
+    partial(surprise.SVDpp, n_epochs=2, random_state=3),
+    partial(surprise.NMF, random_state=3),
+    partial(surprise.CoClustering, random_state=3),
+    partial(surprise.SlopeOne),
+    partial(surprise.BaselineOnly, verbose=False),
+    partial(surprise.KNNBasic, min_k=12, verbose=False),
+    partial(surprise.KNNBaseline, sim_options={"user_based": False}, verbose=False),
+)
+def test_surprise_is_asked_as_its_users_ask_it(make):
+    data = surprise.Dataset.load_from_df(pd.DataFrame(ROWS), surprise.Reader(rating_scale=(1, 5)))
+    own = make().fit(data.build_full_trainset())
+    assert_same(
+        make,
+        lambda user, item: own.predict(user, item).est,
+        lambda user: {item: own.predict(user, item, clip=False).est for item in ITEMS.tolist()},
+    )
+
+
+@cases(
+    partial(cornac.PMF, seed=3),
+    partial(cornac.PMF, variant="linear", seed=3),
+    partial(cornac.MF, seed=3),
+    partial(cornac.SVD, seed=3),
+    partial(cornac.NMF, seed=3),
+    partial(cornac.BaselineOnly, seed=3),
+    partial(cornac.GlobalAvg),
+    partial(cornac.UserKNN, seed=3, verbose=False),
+    partial(cornac.ItemKNN, mean_centered=True, seed=3, verbose=False),
+    partial(cornac.BPR, seed=3),
+    partial(cornac.EASE, seed=3, verbose=False),
+    partial(cornac.MostPop),
+)
+def test_cornac_is_asked_as_its_users_ask_it(make):
+    data = pytest.importorskip("cornac.data").Dataset.from_uir(ROWS, seed=3)
+    own, users, items = make().fit(data), data.uid_map, data.iid_map
+    ranks = make.func in (cornac.BPR, cornac.EASE, cornac.MostPop)
+    assert_same(
+        make,
+        None if ranks else lambda user, item: own.rate(users[user], items[item]),
+        lambda user: dict(zip(items, np.ravel(own.rank(users[user])[1]), strict=True)),
+    )
+
+
+@cases(
+    partial(als.BiasedMFScorer, embedding_size=8),
+    partial(knn.ItemKNNScorer, min_nbrs=8),
+    partial(knn.UserKNNScorer, min_nbrs=8),
+    partial(basic.BiasScorer, damping=5),
+    partial(pytest.importorskip("lenskit.funksvd").FunkSVDScorer, embedding_size=2, epochs=5),
+    partial(pytest.importorskip("lenskit.sklearn.svd").BiasedSVDScorer, embedding_size=4),
+    partial(als.ImplicitMFScorer, embedding_size=4),
+    partial(knn.ItemKNNScorer, feedback="implicit"),
+    partial(basic.popularity.TimeBoundedPopScore, cutoff=TABLE["time"].median().replace(tzinfo=None), score="count"),
+)
+def test_lenskit_is_asked_as_its_users_ask_it(make):
+    ranks = make.func is als.ImplicitMFScorer or {"feedback", "cutoff"} & make.keywords.keys()
+    frame = pd.DataFrame(ROWS, columns=["user_id", "item_id", "rating"]).assign(timestamp=TABLE["time"].to_numpy())
+    own = lenskit.topn_pipeline(make(), predicts_ratings=not ranks)
+    own.train(lenskit.data.from_interactions_df(frame), lenskit.training.TrainingOptions(rng=3))
+    everything = lenskit.data.ItemList(item_ids=ITEMS)
+
+    def by_item(found):
+        return dict(zip(found.ids().tolist(), found.scores(), strict=True))
+
+    predictions = {} if ranks else {user: by_item(lenskit.predict(own, user, everything)) for user in ASKED}
+    rate = None if ranks else lambda user, item: predictions[user][item]
+    assert_same(make, rate, lambda user: by_item(lenskit.recommend(own, user)))
+
+
+@cases(
+    partial(implicit.als.AlternatingLeastSquares, factors=4, random_state=3, num_threads=1),
+    partial(implicit.bpr.BayesianPersonalizedRanking, factors=4, random_state=3, num_threads=1),
+    partial(implicit.lmf.LogisticMatrixFactorization, factors=4, random_state=3, num_threads=1),
+    partial(implicit.nearest_neighbours.CosineRecommender, K=3),
+    partial(implicit.nearest_neighbours.BM25Recommender),
+)
+def test_implicit_is_asked_as_its_users_ask_it(make):
+    users, pairs = np.unique(TABLE["user"]), TABLE.filter(pl.col("rating") >= pl.mean("rating"))
+    places = np.searchsorted(users, pairs["user"]), np.searchsorted(ITEMS, pairs["item"])
+    liked, own = csr_matrix((np.ones(len(pairs)), places), shape=(len(users), len(ITEMS))), make()
+    own.fit(liked, show_progress=False)
+
+    def scores_of(user):
+        row = np.searchsorted(users, user)
+        found, scores = own.recommend(row, liked[row], len(ITEMS))
+        return dict(zip(ITEMS[found].tolist(), scores, strict=True))
+
+    assert_same(make, None, scores_of)
+
+
+def test_a_model_that_would_go_on_from_other_data_or_never_learn_is_refused():
+    fitted = implicit.als.AlternatingLeastSquares(factors=2)
+    fitted.fit(csr_matrix(np.eye(3)), show_progress=False)
+    trained = cornac.MF(seed=1).fit(pytest.importorskip("cornac.data").Dataset.from_uir(ROWS))
+    for model in (fitted, trained, cornac.MF(trainable=False)):
+        with pytest.raises(SettingsError, match="fitted already"):
+            audit(site(), model)
 
 
 def test_every_library_can_be_audited_alone_and_behind_the_scan():

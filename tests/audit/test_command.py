@@ -10,8 +10,11 @@ import time
 
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from steadyrec.errors import OutputError
+from steadyrec.experiments.audit.program import split_command
 from steadyrec.report.audit import audit
 from tests.audit import models
 from tests.browser import fits, opened
@@ -94,12 +97,32 @@ def test_a_program_gives_the_same_results_as_the_same_model_in_python():
         ('cp "$1" "$2"', "header user,item,score"),
         ('echo user,item,score > "$2"', "pairs unscored"),
         ('sed "1s/$/,score/; 2,\\$s/$/,many/" "$1" > "$2"', "NaN"),
+        ('sed "1s/$/,score/; 2,\\$s/$/,3/" "$1" > "$2"; sed -n "2s/$/,4/p" "$1" >> "$2"', "different scores"),
         ("exec sleep 20", "stopped after 1 s"),
     ],
 )
 def test_a_failing_program_is_explained(script, reason):
     report = audit(models.site(), model_command=shlex.join(["sh", "-c", script]), timeout=1)
     assert reason in report.models["failure"].item()
+
+
+def test_a_command_keeps_its_windows_paths():
+    command = r""""C:\Program Files\R\Rscript.exe" C:\Users\O'Neil\#1.R --data="\\nas\my share" D:\out\ {train}"""
+    words = [
+        r"C:\Program Files\R\Rscript.exe",
+        r"C:\Users\O'Neil\#1.R",
+        r"--data=\\nas\my share",
+        "D:\\out\\",
+        "{train}",
+    ]
+    assert split_command(command, windows=True) == words
+
+
+@given(st.lists(st.text("a\\/: '#{}", max_size=8)))
+def test_a_command_is_split_as_its_platform_quotes_it(words):
+    assert split_command(shlex.join(words), windows=False) == words
+    paths = [f"{word}.exe" for word in words]
+    assert split_command(subprocess.list2cmdline(paths), windows=True) == paths
 
 
 def test_an_interrupted_audit_resumes_but_never_with_other_data(source, tmp_path):

@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from steadyrec.arrays import Floats, Ints
+from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.errors import SettingsError, TrainingError
 from steadyrec.experiments.audit.adapters import adapted
+from steadyrec.experiments.audit.adapters.common import UNLISTED, PeerAdapter
 from steadyrec.experiments.audit.subjects import LIST_LENGTH, Answers, Questions, Subject, weights_left
 from steadyrec.experiments.importing import imported
 from steadyrec.models.training import Training
@@ -37,7 +38,10 @@ class Auditable(Protocol):
 
 class Scores(NamedTuple):
     values: ArrayLike
+    """For each pair: what it is listed by, and its rating too unless `ratings` is given."""
     ranking_only: bool
+    ratings: ArrayLike | None = None
+    """For the `rated` pairs, from a library that predicts with another formula than it lists with."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,8 @@ class ForeignModel(Subject):
     """It takes no weights, so a defence in front of it drops the ratings that are more likely fake than not."""
 
     @abstractmethod
-    def scores(self, training: pl.DataFrame, pairs: pl.DataFrame, seed: int) -> Scores: ...
+    def scores(self, training: pl.DataFrame, pairs: pl.DataFrame, rated: Flags, seed: int) -> Scores:
+        """Fit, and score the pairs. Of the `rated` ones a rating is needed; the others only go into lists."""
 
     def answer(self, ratings: Ratings, questions: Questions, seed: int) -> Answers:
         screening = self.defence.screen(ratings, seed) if self.defence else None
@@ -55,29 +60,57 @@ class ForeignModel(Subject):
         unseen = ~_seen(ratings, panel, catalogue)
         members, places = np.nonzero(unseen)
         users, items = np.r_[questions.users, panel[members]], np.r_[questions.items, catalogue[places]]
-        scores, ranking_only = self._known_scores(kept, users, items, seed)
+        predicted, scores = self._ratings_and_scores(kept, users, items, asked, seed)
 
         table = np.full(unseen.shape, np.nan)
-        table[unseen] = scores[asked:]
+        table[unseen] = scores
         best = np.argsort(-table, axis=1, kind="stable")[:, :LIST_LENGTH]
         lists = np.where(np.isnan(np.take_along_axis(table, best, axis=1)), -1, catalogue[best])
-        predicted = ratings.scale.clip(np.nan_to_num(scores[:asked], nan=kept.values.mean()))
-        return Answers(None if ranking_only else predicted, lists, screening)
+        if predicted is not None:
+            predicted = ratings.scale.clip(np.nan_to_num(predicted, nan=kept.values.mean()))
+        return Answers(predicted, lists, screening)
 
-    def _known_scores(self, kept: Ratings, users: Ints, items: Ints, seed: int) -> tuple[Floats, bool]:
-        """NaN where the model has never seen the user or the item. It is asked about each other pair once."""
+    def _ratings_and_scores(
+        self, kept: Ratings, users: Ints, items: Ints, asked: int, seed: int
+    ) -> tuple[Floats | None, Floats]:
+        """The ratings of the first `asked` pairs, unless it only ranks, and the scores of the others.
+
+        It is asked once about each pair whose user and item it knows. NaN stands for an item without a score.
+        """
         known = (kept.user_counts[users] > 0) & (kept.item_counts[items] > 0)
-        cells, place = np.unique(users[known].astype(np.int64) * kept.n_items + items[known], return_inverse=True)
+        cells, places = np.unique(users[known].astype(np.int64) * kept.n_items + items[known], return_inverse=True)
         pairs = {"user": kept.user_ids.at(cells // kept.n_items), "item": kept.item_ids.at(cells % kept.n_items)}
-        given = self.scores(kept.to_frame(), pl.DataFrame(pairs), seed)
-        values = np.asarray(given.values, np.float64)
-        if values.shape != cells.shape:
-            raise TrainingError(f"It gave scores of shape {values.shape} for {len(cells):,} pairs.")
-        if broken := np.count_nonzero(~np.isfinite(values)):
-            raise TrainingError(f"{broken:,} of its {len(cells):,} scores are NaN or infinite.")
-        scores = np.full(len(users), np.nan)
-        scores[known] = values[place]
-        return scores, given.ranking_only
+        to_rate, to_list = np.split(places, [np.count_nonzero(known[:asked])])
+        rated = np.bincount(to_rate, minlength=len(cells)) > 0
+        given = self.scores(kept.to_frame(), pl.DataFrame(pairs), rated, seed)
+
+        values = _checked(given.values, len(cells))
+        listed = np.where(values > UNLISTED, values, np.nan)[to_list]
+        if given.ratings is not None:
+            values[rated] = _checked(given.ratings, int(rated.sum()))
+        ratings = None if given.ranking_only else _for_all(values[to_rate], known[:asked], items[:asked])
+        return ratings, _for_all(listed, known[asked:], items[asked:])
+
+
+def _checked(scores: ArrayLike, pairs: int) -> Floats:
+    values = np.array(scores, np.float64)
+    if values.shape != (pairs,):
+        raise TrainingError(f"It gave scores of shape {values.shape} for {pairs:,} pairs.")
+    if broken := np.count_nonzero(~np.isfinite(values)):
+        raise TrainingError(f"{broken:,} of its {pairs:,} scores are NaN or infinite.")
+    return values
+
+
+def _for_all(scores: Floats, known: Flags, items: Ints) -> Floats:
+    """From the `known` pairs' scores. A user whom the defence removed gets each item's mean score for the others.
+
+    Any constant in its place would never move, and so water down every shift.
+    """
+    scored, width = ~np.isnan(scores), items.max(initial=0) + 1
+    totals, counts = (np.bincount(items[known][scored], each, width) for each in (scores[scored], None))
+    filled = (totals / np.where(counts, counts, np.nan))[items]
+    filled[known] = scores
+    return np.asarray(filled)
 
 
 def _seen(ratings: Ratings, panel: Ints, catalogue: Ints) -> NDArray[np.bool_]:
@@ -96,14 +129,18 @@ class PythonModel(ForeignModel):
     version: str
     """A digest of its code, so that results of an earlier version are not resumed."""
 
-    def scores(self, training: pl.DataFrame, pairs: pl.DataFrame, seed: int) -> Scores:
+    def scores(self, training: pl.DataFrame, pairs: pl.DataFrame, rated: Flags, seed: int) -> Scores:
         with _global_generators:
             random.seed(seed)
             np.random.seed(seed % 2**32)  # noqa: NPY002
             model: Any = fresh_model(self.source)
             model.fit(training, **({"seed": seed} if "seed" in inspect.signature(model.fit).parameters else {}))
-            values = model.score(pairs["user"].to_numpy(), pairs["item"].to_numpy())
-        return Scores(values, self.ranking_only or bool(getattr(model, "ranking_only", False)))
+            users, items = pairs["user"].to_numpy(), pairs["item"].to_numpy()
+            adapter = isinstance(model, PeerAdapter)
+            values = model.list_scores(users, items) if adapter else model.score(users, items)
+            ranking_only = self.ranking_only or bool(getattr(model, "ranking_only", False))
+            ratings = model.score(users[rated], items[rated]) if adapter and not ranking_only else None
+        return Scores(values, ranking_only, ratings)
 
 
 def is_factory(source: Any) -> bool:

@@ -1,11 +1,12 @@
 """Any model of implicit. They only rank."""
 
+from typing import Any
+
 import numpy as np
-from implicit.nearest_neighbours import ItemItemRecommender
 from scipy.sparse import csr_matrix
 
 from steadyrec.arrays import Floats, Ints
-from steadyrec.experiments.audit.adapters.common import PeerAdapter
+from steadyrec.experiments.audit.adapters.common import UNLISTED, PeerAdapter, refuse_fitted
 from steadyrec.ratings import Ratings
 
 
@@ -13,6 +14,10 @@ class Adapter(PeerAdapter):
     """A rating of at least the data's mean counts as one interaction; the others are left out."""
 
     ranking_only = True
+
+    def __init__(self, model: Any) -> None:
+        refuse_fitted(model, getattr(model, "item_factors", None) is not None)
+        super().__init__(model)
 
     def train(self, ratings: Ratings, seed: int) -> None:
         liked = ratings.values >= min(ratings.values.mean(), ratings.values.max())
@@ -24,10 +29,8 @@ class Adapter(PeerAdapter):
             self.model.num_threads = 1  # threads that race make two fits with one seed differ
         self.model.fit(self._liked, show_progress=False)
 
-    def score_user(self, user: int, items: Ints) -> Floats:
-        if isinstance(self.model, ItemItemRecommender):
-            return np.asarray((self._liked[user] @ self.model.similarity).toarray()[0, items])
+    def rank_user(self, user: int, items: Ints) -> Floats:
         ranked, scores = self.model.recommend(user, self._liked[user], len(items), False, items=items)
-        by_item = np.full(self.ratings.n_items, np.nan)
-        by_item[ranked] = scores
+        by_item = np.full(self.ratings.n_items, UNLISTED)
+        by_item[ranked] = np.maximum(scores, UNLISTED, dtype=np.float64)
         return by_item[items]

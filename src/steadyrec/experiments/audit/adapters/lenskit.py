@@ -1,19 +1,15 @@
 """Any scorer of LensKit."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from lenskit import score, topn_pipeline
-from lenskit.basic import BiasScorer
+from lenskit import predict, score, topn_pipeline
 from lenskit.data import ItemList, from_interactions_df
 from lenskit.pipeline import Pipeline
 from lenskit.training import TrainingOptions
-from numpy.typing import NDArray
 
 from steadyrec.arrays import Floats, Ints
-from steadyrec.errors import SettingsError, TrainingError
-from steadyrec.experiments.audit.adapters.common import PeerAdapter
+from steadyrec.errors import SettingsError
+from steadyrec.experiments.audit.adapters.common import UNLISTED, PeerAdapter
 from steadyrec.ratings import Ratings
 
 # LensKit does not say which of its scorers predict ratings. All others, and those set to implicit feedback, rank.
@@ -24,30 +20,23 @@ _PREDICT_RATINGS = {
 
 
 class Adapter(PeerAdapter):
-    """NaN is how LensKit says "no opinion". Such an item gets the bias model's rating, or the last place."""
+    """NaN is how LensKit says "no opinion". Such an item is in no list, and its rating is the bias model's."""
 
     def train(self, ratings: Ratings, seed: int) -> None:
         if isinstance(self.model, Pipeline):
             raise SettingsError("Give the audit a LensKit scorer, such as BiasedMFScorer(), not a whole pipeline.")
-        kinds = {kind.__name__ for kind in type(self.model).__mro__}
+        kinds = {kind.__name__ for kind in type(self.model).__mro__ if kind.__module__.startswith("lenskit.")}
         implicit = getattr(self.model.config, "feedback", None) == "implicit"
         self.ranking_only = getattr(self.model, "ranking_only", implicit or not kinds & _PREDICT_RATINGS)
         columns = {"user_id": ratings.users, "item_id": ratings.items, "rating": ratings.values}
-        data = from_interactions_df(pd.DataFrame(columns))
-        self._pipeline, self._fallback = topn_pipeline(self.model), BiasScorer()
-        self._pipeline.train(data, TrainingOptions(rng=seed))
-        self._fallback.train(data)
-        self._has_opinions = False
+        if ratings.times is not None:
+            columns["timestamp"] = pd.to_datetime(ratings.times, unit="s")
+        self._pipeline = topn_pipeline(self.model, predicts_ratings=not self.ranking_only)
+        self._pipeline.train(from_interactions_df(pd.DataFrame(columns)), TrainingOptions(rng=seed))
 
-    def score(self, users: NDArray[Any], items: NDArray[Any]) -> Floats:
-        scores = super().score(users, items)
-        if not self._has_opinions:
-            raise TrainingError("All of its scores are NaN.")
-        return scores
+    def rank_user(self, user: int, items: Ints) -> Floats:
+        scores = score(self._pipeline, user, ItemList(item_ids=items)).scores()
+        return np.where(np.isnan(scores), UNLISTED, scores)
 
-    def score_user(self, user: int, items: Ints) -> Floats:
-        wanted = ItemList(item_ids=items)
-        scores = score(self._pipeline, user, wanted).scores()
-        self._has_opinions = self._has_opinions or not np.isnan(scores).all()
-        fallback = np.finfo(np.float32).min if self.ranking_only else self._fallback(user, wanted).scores()
-        return np.where(np.isnan(scores), fallback, scores)
+    def rate_user(self, user: int, items: Ints) -> Floats:
+        return np.asarray(predict(self._pipeline, user, ItemList(item_ids=items)).scores())

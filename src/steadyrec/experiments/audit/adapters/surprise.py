@@ -17,7 +17,7 @@ class Adapter(PeerAdapter):
         self.model.fit(trainset)
         self._inner_items = np.array([trainset.to_inner_iid(item) for item in range(ratings.n_items)])
 
-    def score_user(self, user: int, items: Ints) -> Floats | list[float]:
+    def rank_user(self, user: int, items: Ints) -> Floats | list[float]:
         model = self.model
         if type(model) is not SVD:
             return [model.predict(user, item, clip=False).est for item in items.tolist()]
