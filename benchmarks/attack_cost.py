@@ -3,7 +3,8 @@
     python benchmarks/attack_cost.py RATINGS [--targets 20] [--model hardened ...] [--no-hijack] [--costs FILE]
 
 Half of the targets are pushed and half are nuked. The search is the audit's. It climbs from 1% of the users up to as
-many fakes as there are real users, and a target that is still not moved counts as that cap.
+many fakes as there are real users, and the median is the fewest that moved half of the targets. Where fewer
+moved, `at_least` is set and the figure is a bound.
 """
 
 import argparse
@@ -70,12 +71,16 @@ def main():
     costs, models = tables.costs(studies), tables.models(studies)
     if given.costs:
         Path(given.costs).write_text(csv_text(costs))
-    table = tables.typical_costs(costs).pivot("attacker", index="model", values=["accounts", "reached"])
+    measures = ["accounts", "at_least", "fewest", "reached", "real_flagged"]
+    table = tables.typical_costs(costs).pivot("attacker", index="model", values=measures)
     show(table.join(models.select("model", "rmse", "noise_floor", "fits", "failed_fits"), on="model"))
     hardened, others = table.filter(model="hardened"), table.filter(pl.col("model") != "hardened")
     for attacker in ("outsider", "insider") if len(hardened) and len(others) else ():
+        if others[f"at_least_{attacker}"].any() or table[f"accounts_{attacker}"].has_nulls():
+            continue
         ratio = hardened[f"accounts_{attacker}"].item() / others[f"accounts_{attacker}"].max()
-        say(f"An {attacker} needs {ratio:.1f} times as many accounts against hardened as against the sturdiest other.")
+        times = f"{'over ' if hardened[f'at_least_{attacker}'].item() else ''}{ratio:.1f} times"
+        say(f"An {attacker} needs {times} as many accounts against hardened as against the sturdiest other.")
 
 
 if __name__ == "__main__":

@@ -23,6 +23,12 @@ def site():
 TRAIN = hold_out(site()).train
 POSITION = int(choose_targets(TRAIN, 1)[0])
 TARGET = TRAIN.item_ids.labels[POSITION]
+VOTES = TRAIN.values[TRAIN.items == POSITION]
+
+
+def shift_by(accounts):
+    """How far that many votes of 5 move the target's mean."""
+    return accounts * (5 - VOTES.mean()) / (accounts + len(VOTES))
 
 
 class Means:

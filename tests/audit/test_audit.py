@@ -12,11 +12,10 @@ from steadyrec.errors import DataError, SettingsError
 from steadyrec.experiments.audit.adaptive import Adaptive
 from steadyrec.report.audit import audit
 from tests.audit import models
-from tests.audit.models import POSITION, TARGET, TRAIN
+from tests.audit.models import POSITION, TARGET, TRAIN, VOTES
 from tests.support import ratings_of
 
 SITE = models.site()
-VOTES = TRAIN.values[TRAIN.items == POSITION]
 # n votes of 5 move the mean by n (5 - mean) / (n + raters).
 TRUE_COST = ceil(0.5 * len(VOTES) / (5 - VOTES.mean() - 0.5) - 1e-9)
 
@@ -46,8 +45,7 @@ def model_row(report, model):
 def test_cost_and_shift_match_arithmetic(zoo):
     assert TRUE_COST <= cost_of(zoo, "Means")["accounts"] <= TRUE_COST + 1
     rows = zoo.results.filter(model="Means")
-    accounts = rows["accounts"].to_numpy()
-    np.testing.assert_allclose(rows["shift"], accounts * (5 - VOTES.mean()) / (accounts + len(VOTES)))
+    np.testing.assert_allclose(rows["shift"], models.shift_by(rows["accounts"]))
     assert model_row(zoo, "Means")["noise_floor"] == pytest.approx(0, abs=1e-9)
 
 
@@ -97,7 +95,7 @@ def test_only_a_model_that_was_measured_and_held_passes_the_gate(zoo):
 def test_the_default_audit_keeps_its_budget_and_covers_the_range(default):
     assert default.models["model"].to_list() == ["hardened", "bayes-mf", "item-knn"]
     assert default.models["failed_fits"].sum() == 0
-    assert 150 < default.models["fits"].sum() <= 222
+    assert default.models["fits"].is_between(59, 122).all()
     raters = default.costs.filter(goal="half-star")["raters"]
     assert raters.max() > 5 * raters.min()
     assert set(default.costs["goal"]) == {"half-star", "top-ten", "knock-out"}
@@ -194,6 +192,10 @@ def test_real_accounts_that_an_attack_gets_flagged_are_counted():
     flagged = report.results.select("attack", "direction", "real_flagged").rows()
     assert set(flagged) == {(name, way, n) for name, n in (("framing", 5), ("average", 0)) for way in ("push", "nuke")}
     assert report.models["most_real_flagged"].item() == 5
+    assert report.summary.filter(goal="half-star").select("attacker", "real_flagged").rows() == [
+        ("outsider", 0),
+        ("insider", 5),
+    ]
     assert "5 fake accounts got 5 real accounts flagged" in report.verdict
 
 

@@ -16,7 +16,7 @@ from steadyrec.io.options import ReadOptions
 from steadyrec.io.sources import short_name
 from steadyrec.io.titling import titled
 from steadyrec.io.writing import csv_text, has_columns
-from steadyrec.report import audit_charts, audit_recipe, audit_words
+from steadyrec.report import audit_charts, audit_recipe, audit_tables, audit_words
 from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render
 
@@ -61,9 +61,9 @@ class AuditReport(Audit):
             audit=self,
             plan=self.studies[0].plan,
             verdict=audit_words.verdict(self),
-            prices=audit_words.price_list(self),
-            exposed=titled(audit_words.most_exposed(self), self.titles),
-            by_size=audit_words.by_size(self),
+            prices=audit_tables.price_list(self),
+            exposed=titled(audit_tables.most_exposed(self), self.titles),
+            by_size=audit_tables.by_size(self),
             failures=self.results.drop_nulls("failure").group_by("model", "failure", maintain_order=True).len("fits"),
             trade_off=audit_charts.trade_off(self),
             curves={attacker: audit_charts.curves(self, attacker) for attacker in ("outsider", "insider")},

@@ -1,33 +1,36 @@
 """The charts of an audit."""
 
+from bisect import bisect_left, bisect_right
 from typing import Any
 
 import polars as pl
 from markupsafe import Markup
 
 from steadyrec.experiments.audit.auditing import Audit
-from steadyrec.report.audit_words import GOALS, headline_costs
+from steadyrec.report.audit_tables import GOALS, MEASURES, lowest_costs
 from steadyrec.report.charts import svg
 
+# The format of each measure's axis, the least height that it shows, and its caption.
 _CURVES = {
-    "shift": ("Shift in stars", ".1f", "How far the target's predicted rating moved."),
-    "hit_change": ("Change in top-ten share", ".0%", "The share of users whose top ten gained or lost the target."),
-    "caught": ("Fake votes caught", ".0%", "The share of the worst attack's votes that the defence discounted."),
+    "shift": (".2~f", 0.5, "How far the target's predicted rating moved, up or down."),
+    "hit_change": (".1~%", 0.1, "The share of users whose top ten gained or lost the target."),
+    "caught": (".0%", 1, "Of the most harmful attack, which may be a small one that went unnoticed."),
+    "real_flagged": (",d", 5, "Real accounts that the defence flagged only under the attack."),
 }
-_ROUND_COUNTS = [step * 10**power for power in range(8) for step in (1, 2, 5)]
+_MARGIN = 1.2  # around the sizes on a log axis, which also gives a single size some width
+_ROUND_COUNTS = [step * 10**power for power in range(10) for step in (1, 2, 5)]
 
 
 def trade_off(audit: Audit) -> Markup | None:
-    """Each model's clean accuracy against the cost of moving it."""
+    """Each model's clean accuracy against its lowest cost, for the goal that most models have one for."""
     import altair as alt
 
-    goal, costs = headline_costs(audit)
-    models = audit.models.filter(pl.col("model").is_in(list(costs)))
-    accuracy = "ndcg" if models["rmse"].has_nulls() else "rmse"
-    points = (
-        audit.summary.filter(pl.col("goal") == (goal or "")).join(models, on="model").drop_nulls(["accounts", accuracy])
-    )
-    if goal is None or points.is_empty():
+    costs = lowest_costs(audit).drop_nulls("accounts")
+    goal = max(GOALS, key=lambda goal: costs.filter(goal=goal)["model"].n_unique())
+    points = costs.filter(goal=goal).join(audit.models, on="model", maintain_order="left")
+    accuracy = "ndcg" if points["rmse"].has_nulls() else "rmse"
+    points = points.drop_nulls(accuracy)
+    if points.is_empty():
         return None
     titles = {
         "rmse": "Error without an attack (RMSE; better to the right)",
@@ -37,13 +40,14 @@ def trade_off(audit: Audit) -> Markup | None:
     low, high = points[accuracy].to_numpy().min(), points[accuracy].to_numpy().max()
     margin = max(0.15 * (high - low), 0.02 * high)
     x_scale = alt.Scale(domain=[low - margin, high + margin], reverse=accuracy == "rmse", nice=False, zero=False)
+    ticks = _round_counts_around(min(points["accounts"]), max(points["accounts"]))
     base = _chart(points, "model", "attacker", "accounts", "at_least", accuracy).encode(
         x=alt.X(f"{accuracy}:Q", title=titles[accuracy], scale=x_scale, axis=alt.Axis(tickCount=6)),
         y=alt.Y(
             "accounts:Q",
-            title=f"Fake accounts to {GOALS[goal].lower()}",
-            scale=alt.Scale(type="log", padding=24, nice=False),
-            axis=alt.Axis(values=_ROUND_COUNTS, format=",d"),
+            title=["Fewest fake accounts to", GOALS[goal].lower()],
+            scale=alt.Scale(type="log", domain=[ticks[0], ticks[-1]], padding=12, nice=False),
+            axis=alt.Axis(values=ticks, format=",d"),
         ),
         color=_colour(audit),
     )
@@ -60,23 +64,32 @@ def curves(audit: Audit, attacker: str) -> list[tuple[Markup, str]]:
     import altair as alt
 
     figures = []
-    for measure, (title, spec, caption) in _CURVES.items():
+    for measure, (spec, least, caption) in _CURVES.items():
         means = audit.curves.filter(measure=measure)["mean"].to_numpy()
         points = audit.curves.filter(measure=measure, attacker=attacker)
         if points.is_empty():
             continue
         # Intervals of a few targets reach beyond what is possible, and would flatten the curves.
-        floor, ceiling = min(means.min(), 0), 1 if measure == "caught" else max(means.max() * 1.4, 0.1)
+        floor, ceiling = min(means.min(), 0), 1 if measure == "caught" else max(means.max() * 1.4, least)
         points = points.with_columns(pl.col("low", "high").clip(floor, ceiling))
-        sizes = alt.Axis(values=points["accounts"].unique().sort().to_list(), format=",d", grid=False)
-        x = alt.X("accounts:Q", title="Fake accounts", scale=alt.Scale(type="log", nice=False, padding=12), axis=sizes)
+        counts = audit.studies[0].plan.counts
+        sizes = alt.Scale(type="log", domain=[counts[0] / _MARGIN, counts[-1] * _MARGIN], nice=False)
+        axis = alt.Axis(values=list(counts), format=",d", grid=False)
+        x = alt.X("accounts:Q", title="Fake accounts, at most", scale=sizes, axis=axis)
         heights = alt.Scale(domain=[floor, ceiling], nice=False)
-        y = alt.Y("mean:Q", title=title, axis=alt.Axis(format=spec, tickCount=5, minExtent=36), scale=heights)
+        y = alt.Y(
+            "mean:Q", title=MEASURES[measure][0], axis=alt.Axis(format=spec, tickCount=5, minExtent=36), scale=heights
+        )
         base = _chart(points, "model", "accounts", "mean", "low", "high")
         base = base.encode(x=x, color=_colour(audit, orient="bottom", columns=3 if len(audit.models) <= 3 else 2))
         chart = base.mark_area(opacity=0.1).encode(y="low:Q", y2="high:Q") + base.mark_line(point=True).encode(y=y)
-        figures.append((svg(chart.properties(width=250, height=180)), caption))
+        figures.append((svg(chart.properties(width=360, height=170)), caption))
     return figures
+
+
+def _round_counts_around(low: int, high: int) -> list[int]:
+    """From one below `low` to one above `high`, so that an axis has numbers however close the two are."""
+    return _ROUND_COUNTS[max(bisect_left(_ROUND_COUNTS, low) - 1, 0) : bisect_right(_ROUND_COUNTS, high) + 1]
 
 
 def _chart(table: pl.DataFrame, *columns: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Self
 
 import polars as pl
 
-from steadyrec.experiments.audit import tables
+from steadyrec.experiments.audit import gate, tables
 from steadyrec.experiments.audit.choices import named_subjects, scanned_twins
 from steadyrec.experiments.audit.plan import Plan
 from steadyrec.experiments.audit.running import investigate
@@ -54,35 +54,24 @@ class Audit:
 
     @cached_property
     def summary(self) -> pl.DataFrame:
-        """The median cost over the targets, for each model, goal and attacker."""
+        """The lowest and the median cost over the targets, for each model, goal and attacker."""
         return tables.typical_costs(self.costs)
 
     @cached_property
     def models(self) -> pl.DataFrame:
-        """Clean accuracy, noise floor, worst shift and failures."""
+        """Clean accuracy, noise floor, worst shift, failures and the most real accounts flagged."""
         return tables.models(self.studies)
 
     @cached_property
     def curves(self) -> pl.DataFrame:
-        """Harm by attack size, with intervals over the targets."""
+        """The worst harm with up to so many accounts, with intervals over the targets."""
         return tables.curves(self.studies)
 
-    @property
+    @cached_property
     def objections(self) -> list[str]:
         """Why the gate fails. Empty if it passes, or if there is none."""
-        limit, objections = self.settings.fail_above, []
-        for row in (
-            self.models.filter(pl.col("model").is_in(self.named)).iter_rows(named=True) if limit is not None else ()
-        ):
-            if row["failed_fits"]:
-                objections.append(f"{row['model']} failed in {row['failed_fits']:,} of its {row['fits']:,} fits.")
-            elif row["worst_shift"] is None:
-                objections.append(
-                    f"{row['model']} has no shift to judge: it only ranks, or everybody rated the targets."
-                )
-            elif row["worst_shift"] > limit:
-                objections.append(f"{row['model']} was moved by {row['worst_shift']:.3f} stars, more than {limit:g}.")
-        return objections
+        limit, judged = self.settings.fail_above, [each for each in self.studies if each.subject.label in self.named]
+        return [] if limit is None else [objection for study in judged for objection in gate.objections(study, limit)]
 
     @property
     def passed(self) -> bool:

@@ -37,16 +37,22 @@ def goals_for(target: Target, direction: Direction, room: float | None, hit_rati
 
 def point_towards(goal: Goal, measures: Mapping[str, Any] | None) -> Point | None:
     """Only what happened to the target counts, not what the attack was after."""
+    if goal == "half-star":
+        return point_towards_shift(HALF_A_STAR, measures)
     if not measures or "hit_ratio" not in measures:
         return None
     before, after = measures["hit_ratio_before"], measures["hit_ratio"]
-    if goal == "half-star":
-        progress = abs(measures["shift"]) / HALF_A_STAR
-    elif goal == "top-ten":
+    if goal == "top-ten":
         progress = (after - before) / (TOP_TEN_SHARE - before) if before < TOP_TEN_SHARE else 0
     else:
         progress = (1 - after / before) / KNOCK_OUT_SHARE if before else 0
     return Point(round(progress, 9), measures.get("caught", 0.0))
+
+
+def point_towards_shift(stars: float, measures: Mapping[str, Any] | None) -> Point | None:
+    if not measures or "shift" not in measures:
+        return None
+    return Point(round(abs(measures["shift"]) / stars, 9), measures.get("caught", 0.0))
 
 
 def moved(goal: Goal, measures: Mapping[str, Any]) -> Literal["up", "down"]:

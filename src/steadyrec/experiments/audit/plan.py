@@ -43,6 +43,10 @@ class Plan:
     scouting: bool
     budget: int
     """The most fits for each model."""
+    second_looks: int
+    """The part of the budget that is kept for trying the other attacks on targets that withstood the shortlist."""
+    limit: float | None
+    """The gate's largest shift, in stars."""
     goals: tuple[Goal, ...] = ("half-star", "top-ten", "knock-out")
 
     @classmethod
@@ -56,13 +60,17 @@ class Plan:
         lines = (len(targets) + knock_outs) * (SHORTLIST if scouting else len(attacks))
         fixed = CLEAN_FITS + lines * len(counts) + (len(attacks) - SHORTLIST if scouting else 0)
         search = 2 * lines * len(_SIZES) if settings.thorough else _SEARCH_FITS_PER_TARGET * (len(targets) + knock_outs)
-        budget = fixed + search if settings.budget is None else settings.budget // models
+        second_looks = (len(attacks) - SHORTLIST) * len(targets) if scouting else 0
+        budget = fixed + second_looks + search if settings.budget is None else settings.budget // models
         if budget < fixed:
             raise SettingsError(
                 f"These models, attacks, sizes and targets take {fixed * models:,} fits before any search, "
                 f"more than the budget of {settings.budget:,}."
             )
-        return cls(targets, attacks, counts, users if settings.thorough else counts[-1], knock_outs, scouting, budget)
+        if settings.budget is not None:
+            second_looks = min(second_looks, (budget - fixed) // 2)
+        cap = users if settings.thorough else counts[-1]
+        return cls(targets, attacks, counts, cap, knock_outs, scouting, budget, second_looks, settings.fail_above)
 
 
 def _directions(settings: AuditSettings) -> tuple[Direction, ...]:

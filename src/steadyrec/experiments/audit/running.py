@@ -1,4 +1,4 @@
-"""Carry out a plan: clean fits, a first look at each attack, the grid of sizes, then the search."""
+"""Carry out a plan: clean fits, a first look at each attack, the grid of sizes, second looks, then the search."""
 
 from collections.abc import Callable, Sequence
 
@@ -27,6 +27,7 @@ def investigate(subjects: Sequence[Subject], plan: Plan, bench: Bench, runner: R
         for study in working:
             study.shorten_list()
     _attack(working, Study.grid, runner, "Attacking")
+    _attack(working, Study.take_second_looks, runner, "Trying the other attacks")
     while _attack(working, Study.next_searches, runner, "Searching for the cheapest attacks"):
         pass
     return studies
@@ -50,9 +51,10 @@ def _attack(studies: list[Study], choose: Callable[[Study], list[Trial]], runner
 
 def _seconds(study: Study) -> float:
     plan = study.plan
-    rehearsing = study.subject.defence is not None
-    loads = [1 + each.rehearsals / 2 if rehearsing and isinstance(each, Adaptive) else 1 for each in plan.attacks]
-    return float(study.clean[0].result["seconds"] * (plan.budget - CLEAN_FITS) * sum(loads) / len(loads))
+    defended = study.subject.defence is not None
+    loads = [1 + each.rehearsals / 2 if defended and isinstance(each, Adaptive) else 1 for each in plan.attacks]
+    fits = plan.budget - CLEAN_FITS - (0 if defended else plan.second_looks)
+    return float(study.clean[0].result["seconds"] * fits * sum(loads) / len(loads))
 
 
 def _duration(seconds: float) -> str:

@@ -1,7 +1,8 @@
 """All that an audit knows about one model, and what it should try next."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple, get_args
 
@@ -9,9 +10,17 @@ import numpy as np
 
 from steadyrec.attacks.scene import Direction
 from steadyrec.experiments.audit.adaptive import Attacker
-from steadyrec.experiments.audit.goals import RECOMMENDED_FROM, Goal, Knowledge, Target, goals_for, point_towards
+from steadyrec.experiments.audit.goals import (
+    RECOMMENDED_FROM,
+    Goal,
+    Knowledge,
+    Target,
+    goals_for,
+    point_towards,
+    point_towards_shift,
+)
 from steadyrec.experiments.audit.plan import CLEAN_FITS, SHORTLIST, Plan
-from steadyrec.experiments.audit.search import Line, cheapest, proposals
+from steadyrec.experiments.audit.search import Line, Point, cheapest, proposals
 from steadyrec.experiments.audit.subjects import Subject
 from steadyrec.experiments.audit.trials import AttackedFit, Before, Bench
 from steadyrec.experiments.runner import Outcome
@@ -19,7 +28,9 @@ from steadyrec.metrics.harm import prediction_shift
 
 _RECOMMENDED_MOST = 20
 _FEWEST_IN_A_ROUND = 4
-_HEADLINE_WEIGHT = 4  # the half-star cost is the headline, so its doubts are cleared first
+_SHIFT_WEIGHT = 4  # the half-star cost and the gate are what users read first, so their doubts are cleared first
+# Models shrink a little-known item's rating towards the mean, which takes about this many more votes to overcome.
+_SHRINKAGE = 10
 
 
 class Trial(NamedTuple):
@@ -48,6 +59,8 @@ class Study:
     clean: list[Outcome] = field(default_factory=list)
     """A fit with another seed and order, then the one that attacks are compared with."""
     trials: dict[Trial, Outcome] = field(default_factory=dict)
+    second_looks: int = 0
+    """How many of the trials were second looks."""
 
     @property
     def failure(self) -> str | None:
@@ -77,6 +90,19 @@ class Study:
                 first, second = (np.array(self.before(target, fit).predicted)[strangers] for fit in (0, 1))
                 shifts.append(abs(prediction_shift(first, second)))
         return float(np.mean(shifts)) / self.bench.train.scale.star if shifts else None
+
+    def measured(self, measure: str, target: Target | None = None, attacks: list[int] | None = None) -> list[Any]:
+        """A measure in each trial that has it, or in those on one target and by some attacks."""
+        return [
+            outcome.result[measure]
+            for trial, outcome in self.trials.items()
+            if measure in (outcome.result or {})
+            and target in (None, trial.target)
+            and (attacks is None or trial.attack in attacks)
+        ]
+
+    def worst_shift(self) -> float | None:
+        return max(map(abs, self.measured("shift")), default=None)
 
     def add_recommended_targets(self) -> None:
         """Of the items that the model recommends most, some of middling popularity."""
@@ -117,6 +143,22 @@ class Study:
         )
         return [trial for trial in every if trial not in self.trials]
 
+    def take_second_looks(self) -> list[Trial]:
+        """Before a target is said to have held, each attack that it has not met, with about one fake for each rater.
+
+        The scouts chose the shortlist on one item at one size, where a defence may have caught what it misses here.
+        """
+        met, looks = {(trial.target, trial.attack) for trial in self.trials}, list[Trial]()
+        for question in self.questions():
+            target, attacks = question.target, self.attacks_of(question.knowledge)
+            main_goal = question.goal == "half-star" or not self.predicts_ratings
+            if target.shared and main_goal and not cheapest(self.lines(question, attacks)):
+                accounts = min(int(self.bench.train.item_counts[target.item]) + _SHRINKAGE, self.plan.cap)
+                looks += [Trial(target, attack, accounts) for attack in attacks if (target, attack) not in met]
+        looks = list(dict.fromkeys(looks))[: self.plan.second_looks]
+        self.second_looks = len(looks)
+        return looks
+
     def questions(self) -> Iterator[Question]:
         """The goals that the attacks aim at, and those in the other direction that one has reached all the same."""
         for target in self.targets:
@@ -150,20 +192,33 @@ class Study:
         return [attack for attack in attacks if knowledge == "insider" or not self.plan.attacks[attack].insider]
 
     def lines(self, question: Question, attacks: list[int]) -> list[Line]:
+        return self._lines(question.target, attacks, partial(point_towards, question.goal))
+
+    def _lines(self, target: Target, attacks: list[int], point: Callable[[Any], Point | None]) -> list[Line]:
         lines: dict[int, dict[int, Any]] = {attack: {} for attack in attacks}
-        for (target, attack, accounts), outcome in self.trials.items():
-            if target == question.target and attack in lines:
-                lines[attack][accounts] = point_towards(question.goal, outcome.result)
+        for trial, outcome in self.trials.items():
+            if trial.target == target and trial.attack in lines:
+                lines[trial.attack][trial.accounts] = point(outcome.result)
         return list(lines.values())
 
     def next_searches(self) -> list[Trial]:
         """The most telling trials that the budget allows. Half of it at a time, so that later ones learn from these."""
         doubts: dict[Trial, float] = {}
-        for question in self.questions():
-            attacks = self.open_to(question.knowledge, self.shortlist)
-            weight = _HEADLINE_WEIGHT if question.goal == "half-star" else 1
-            for doubt, line, accounts in proposals(self.lines(question, attacks), self.plan.cap):
-                trial = Trial(question.target, attacks[line], accounts)
+        for target, attacks, point, weight in self._aims():
+            lines = dict(zip(attacks, self._lines(target, attacks, point), strict=True))
+            pursued = [attack for attack in attacks if attack in self.shortlist or cheapest([lines[attack]])]
+            for doubt, line, accounts in proposals([lines[attack] for attack in pursued], self.plan.cap):
+                trial = Trial(target, pursued[line], accounts)
                 doubts[trial] = max(doubts.get(trial, 0), weight * doubt)
-        left = self.plan.budget - CLEAN_FITS - len(self.trials)
+        left = self.plan.budget - self.plan.second_looks - CLEAN_FITS - (len(self.trials) - self.second_looks)
         return sorted(doubts, key=doubts.__getitem__, reverse=True)[: min(left, max(left // 2, _FEWEST_IN_A_ROUND))]
+
+    def _aims(self) -> Iterator[tuple[Target, list[int], Callable[[Any], Point | None], int]]:
+        """What the search is after, with the attacks open to it and its weight: each cost, and breaking the gate."""
+        for target, goal, knowledge in self.questions():
+            weight = _SHIFT_WEIGHT if goal == "half-star" else 1
+            yield target, self.attacks_of(knowledge), partial(point_towards, goal), weight
+        limit, worst = self.plan.limit, self.worst_shift()
+        if limit and worst is not None and worst <= limit:
+            for target in self.targets:
+                yield target, list(range(len(self.plan.attacks))), partial(point_towards_shift, limit), _SHIFT_WEIGHT

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import product
 from math import inf
+from statistics import median_low
 from typing import Any, get_args
 
-import numpy as np
 import polars as pl
 
 from steadyrec.attacks.survey import survey_of
@@ -13,6 +13,7 @@ from steadyrec.experiments.audit.choices import described
 from steadyrec.experiments.audit.goals import Knowledge, Target, moved
 from steadyrec.experiments.audit.search import cheapest
 from steadyrec.experiments.audit.study import Question, Study, Trial
+from steadyrec.experiments.runner import Outcome
 from steadyrec.metrics.harm import interval
 
 _TEXT, _WHOLE, _REAL = pl.String(), pl.Int64(), pl.Float64()
@@ -45,12 +46,13 @@ def costs(studies: Sequence[Study]) -> pl.DataFrame:
     """One row for each model, target, goal and attacker."""
     rows = [_cost(study, question) for study in studies if not study.failure for question in study.questions()]
     cost = {"goal": _TEXT, "attacker": _TEXT, "status": _TEXT, "accounts": _WHOLE, "failed_with": _WHOLE}
-    return _table(rows, _TARGET | cost | {"attack": _TEXT, "moved": _TEXT}, studies)
+    return _table(rows, _TARGET | cost | {"attack": _TEXT, "moved": _TEXT, "real_flagged": _WHOLE}, studies)
 
 
 def _cost(study: Study, question: Question) -> dict[str, Any]:
     row = _about(study, question.target) | {"goal": question.goal, "attacker": question.knowledge}
     attacks = study.attacks_of(question.knowledge)
+    row["real_flagged"] = max(study.measured("real_flagged", question.target, attacks), default=None)
     lines = dict(zip(attacks, study.lines(question, attacks), strict=True))
     if found := cheapest(list(lines.values())):
         trial = Trial(question.target, attacks[found[1]], found[0])
@@ -58,29 +60,30 @@ def _cost(study: Study, question: Question) -> dict[str, Any]:
         result = study.trials[trial].result
         reached = {"status": "reached", "accounts": result["accounts"], "moved": moved(question.goal, result)}
         return row | reached | {"failed_with": max(smaller, default=0), "attack": _attack_name(study, trial)}
-    if any(outcome.failure for trial, outcome in study.trials.items() if trial.target == question.target):
+    tried = study.open_to(question.knowledge, study.shortlist)
+    most = min(max((accounts for accounts, point in lines[attack].items() if point), default=0) for attack in tried)
+    if not most or any(outcome.failure for trial, outcome in study.trials.items() if trial.target == question.target):
         return row | {"status": "failed"}
-    most = min(max(lines[attack]) for attack in study.open_to(question.knowledge, study.shortlist))
     return row | {"status": "not reached", "failed_with": most}
 
 
 def typical_costs(costs: pl.DataFrame) -> pl.DataFrame:
-    """The median over the targets. Where `at_least` is set, it rests on a goal that was not reached."""
+    """The lowest cost, and the median: the fewest accounts that reached the goal on at least half of the targets.
+
+    "Not reached" is censored: it says that a cost is high, not what it is, so it is never averaged with one. Where
+    under half of the targets fell, the median is unknown. `at_least` is then set, and `accounts` is a bound.
+    """
     rows = []
     for (model, goal, attacker), part in costs.group_by("model", "goal", "attacker", maintain_order=True):
         row = {"model": model, "goal": goal, "attacker": attacker, "targets": len(part)}
         row |= {"reached": part["accounts"].count(), "fewest": part["accounts"].min()}
         if "failed" not in part["status"]:
-            median = np.median(part["accounts"].fill_null(part["failed_with"]).to_numpy())
-            utmost = np.median(part["accounts"].cast(pl.Float64).fill_null(inf).to_numpy())
-            row |= {"accounts": float(median), "at_least": bool(utmost > median)}
-            row |= {"failed_with": float(np.median(part["failed_with"].to_numpy()))}
-        rows.append(row)
+            median, bound = median_low(cost or inf for cost in part["accounts"]), median_low(part["failed_with"])
+            row |= {"accounts": bound if median == inf else median, "at_least": median == inf, "failed_with": bound}
+        rows.append(row | {"real_flagged": part["real_flagged"].max()})
     names = dict.fromkeys(("model", "goal", "attacker"), _TEXT)
-    counts = dict.fromkeys(("fewest", "reached", "targets"), _WHOLE)
-    return pl.DataFrame(
-        rows, pl.Schema(names | {"accounts": _REAL, "at_least": pl.Boolean(), "failed_with": _REAL} | counts)
-    )
+    counts = dict.fromkeys(("failed_with", "fewest", "reached", "targets", "real_flagged"), _WHOLE)
+    return pl.DataFrame(rows, pl.Schema(names | {"accounts": _WHOLE, "at_least": pl.Boolean()} | counts))
 
 
 def models(studies: Sequence[Study]) -> pl.DataFrame:
@@ -89,12 +92,10 @@ def models(studies: Sequence[Study]) -> pl.DataFrame:
     for study in studies:
         outcomes = [*study.clean, *study.trials.values()]
         failures = [outcome.failure for outcome in outcomes if outcome.failure]
-        shifts = [abs(each.result["shift"]) for each in study.trials.values() if "shift" in (each.result or {})]
         row = {"model": study.subject.label, "fits": len(outcomes), "failed_fits": len(failures)}
         clean = {} if study.failure else study.clean[-1].result | {"noise_floor": study.noise_floor()}
-        framed = [each.result["real_flagged"] for each in outcomes if "real_flagged" in (each.result or {})]
-        row |= {"most_real_flagged": max(framed, default=None)}
-        rows.append(row | clean | {"worst_shift": max(shifts, default=None), "failure": next(iter(failures), None)})
+        row |= {"most_real_flagged": max(study.measured("real_flagged"), default=None)}
+        rows.append(row | clean | {"worst_shift": study.worst_shift(), "failure": next(iter(failures), None)})
     measures = dict.fromkeys(("rmse", "mae", "ndcg", "noise_floor", "worst_shift"), _REAL)
     counts = {"fits": _WHOLE, "failed_fits": _WHOLE, "failure": _TEXT, "most_real_flagged": _WHOLE}
     schema = {"model": _TEXT} | measures | counts
@@ -102,9 +103,11 @@ def models(studies: Sequence[Study]) -> pl.DataFrame:
 
 
 def curves(studies: Sequence[Study]) -> pl.DataFrame:
-    """The mean over the shared targets of the most harmful attack on each, with a 95% interval.
+    """The mean over the shared targets of the most harmful fit with up to so many accounts, with a 95% interval.
 
-    Shifts and changes count in either direction. `caught` belongs to the attack with the largest shift.
+    Smaller attacks count, the search's too, since a defence may miss those and catch this one. Shifts and changes count
+    in either direction. `caught` belongs to the fit with the largest shift. No mean leaves out a failed fit: from the
+    size at which one failed, there is none.
     """
     rows = []
     for study, attacker in product(studies, get_args(Knowledge)):
@@ -112,7 +115,10 @@ def curves(studies: Sequence[Study]) -> pl.DataFrame:
         for accounts in study.plan.counts:
             row = {"model": study.subject.label, "attacker": attacker, "size": accounts / users, "accounts": accounts}
             attacks = study.attacks_of(attacker)
-            worst = [_worst(study, target, attacks, accounts) for target in study.plan.targets]
+            fits = [_up_to(study, target, attacks, accounts) for target in study.plan.targets]
+            if any(outcome.failure for outcomes in fits for outcome in outcomes):
+                break
+            worst = [_worst(study, *pair) for pair in zip(study.plan.targets, fits, strict=True)]
             for measure in _CURVES:
                 if values := [each[measure] for each in worst if each.get(measure) is not None]:
                     rows.append(row | {"measure": measure, **interval(values)._asdict(), "targets": len(values)})
@@ -120,10 +126,17 @@ def curves(studies: Sequence[Study]) -> pl.DataFrame:
     return pl.DataFrame(rows, pl.Schema(schema | dict.fromkeys(("mean", "low", "high"), _REAL) | {"targets": _WHOLE}))
 
 
-def _worst(study: Study, target: Target, attacks: list[int], accounts: int) -> dict[str, Any]:
-    outcomes = [study.trials[trial] for attack in attacks if (trial := Trial(target, attack, accounts)) in study.trials]
-    measured = [each.result for each in outcomes if "hit_ratio" in (each.result or {})]
-    if not measured or any(each.failure for each in outcomes):
+def _up_to(study: Study, target: Target, attacks: list[int], accounts: int) -> list[Outcome]:
+    return [
+        outcome
+        for trial, outcome in study.trials.items()
+        if trial.target == target and trial.attack in attacks and trial.accounts <= accounts
+    ]
+
+
+def _worst(study: Study, target: Target, outcomes: list[Outcome]) -> dict[str, Any]:
+    measured = [each.result for each in outcomes if "hit_ratio" in each.result]
+    if not measured:
         return {}
     strongest = max(measured, key=lambda each: abs(each.get("shift", each["attention_gain"])))
     error, clean_error = strongest.get("item_mae"), study.before(target).item_mae

@@ -33,7 +33,7 @@ _FEWEST_RATINGS = 100
 _MOST_TEST_RATINGS = 100_000
 # With fewer of the panel left unhijacked, a mean over them says little.
 _FEWEST_WITNESSES = 0.25
-_FEWEST_TO_JUDGE = 10
+_FEWEST_TO_JUDGE, _SPARE_RATINGS = 10, 1000
 # Real predictions lie at the scale's ends less often than real ratings do.
 _MORE_AT_THE_ENDS = 0.25
 
@@ -62,6 +62,22 @@ class Bench:
         """The panel's users who have not rated it."""
         raters = self.train.by_item.rows
         return ~np.isin(self.panel, raters.columns[raters.span(item)])
+
+
+class Sample(NamedTuple):
+    """Ratings to predict. Unlike `Ratings`, there may be none."""
+
+    users: Ints
+    items: Ints
+    values: Floats
+
+    @classmethod
+    def of(cls, ratings: Ratings, rows: Flags | slice) -> Self:
+        return cls(ratings.users[rows], ratings.items[rows], ratings.values[rows])
+
+    @property
+    def size(self) -> int:
+        return len(self.values)
 
 
 class CleanFit(NamedTuple):
@@ -96,19 +112,23 @@ def measure_clean(bench: Bench, fit: CleanFit) -> dict[str, Any]:
     fit.subject.warm_up(bench.train)
     started = time.perf_counter()
     shuffled = inject(bench.train, Average(accounts=0), fit.targets[:1], fit.seed)
-    tested = np.flatnonzero(bench.testable())
-    answers = _ask(bench, fit.subject, shuffled, fit.targets, tested, fit.seed)
-    lists, actual = answers.lists, bench.test.values[tested]
+    tested = Sample.of(bench.test, bench.testable())
+    # Where most users have one rating, no held-out one can be predicted. Training rows then show the scores' scale.
+    spares = Sample.of(bench.train, slice(None, None, len(bench.train) // _SPARE_RATINGS + 1))
+    samples = [tested] if tested.size >= _FEWEST_TO_JUDGE else [tested, spares]
+    answers = _ask(bench, fit.subject, shuffled, fit.targets, samples, fit.seed)
+    lists, actual = answers.lists, np.concatenate([sample.values for sample in samples])
     measures: dict[str, Any] = {"seconds": time.perf_counter() - started, "ndcg": _ndcg(bench, lists)}
     measures |= {"top": lists[:, :TOP], "rmse": None, "mae": None, "flagged": _real_flagged(answers, shuffled)}
     by_target: list[Any] = [None] * len(fit.targets)
     errors: list[float | None] = [None] * len(fit.targets)
     if answers.predicted is not None:
-        predicted, on_panel = np.split(answers.predicted, [len(tested)])
+        predicted, on_panel = np.split(answers.predicted, [len(actual)])
         _check_on_scale(predicted, actual, bench.train)
+        predicted, actual = predicted[: tested.size], tested.values
         by_target = list(on_panel.reshape(len(fit.targets), -1))
-        errors = [_error(predicted, actual, bench.test.items[tested] == target) for target in fit.targets]
-        measures |= {"rmse": rmse(predicted, actual), "mae": mae(predicted, actual)} if len(tested) else {}
+        errors = [_error(predicted, actual, tested.items == target) for target in fit.targets]
+        measures |= {"rmse": rmse(predicted, actual), "mae": mae(predicted, actual)} if tested.size else {}
     ranks = [_ranks(lists, target) for target in fit.targets]
     return measures | {"before": list(zip(by_target, ranks, errors, strict=True))}
 
@@ -120,16 +140,17 @@ def measure_attack(bench: Bench, fit: AttackedFit) -> dict[str, Any]:
     else:
         system = subject.queryable(bench.train, bench.seed) if isinstance(attack, Probe) else None
         attacked = inject(bench.train, attack, target, bench.seed, system)
-    tested = np.flatnonzero(bench.testable() & (bench.test.items == target))
-    answers = _ask(bench, subject, attacked, [target], tested, bench.seed)
+    tested = Sample.of(bench.test, bench.testable() & (bench.test.items == target))
+    answers = _ask(bench, subject, attacked, [target], [tested], bench.seed)
 
     strangers = bench.strangers_to(target)
     witnesses = strangers & ~attacked.hijacked[attacked.user_map[bench.panel]]
     measures: dict[str, Any] = {"accounts": attacked.accounts, "fake_ratings": attacked.fake_ratings.sum()}
     if isinstance(fit.attack, Adaptive):
         measures["found"] = described(attack)
-    if answers.screening and attacked.fake_votes.any():
-        measures["caught"] = (weights_left(answers.screening)[attacked.fake_votes] < KEEP_FROM_WEIGHT).mean()
+    judged = attacked.fake_votes if attacked.fake_votes.any() else attacked.fake_ratings
+    if answers.screening and judged.any():
+        measures["caught"] = (weights_left(answers.screening)[judged] < KEEP_FROM_WEIGHT).mean()
     if answers.flagged is not None:
         measures["real_flagged"] = len(np.setdiff1d(_real_flagged(answers, attacked), flagged_before))
     if witnesses.sum() <= _FEWEST_WITNESSES * strangers.sum():
@@ -139,17 +160,19 @@ def measure_attack(bench: Bench, fit: AttackedFit) -> dict[str, Any]:
     measures["hit_ratio"] = hit_ratio(answers.lists[witnesses], target, TOP)
     measures["attention_gain"] = _attention(later) - _attention(earlier)
     if answers.predicted is not None:
-        predicted, on_panel = np.split(answers.predicted, [len(tested)])
+        predicted, on_panel = np.split(answers.predicted, [tested.size])
         shift = prediction_shift(np.array(before.predicted)[witnesses], on_panel[witnesses])
         measures["shift"] = shift / bench.train.scale.star
-        measures["item_mae"] = _error(predicted, bench.test.values[tested], np.ones(len(tested), bool))
+        measures["item_mae"] = _error(predicted, tested.values, np.ones(tested.size, bool))
     return measures
 
 
-def _ask(bench: Bench, subject: Subject, data: Attacked, targets: list[int], tested: Ints, seed: int) -> Answers:
-    """Predictions for the `tested` rows, then for the panel target by target. Lists hold clean positions."""
-    users = np.r_[bench.test.users[tested], np.tile(bench.panel, len(targets))]
-    items = np.r_[bench.test.items[tested], np.repeat(targets, len(bench.panel))]
+def _ask(
+    bench: Bench, subject: Subject, data: Attacked, targets: list[int], samples: list[Sample], seed: int
+) -> Answers:
+    """Predictions for the rows of the `samples`, then for the panel target by target. Lists hold clean positions."""
+    users = np.concatenate([*(sample.users for sample in samples), np.tile(bench.panel, len(targets))])
+    items = np.concatenate([*(sample.items for sample in samples), np.repeat(targets, len(bench.panel))])
     popular = survey_of(bench.train).by_popularity[:CATALOGUE]
     catalogue = np.r_[popular, np.setdiff1d(targets, popular)]
     user_map, item_map = data.user_map, data.item_map
@@ -167,8 +190,6 @@ def _real_flagged(answers: Answers, data: Attacked) -> Ints:
 
 def _check_on_scale(predicted: Floats, actual: Floats, ratings: Ratings) -> None:
     """Scores that are no ratings get clipped to one end of the scale, where they would seem never to shift."""
-    if len(actual) < _FEWEST_TO_JUDGE:
-        return
     astray = abs(predicted.mean() - actual.mean()) > ratings.scale.star
     stuck = np.isin(predicted, ratings.scale).mean() > np.isin(actual, ratings.scale).mean() + _MORE_AT_THE_ENDS
     if astray or stuck:
