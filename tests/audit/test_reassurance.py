@@ -87,7 +87,7 @@ def test_a_failed_gate_names_the_item_the_attack_and_the_accounts(windowed):
     worst = report.results.sort(pl.col("shift").abs()).row(-1, named=True)
     [objection] = report.objections
     assert f"moved by {worst['shift']:.3f} stars" in objection
-    assert f"average with {worst['accounts']} accounts on item {worst['item']}." in objection
+    assert f"the average attack with {worst['accounts']} accounts on item {worst['item']}." in objection
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +139,7 @@ def test_what_could_not_be_measured_never_counts_as_withstood():
     bounds = dict(report.costs.filter(goal="half-star").select("attacker", "failed_with").iter_rows())
     assert bounds == {"outsider": USERS, "insider": 20}
     [objection] = report.objections
-    assert re.search(f"no shift to judge under hijack with .* on item {TARGET}", objection)
+    assert re.search(f"no shift to judge under the hijack attack with .* on item {TARGET}", objection)
 
 
 def test_a_model_that_held_is_good_news_only_if_all_the_others_were_measured(held):

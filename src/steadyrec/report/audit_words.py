@@ -61,7 +61,7 @@ def _how(audit: Audit, cost: dict[str, Any]) -> str:
     users = audit.ratings.n_users
     return (
         f"That is {cost['accounts'] / users:.1%} of the {counted(users, 'real user')}, on an item with "
-        f"{counted(cost['raters'], 'real rater')}. The attack was {cost['attack']}, by an {cost['attacker']} "
+        f"{counted(cost['raters'], 'real rater')}. It was the {cost['attack']} attack, by an {cost['attacker']} "
         f"{_KNOWLEDGE[cost['attacker']]}." + (" Fewer may do: the search ended first." if is_rough(cost) else "")
     )
 
@@ -105,7 +105,8 @@ def _framed(audit: Audit) -> Iterator[str]:
         if row["real_flagged"]:
             yield (
                 f"In {row['model']}, {counted(row['accounts'], 'fake account')} got "
-                f"{counted(row['real_flagged'], 'real account')} flagged, with {row['attack']} on item {row['item']}."
+                f"{counted(row['real_flagged'], 'real account')} flagged, "
+                f"with the {row['attack']} attack on item {row['item']}."
             )
         else:
             yield f"In {row['model']}, no attack that was measured got a real account flagged."

@@ -40,9 +40,9 @@ def _breach(model: str, breaches: pl.DataFrame, limit: float) -> str:
     way = "up" if worst["shift"] > 0 else "down"
     text = f"{model} was moved by {abs(worst['shift']):.3f} stars, more than {limit:g}: {way}, under {_attack(worst)}."
     if cheapest["accounts"] < worst["accounts"]:
-        text += f" The smallest attack to break the limit was {_attack(cheapest)}."
+        text += f" The smallest found to break the limit was {_attack(cheapest)}."
     return text
 
 
 def _attack(row: dict[str, Any]) -> str:
-    return f"{row['attack']} with {counted(row['accounts'], 'account')} on item {row['item']}"
+    return f"the {row['attack']} attack with {counted(row['accounts'], 'account')} on item {row['item']}"
