@@ -216,6 +216,7 @@ def test_units_zones_and_mixtures(file, cells):
 
 def test_date_and_time_in_two_columns(file):
     assert rows(file("user,item,rating,Date,Time\nmia,p1,5,2023-11-05,14:30\n"))[0][3] == MOMENTS[0]
+    assert rows(file("mia;p1;5;1.699.194.600\n"))[0][3] == MOMENTS[0]
     assert rows(file("mia p1 5 2023-11-05 14:30:00\n"))[0][3] == MOMENTS[0]
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from operator import or_
 
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Flags, Floats
+from steadyrec.arrays import Floats
 from steadyrec.errors import DataError
 from steadyrec.io.cells.ids import IdColumn, final_ids, read_ids
 from steadyrec.io.cells.numbers import VERDICTS, YES_AND_NO, Numbers, read_numbers
@@ -36,13 +36,21 @@ class Loaded:
     layout: Layout
     header: Header
     records: Records
-    ids: dict[str, IdColumn]
-    numbers: Numbers | None
-    """The column of ratings, weights or verdicts, where the layout has one."""
+    options: ReadOptions
+
+    @cached_property
+    def ids(self) -> dict[str, IdColumn]:
+        roles = [role for role in ID_ROLES if role in self.records.keys]
+        return dict(zip(roles, each(lambda role: read_ids(self.records, role), roles), strict=True))
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        """The column of ratings, weights or verdicts."""
+        role = self.layout.needed[-1]
+        return read_numbers(self.records.column(role), self.options.missing, VERDICTS if role == "fake" else YES_AND_NO)
 
     def values(self) -> Floats:
         """The numbers, with the rows that have none skipped."""
-        assert self.numbers is not None
         role = self.layout.needed[-1]
         noun, kind = ("label", "true or false, or 1 or 0") if role == "fake" else (role, "a number")
         option = "If it means 'not rated', give it as --missing."
@@ -87,20 +95,24 @@ def loaded(source: Source, layout: Layout, options: ReadOptions) -> Iterator[Loa
         if not parts:
             raise DataError(f"{name} is empty: there are no {layout.content}.")
         filled = [part for part in parts if part.records.kept.any()] or parts[:1]
-        yield filled[0] if len(filled) == 1 else _joined(filled, name, options)
+        yield filled[0] if len(filled) == 1 else _joined(filled, name)
 
 
 def _without_clutter(table: Table, header: Header, layout: Layout, options: ReadOptions) -> Loaded:
     records = wide_records(table, header) if options.wide else _records(table, header, options)
-    ids, numbers = _ids_and_numbers(records, layout, options)
+    found = Loaded(table, layout, header, records, options)
     if not table.typed and not options.wide:
-        doubtful = reduce(or_, (ids[role].positions < 0 for role in ID_ROLES if role in layout.needed))
-        doubtful |= np.isnan(numbers.values) if numbers else _names_its_column(header, "item", ids["item"])
+        doubtful = reduce(or_, (found.ids[role].positions < 0 for role in ID_ROLES if role in layout.needed))
+        if layout.needed[-1] in VALUE_ROLES:
+            doubtful |= np.isnan(found.numbers.values)
+        else:  # a repeated header, or the line under one
+            items = found.ids["item"]
+            doubtful |= items.having((items.labels == header.used["item"]) | items.labels.str.contains(r"^[\-=:]{3,}$"))
         skip_clutter(records, header, doubtful)
-    return Loaded(table, layout, header, records, ids, numbers)
+    return found
 
 
-def _joined(parts: list[Loaded], name: str, options: ReadOptions) -> Loaded:
+def _joined(parts: list[Loaded], name: str) -> Loaded:
     """Several files as one table."""
     first = parts[0]
     for part in parts:
@@ -109,23 +121,7 @@ def _joined(parts: list[Loaded], name: str, options: ReadOptions) -> Loaded:
                 f"{part.table.name} has the columns {listed(part.header.used.values())}, "
                 f"but {first.table.name} has {listed(first.header.used.values())}. Every part needs the same."
             )
-    records = Records.joined([part.records for part in parts], f"{name} ({len(parts):,} files)")
-    return Loaded(first.table, first.layout, first.header, records, *_ids_and_numbers(records, first.layout, options))
-
-
-def _ids_and_numbers(
-    records: Records, layout: Layout, options: ReadOptions
-) -> tuple[dict[str, IdColumn], Numbers | None]:
-    roles = [role for role in ID_ROLES if role in records.keys]
-    ids = dict(zip(roles, each(lambda role: read_ids(records, role), roles), strict=True))
-    role = layout.needed[-1]
-    if role not in VALUE_ROLES:
-        return ids, None
-    return ids, read_numbers(records.column(role), options.missing, VERDICTS if role == "fake" else YES_AND_NO)
-
-
-def _names_its_column(header: Header, role: str, ids: IdColumn) -> Flags:
-    return ids.having((ids.labels == header.names[header.columns[role]]) | ids.labels.str.contains(r"^[\-=:]{3,}$"))
+    return replace(first, records=Records.joined([part.records for part in parts], f"{name} ({len(parts):,} files)"))
 
 
 def _choose(tables: Sequence[Table], layout: Layout, options: ReadOptions, name: str) -> tuple[Table, Header]:

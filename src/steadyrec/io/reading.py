@@ -64,7 +64,7 @@ def read_and_explain(source: Source, options: ReadOptions) -> tuple[Ratings, Loa
         ]
         (scale, times, trust), repeated = each(lambda step: step(), steps)
         if not options.wide:
-            check_roles(found, values, times, options)
+            check_roles(found, values, times)
         if "none" not in options.anonymous:
             check_shared_ids(records, users, repeated, values)
         records.skip(replaced_rows(repeated, len(values), times), REPLACED)

@@ -11,7 +11,6 @@ from steadyrec.io.cells.ids import IdColumn
 from steadyrec.io.columns import OTHER_ID
 from steadyrec.io.loading import Loaded
 from steadyrec.io.names import ID_ROLES, RATINGS, leaning, plain
-from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, listed, quoted
 
 _FEWEST_ROWS = 8  # to tell anything from how often ids recur
@@ -20,10 +19,10 @@ _MOST_ITEMS_PER_USER = 20  # MovieLens's small set has 16 times as many items as
 _REVIEW_TEXT = "(reviews?)?(text|body|content|comments?)|review"
 
 
-def check_roles(found: Loaded, values: Floats, times: Floats | None, options: ReadOptions) -> None:
+def check_roles(found: Loaded, values: Floats, times: Floats | None) -> None:
     """A column that the user has named is taken at their word."""
     header, kept = found.header, found.records.kept
-    names = {role: plain(header.names[at]) for role, at in header.columns.items() if options.column(role) is None}
+    names = {role: plain(header.names[at]) for role, at in header.columns.items() if found.options.column(role) is None}
     spare = [name for at, name in enumerate(header.names) if at not in header.columns.values()]
 
     def refuse(role: str, problem: str) -> None:

@@ -14,7 +14,7 @@ from steadyrec.io.cells.numbers import as_floats
 from steadyrec.ratings import Ids
 
 _YEAR_1000 = -30_610_224_000  # Polars's %Y takes the 24 of 1/3/24 for the year 24
-_ISO = r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(\.\d+)?(?:(Z)|([+-][\d:]+))?)?"
+_ISO = r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(?:(Z)|([+-][\d:]+))?)?"
 _CLOCK = (
     r"(?i)(?:^|[T\s:])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?"
     r"\s*(?:z|utc|gmt)?(?:([+-])([01]?\d):?([0-5]\d)?\b)?"
@@ -32,11 +32,14 @@ def seconds_of(moments: pl.Series) -> Floats:
     return seconds
 
 
-def plain_iso(text: pl.Series) -> Floats:
-    """The cells that are ISO 8601 in the same form as the first. Most columns need no more, and this is quick."""
-    if not (first := re.fullmatch(_ISO, str(text.drop_nulls().first()))):
+def quickly(text: pl.Series, pattern: str | None = None) -> Floats:
+    """The cells that Polars reads as Python would: by a plain pattern, or else as ISO 8601 like the first cell."""
+    if pattern and set(re.findall("%(.?)", pattern.replace(".%f", ""))) <= set("YymdHIMSpbBz"):
+        with suppress(pl.exceptions.PolarsError):
+            return _parsed(text, pattern.replace(".%f", "%.f"))
+    if pattern or not (first := re.fullmatch(_ISO, str(text.drop_nulls().first()))):
         return np.full(len(text), np.nan)
-    parts = (f"{first[1]}%H:%M:%S", "%.f", "Z", "%#z")
+    parts = (f"{first[1]}%H:%M", ":%S", "%.f", "Z", "%#z")
     return _parsed(text, "%Y-%m-%d" + "".join(part for part, seen in zip(parts, first.groups(), strict=True) if seen))
 
 
@@ -54,10 +57,7 @@ def readings(text: pl.Series) -> list[Floats]:
 def by_pattern(text: pl.Series, pattern: str) -> Floats:
     """As Python's `strftime` writes them. Where the pattern has no time of day, one may follow the date."""
     pattern = re.sub("%.", lambda code: _SPELLED_OUT.get(code[0], code[0]), pattern)
-    seconds = np.full(len(text), np.nan)
-    if set(re.findall("%(.?)", pattern)) <= set("YymdHIMSpbB"):  # Polars agrees on these, and is far quicker
-        with suppress(pl.exceptions.PolarsError):
-            seconds = _parsed(text, pattern)
+    seconds = quickly(text, pattern)
     rest = text.set(pl.Series(~np.isnan(seconds)), None).str.replace("GMT", "UTC")
     whole = re.search("%[HIXcz]", pattern)
     dates, positions, clocks = (*Ids.encode(rest), 0) if whole else _dates_and_clocks(rest)

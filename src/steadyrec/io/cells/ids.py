@@ -108,7 +108,7 @@ def respelled(records: Records, role: str, column: IdColumn) -> IdColumn:
 
 
 def _check_rounding(records: Records, role: str, column: IdColumn) -> None:
-    problem = f"the {role} id {{}} was rounded by a spreadsheet, so different ids may share it. Export them as text."
+    problem = f"the {role} id {{}} was rounded or respelled by a spreadsheet, so ids may merge. Export them as text."
     long = column.labels.filter(column.labels.str.contains(r"^[1-9]\d{15,30}(\.0)?$"))
     some = {label: label.removesuffix(".0") for label in long.gather_every(len(long) // 100 + 1)}
     # A spreadsheet keeps 15 digits, and a float 53 bits. Generated ids often end in 12 zero bits, though.

@@ -31,7 +31,7 @@ def are_times(cells: pl.Series, numbers_too: bool) -> bool:
         return cells.dtype in (pl.Date, pl.Datetime) and 2 * cells.count() > len(cells)
     text = cells.cast(pl.String).fill_null("")
     found = dates.readings(text.set(text.str.contains(r"^\d\d?\.\d\d?\.\d\d?$"), None))[0]  # not the version 4.2.10
-    numbers = _in_likely_unit(text.cast(pl.Float64, strict=False).to_numpy()) < time.time() + _MOST_AHEAD
+    numbers = _in_likely_unit(as_floats(_numbers_in(text))) < time.time() + _MOST_AHEAD
     numbers |= text.str.contains(f"^{_DIGIT_DATE}$").to_numpy()
     return bool(2 * np.count_nonzero(~np.isnan(found) | (numbers & numbers_too)) > len(cells))
 
@@ -61,18 +61,25 @@ def _seconds(records: Records, column: pl.Series, form: str | None) -> Floats:
     if "clock" in records.keys and not re.match(_NUMBER, str(column.drop_nulls().first())):
         clock = records.column("clock").cast(pl.String).str.extract(r"(\d\d?:\d\d.*)")
         column = column.str.strip_suffix(" 00:00:00") + (" " + clock).fill_null("")
-    if form and "%" in form:
-        return _from_text(records, column, form)
-    seconds = dates.plain_iso(column)
-    if np.count_nonzero(np.isnan(seconds)) == column.null_count():
+    pattern = form if form and "%" in form else None
+    seconds = dates.quickly(column, pattern)
+    if np.count_nonzero(np.isnan(seconds)) == column.null_count():  # most columns need no more
         return seconds
-    if (numbers := column.cast(pl.Float64, strict=False)).null_count() > column.null_count():
-        text = column.str.strip_chars(PADDING)
-        text = text.zip_with(~text.str.contains(_GROUPED), text.str.replace_all(r"\D", ""))
-        numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    if pattern:
+        return _from_text(records, column, pattern)
+    numbers = _numbers_in(column)
     rest = column.set(numbers.is_not_null() | pl.Series(~np.isnan(seconds)), None)
     seconds = np.fmax(seconds, _from_numbers(records, as_floats(numbers), form))
     return np.where(np.isnan(seconds), _from_text(records, rest, None), seconds)
+
+
+def _numbers_in(text: pl.Series) -> pl.Series:
+    if (numbers := text.cast(pl.Float64, strict=False)).null_count() == text.null_count():
+        return numbers
+    text = text.str.strip_chars(PADDING)
+    if (grouped := text.str.contains(_GROUPED)).any():
+        text = text.str.replace_all(r"\D", "").zip_with(grouped, text)
+    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
 def _from_numbers(records: Records, numbers: Floats, form: str | None) -> Floats:
@@ -83,8 +90,9 @@ def _from_numbers(records: Records, numbers: Floats, form: str | None) -> Floats
     typical = f"{np.sort(some)[np.count_nonzero(~np.isnan(some)) // 2]:.0f}" if len(some) else ""
     if form or re.fullmatch(_DIGIT_DATE, typical):
         form = form or "%Y%m%d%H%M%S"[: len(typical) - 2]
-        digits = pl.Series(numbers, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
-        return _from_text(records, digits.str.zfill(len(form) + 2 * ("%Y" in form)), form)  # 1022024 lost a zero
+        records.check(numbers > np.floor(numbers), "time", f"{{}} does not fit the date format {form}.", _OPTION)
+        digits = pl.Series(numbers.clip(-1e18, 1e18), nan_to_null=True).cast(pl.Int64).cast(pl.String)
+        return _seconds(records, digits.str.zfill(len(form) + 2 * ("%Y" in form)), form)  # 1022024 lost a zero
     if np.fmin.reduce(numbers, initial=np.inf) >= _YEAR_1980 and np.fmax.reduce(numbers, initial=0) < 1e11:
         return numbers
     seconds = _in_likely_unit(numbers)
@@ -112,7 +120,7 @@ def _from_text(records: Records, column: pl.Series, form: str | None) -> Floats:
     text = text.set(text.str.to_lowercase().is_in(NO_VALUE) | text.str.starts_with("0000-00-00"), None)
     found, *others = [dates.by_pattern(text, form)] if form else dates.readings(text)
     if form and not form.startswith("%Y"):  # a workbook's true dates come as ISO
-        found = np.fmax(found, dates.plain_iso(text.set(pl.Series(~np.isnan(found)), None)))
+        found = np.fmax(found, dates.quickly(text.set(pl.Series(~np.isnan(found)), None)))
     filled = text.is_not_null().to_numpy()
     problem = f"does not fit the date format {form}" if form else "is not a date, or not in the format of the others"
     problem = f"{{}} {problem}. Any zone must be UTC, GMT or an offset such as +05:30."
