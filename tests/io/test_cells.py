@@ -216,6 +216,8 @@ def test_units_zones_and_mixtures(file, cells):
 
 def test_date_and_time_in_two_columns(file):
     assert rows(file("user,item,rating,Date,Time\nmia,p1,5,2023-11-05,14:30\n"))[0][3] == MOMENTS[0]
+    typed = with_values([3]).with_columns(date=MOMENTS[0].date(), time=MOMENTS[0].time())
+    assert rows(typed)[0][3] == MOMENTS[0]
     assert rows(file("mia;p1;5;1.699.194.600\n"))[0][3] == MOMENTS[0]
     assert rows(file("mia p1 5 2023-11-05 14:30:00\n"))[0][3] == MOMENTS[0]
 
@@ -242,6 +244,12 @@ def test_implausible_times_are_refused(file, cells, bad):
     message = refusal(column_file(file, "date", cells))
     assert f"'{bad}'" in message
     assert "none" not in message  # without times, an older rating could replace a later one
+
+
+def test_seconds_that_were_taken_for_nanoseconds():
+    assert "first seconds of 1970" in refusal(
+        with_values([3]).with_columns(time=pl.lit(1706691900).cast(pl.Datetime("ns")))
+    )
 
 
 def test_a_year_of_two_digits_is_not_in_the_future(file):
@@ -297,7 +305,7 @@ def test_a_bad_date_is_refused(file, cell):
     assert f"line 3: '{cell}' is not a date" in refusal(column_file(file, "date", ["13/01/2024", cell, "14/01/2024"]))
 
 
-@pytest.mark.parametrize("cell", ["", "NULL", "0", "0000-00-00 00:00:00"])
+@pytest.mark.parametrize("cell", ["", "NULL", "0", "1970-01-01 00:00:00", "0000-00-00 00:00:00"])
 def test_a_rating_without_a_time_is_kept(file, caplog, cell):
     assert [row[3] for row in rows(column_file(file, "time", ["1699194600", cell]))] == [MOMENTS[0], None]
     assert "1 rating without a time" in caplog.text

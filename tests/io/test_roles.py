@@ -64,6 +64,26 @@ def test_a_name_that_two_ids_share_is_asked_about(saved):
     assert "'wine_name' gives one name to several ids of the column 'vintage_id'" in refusal(saved(table))
 
 
+def test_namesakes_are_told_by_their_addresses():
+    table = SITE.drop("user").with_columns(reviewer_name=ROW % 100, reviewer_email=ROW).cast({"reviewer_name": str})
+    assert "'reviewer_email'" in refusal(table)
+
+
+def test_a_name_that_most_rows_repeat_is_asked_about():
+    assert "most would be dropped" in refusal(SITE.drop("item").with_columns(place=pl.lit("Leeds")))
+
+
+def test_an_authors_other_ids():
+    assert inspect(SITE.rename({"user": "author.forumid"})).columns["user"] == "author.forumid"
+    assert "user column" in refusal(SITE.rename({"user": "author_group_id"}))
+
+
+def test_the_user_0_needs_fewer_repeats_unless_items_start_at_0_too():
+    table = pl.DataFrame({"user": [0, 0, 0, 0, 1, 2], "item": [1, 1, 2, 2, 1, 3], "rating": [1, 2, 3, 4, 5, 5]})
+    assert "'0' seems" in refusal(table)
+    assert len(rows(table.with_columns(pl.col("item") - 1))) == 4
+
+
 def test_review_may_come_before_a_name(saved):
     assert rows(saved(SITE.rename({"user": "review.userName", "rating": "reviews_stars"}))) == SITE.rows()
 
@@ -194,4 +214,4 @@ def test_people_who_rate_again_are_no_shared_id():
 def test_with_a_stated_scale_fakes_at_the_lowest_mark_cannot_stop_the_read(saved, low, high, header):
     fakes = pl.DataFrame({"user": [f"fake{n}" for n in range(2000)], "item": "lamp-1", "rating": low})
     site = pl.concat([SITE.with_columns(rating=high - STARS % 4), fakes, fakes, fakes], how="vertical_relaxed")
-    assert len(rows(saved(site, header), scale=(low, high))) == N + 2000
+    assert len(rows(saved(site.rename({"user": "username"}), header), scale=(low, high))) == N + 2000

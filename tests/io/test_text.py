@@ -194,6 +194,10 @@ def test_ids_that_look_like_clutter_are_data(file):
     assert len(rows(file(content))) == 5
 
 
+def test_a_last_user_called_sum_is_no_total(file):
+    assert rows(file(CSV + "sum,p1,4\n")) == [*ROWS, ("sum", "p1", 4)]
+
+
 def test_commas_in_ids_between_tabs_without_a_header(file):
     assert rows(file("a\tGood, Bad, Ugly, The\t4\nb\tUp\t3\nc\tI, Robot\t2\nd\tA, B, C, D, E\t1\n"))[1] == (
         "b",

@@ -58,11 +58,16 @@ def _skip_totals(records: Records, doubtful: Flags, first_key: str) -> None:
     """Rows with no data below them, labelled "Total" or the like, as no other row is."""
     start = max(len(records.kept) - _FOOTER_ROWS, 0)
     last = np.flatnonzero(records.kept[start:]) + start
-    labels = records.cells_at(records.kept[start:], start)[first_key]
-    totals = labels.str.contains(TOTAL)
+    cells = records.cells_at(records.kept[start:], start)
+    totals = cells[first_key].str.contains(TOTAL).to_numpy()
     if totals.any():
-        column = records.column(first_key).cast(pl.String).str.strip_chars()
-        once = np.array([total and (column == label).sum() == 1 for label, total in zip(labels, totals, strict=True)])
+        keys = {first_key, "item", "rating"} & {*records.keys}
+        seen = {key: records.column(key).cast(pl.String).str.strip_chars() for key in keys}
+        recurs = {
+            key: cells[key].is_in(seen[key].filter(seen[key].is_duplicated()).implode()).to_numpy() for key in keys
+        }
+        is_rating = recurs.get("item", False) & recurs.get("rating", False) & ~doubtful[last]  # by a user called Sum
+        once = totals & ~recurs[first_key] & ~is_rating
         flags = np.zeros(len(records.kept), bool)
         flags[last] = once & np.logical_and.accumulate((once | doubtful[last])[::-1])[::-1]
         records.skip(flags, "of totals")

@@ -13,7 +13,7 @@ from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, listed, quoted
 
 OTHER_ID = "or "  # before the name of one of `Header.other_ids`, as a key of the records
-_ID_NAME = "(?!(review|rating|comment|order|session|row)?id$).*(id|email|sku|asin|isbn)"
+_ID_NAME = "(?!(review|rating|comment|order|session|row)id$).*(id|email|sku|asin|isbn)"
 _OF_TIME = "^$|time|date|stamp|epoch|unix|(ts|at)$"
 _OTHER_DATES = "birth|dob|release|since|join|signup|regist|repl|respon"  # of the user, the item or the seller's answer
 

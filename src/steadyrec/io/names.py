@@ -13,6 +13,7 @@ _LONGEST_NAME = 200  # a cell that is tried as a name may hold a whole review
 def plain(name: str) -> str:
     """A name without case, accents, punctuation, a unit in brackets, a type ("user.$oid") or a word said twice."""
     bare = re.sub(r"(?<=\w)\s*(\((?!id\)).*\)|\[.*\]|:(token|float)|\.\$\w+)\s*$", "", name[:_LONGEST_NAME].casefold())
+    bare = re.sub(r"^author[._/](?!u?u?id$)[a-z]+id$", "author's id", bare)
     return re.sub(r"^(\D{3,})\1", r"\1", "".join(filter(str.isalnum, unicodedata.normalize("NFKD", bare))))
 
 
@@ -72,8 +73,8 @@ _NAMES: Mapping[str, Sequence[str]] = {
     "weight": ["weights?", "trust"],
 }
 
-# Of the review, unless books are rated. The second is an id of some other system, as in "author.forumid".
-_AUTHORS = [_ids("author"), "author[a-z]+id", "author", "authorname"]
+# Of the review, unless books are rated. The second is what `plain` makes of "author.forumid".
+_AUTHORS = [_ids("author"), "authorsid", "author", "authorname"]
 
 ID_ROLES = ("user", "item")
 

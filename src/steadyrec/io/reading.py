@@ -63,10 +63,10 @@ def read_and_explain(source: Source, options: ReadOptions) -> tuple[Ratings, Loa
             lambda: repeated_rows(users, items, records.kept),
         ]
         (scale, times, trust), repeated = each(lambda step: step(), steps)
-        if not options.wide:
-            check_roles(found, values, times)
         if "none" not in options.anonymous:
-            check_shared_ids(records, users, repeated, values)
+            check_shared_ids(records, users, items, repeated, values)
+        if not options.wide:
+            check_roles(found, values, times, repeated)
         records.skip(replaced_rows(repeated, len(values), times), REPLACED)
     columns: list[Any] = [users.positions, items.positions, values, times, trust]
     if not records.kept.all():

@@ -47,7 +47,9 @@ def repeated_rows(users: IdColumn, items: IdColumn, kept: Flags) -> pl.DataFrame
     return suspects.filter(pl.col("pair").is_duplicated())
 
 
-def check_shared_ids(records: Records, users: IdColumn, repeated: pl.DataFrame, values: Floats) -> None:
+def check_shared_ids(
+    records: Records, users: IdColumn, items: IdColumn, repeated: pl.DataFrame, values: Floats
+) -> None:
     """Refuse an id that stands for many people, whose ratings would replace one another.
 
     Such an id gives several items three ratings or more that differ, while other users hardly repeat a rating. A word
@@ -55,7 +57,10 @@ def check_shared_ids(records: Records, users: IdColumn, repeated: pl.DataFrame, 
     """
     rows = repeated["row"].to_numpy()
     by_pair = repeated.with_columns(user=users.positions[rows], rating=values[rows]).group_by("user", "pair")
-    pairs = by_pair.agg(spare=pl.len() - 1, crowded=(pl.len() > 2) & (pl.col("rating").n_unique() > 1))
+    # Where items are not numbered from 0, neither are users, and two differing ratings are enough for the user 0.
+    zero, item_zero = ((ids.labels.cast(pl.String) == "0").arg_true().to_list() for ids in (users, items))
+    fewest = pl.when(pl.first("user").is_in([] if item_zero else zero)).then(1).otherwise(2)
+    pairs = by_pair.agg(spare=pl.len() - 1, crowded=(pl.len() > fewest) & (pl.col("rating").n_unique() > 1))
     crowding = pl.col("spare").filter("crowded")
     each = pairs.group_by("user").agg(pl.sum("spare"), items=crowding.len(), crowding=crowding.sum())
     usual = (

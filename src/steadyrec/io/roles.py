@@ -19,7 +19,7 @@ _MOST_ITEMS_PER_USER = 20  # MovieLens's small set has 16 times as many items as
 _REVIEW_TEXT = "(reviews?)?(text|body|content|comments?)|review"
 
 
-def check_roles(found: Loaded, values: Floats, times: Floats | None) -> None:
+def check_roles(found: Loaded, values: Floats, times: Floats | None, repeated: pl.DataFrame) -> None:
     """A column that the user has named is taken at their word."""
     header, kept = found.header, found.records.kept
     names = {role: plain(header.names[at]) for role, at in header.columns.items() if found.options.column(role) is None}
@@ -47,6 +47,13 @@ def check_roles(found: Loaded, values: Floats, times: Floats | None) -> None:
             and _tells_apart(found, key, found.ids[role])
         ):
             refuse(role, f"gives one name to several ids of the column {quoted(key.partition(OTHER_ID)[2])}")
+    half = max(int(np.count_nonzero(kept)) // 2, _FEWEST_ROWS)
+    for role in ID_ROLES:
+        if header.named and not re.fullmatch(f"{role}|.*id", names.get(role, role)) and len(repeated) > half:
+            differing = repeated.with_columns(rating=values[repeated["row"].to_numpy()])
+            differing = differing.filter(pl.n_unique("rating").over("pair") > 1)
+            if len(differing) - differing["pair"].n_unique() > half:
+                refuse(role, "tells so few rows apart that most would be dropped as repeats")
     if "rating" in names and (agreeing := _agreeing(items, values, found)):
         steps = 2 * values[kept]
         if (steps % 1).any() or (agreeing >= _FEWEST_AGREEING and (spare or (steps % 2).any())):
@@ -82,7 +89,7 @@ def _tells_apart(found: Loaded, key: str, names: IdColumn) -> bool:
     both = pl.DataFrame({"id": found.records.column(key).cast(pl.String), "name": names.positions})
     both = both.filter(found.records.kept).filter(pl.col("id") != "")
     ids, named = both["id"].n_unique(), both["name"].n_unique()
-    return named < ids == both.n_unique() < min(len(both), 2 * named + 1)
+    return named < ids == both.n_unique() <= 2 * named and (ids < len(both) or "mail" in key.lower())  # no row number
 
 
 def _agreeing(ids: IdColumn, values: Floats, found: Loaded) -> int:

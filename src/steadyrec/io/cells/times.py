@@ -15,7 +15,7 @@ from steadyrec.io.records import Records
 _DAY = 86_400
 _PER_SECOND = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9, "excel": 1 / _DAY}
 _SPREADSHEET_1970 = 25_569
-_YEAR_1900 = -2_208_988_800
+_YEAR_1901 = -2_177_452_800  # a pattern without a year gives 1900
 _YEAR_1980 = 315_532_800  # a bare number that gives an earlier time is something else: a day's number, or 240131
 _MOST_AHEAD = 3653 * _DAY  # ten years, so that made-up data passes
 _DIGIT_DATE = r"(19[7-9]|20\d)\d(0[1-9]|1[012])[0-3]\d(\d\d){0,3}"  # 20240131, up to 20240131090500
@@ -44,13 +44,19 @@ def read_times(records: Records, date_format: str | None, may_be_far: bool = Fal
             f"not {date_format!r}."
         )
     seconds = _seconds(records, records.column("time"), "seconds" if date_format == "%s" else date_format)
+    if not date_format and np.fmin.reduce(seconds, initial=np.inf) < 3:
+        problem = "the time {} is in the first seconds of 1970. Were Unix seconds taken for nanoseconds?"
+        records.check((seconds > 0) & (seconds < 3) & (seconds != np.floor(seconds)), "time", problem)
+        seconds[(seconds == 0) & (seconds > _YEAR_1980).any()] = np.nan  # a time of 0, written as a date
     latest = 1e12 if may_be_far else time.time() + _MOST_AHEAD
-    problem = "the time {} is before 1900 or far in the future. If it stands for 'not known', empty the cell."
-    records.check((seconds <= _YEAR_1900) | (seconds > latest), "time", problem, _OPTION)
+    problem = "the time {} is before 1901 or far in the future. If it stands for 'not known', empty the cell."
+    records.check((seconds < _YEAR_1901) | (seconds > latest), "time", problem, _OPTION)
     return seconds
 
 
 def _seconds(records: Records, column: pl.Series, form: str | None) -> Floats:
+    if column.dtype == pl.Date and "clock" in records.keys:
+        column, form = column.cast(pl.String), None
     if column.dtype in (pl.Date, pl.Datetime):
         return dates.seconds_of(column)
     if column.dtype.is_nested() or column.dtype.is_temporal():
