@@ -114,6 +114,10 @@ def test_without_a_header_users_come_first_where_nothing_says_otherwise(saved, u
     assert rows(saved(table, header=False)) == table.rows()
 
 
+def test_the_first_lines_of_movielens(file):
+    assert read_ratings(file("".join(f"{n // 60}::{n}::{stars}\n" for n, stars in enumerate(STARS)))).n_users == 2
+
+
 def test_row_numbers_without_a_header_are_not_users(saved):
     path = saved(SITE.with_columns(item=ROW % 5 + 1).with_row_index(), header=False)
     assert "--user-column" in refusal(path) == refusal(path, time_column="none")

@@ -40,4 +40,12 @@ def test_a_column_longer_than_one_piece():
 
 @pytest.mark.parametrize("labels", [[7, 50], ["7", "50"], [7.0, 50.0]])
 def test_look_ups_take_numbers_and_text_alike(labels):
-    assert Ids(pl.Series(labels)).find([50, "50", 50.0, "050", 8]).tolist() == [1, 1, 1, -1, -1]
+    assert Ids(pl.Series(labels)).find([50, "50", 50.0, "50.00", "050", 8, "7.000"]).tolist() == [
+        1,
+        1,
+        1,
+        1,
+        -1,
+        -1,
+        -1,
+    ]

@@ -32,20 +32,15 @@ def check_roles(found: Loaded, values: Floats, times: Floats | None, repeated: p
             f"Name the right one, or confirm this one, with --{role}-column.",
         )
 
-    users, items = found.ids["user"], found.ids["item"]
+    users, items, keys = found.ids["user"], found.ids["item"], found.records.keys
     if "item" in names and (names["item"] == "title" or not header.named):
         beside_text = any(re.fullmatch(_REVIEW_TEXT, plain(name)) for name in spare)
         if beside_text or _is_prose(items, int(kept.sum())):
             refuse("item", "may hold the reviews' headlines or text, not the items")
     if not header.named and not found.records.typed and names.keys() >= {*ID_ROLES}:
         _check_order(found)
-    for role, key in product(ID_ROLES, found.records.keys):
-        if (
-            role in names
-            and key.startswith(OTHER_ID)
-            and not names[role].endswith("id")
-            and _tells_apart(found, key, found.ids[role])
-        ):
+    for role, key in product((role for role in ID_ROLES if not names.get(role, "id").endswith("id")), keys):
+        if key.startswith(OTHER_ID) and _tells_apart(found, key, found.ids[role]):
             refuse(role, f"gives one name to several ids of the column {quoted(key.partition(OTHER_ID)[2])}")
     half = max(int(np.count_nonzero(kept)) // 2, _FEWEST_ROWS)
     for role in ID_ROLES:
@@ -68,7 +63,9 @@ def _check_order(found: Loaded) -> None:
     first, second = (found.ids[role].labels for role in ID_ROLES)
     numbers = not any(ids.cast(pl.Int64, strict=False).has_nulls() for ids in (first, second))
     too_few = len(second) > max(_FEWEST_ROWS - 2, len(first) * (_MOST_ITEMS_PER_USER if numbers else 2))
-    if (leaning(first) - leaning(second) or -(too_few and len(first) > 1)) < 0:
+    too_few &= len(first) > 1 and "::" not in found.table.format  # MovieLens's own format, even in a short sample
+    lean = leaning(first) - leaning(second)
+    if lean < 0 or (lean == 0 and too_few):
         one, two = (found.header.columns[role] + 1 for role in ID_ROLES)
         raise UnclearError(
             f"{found.records.name} has no header, and its first ids, such as {quoted(first[0])}, may be the items.",

@@ -44,7 +44,7 @@ def _other_spellings(asked: object) -> Iterator[str]:
     """What the reader may have made of an id, or a program before it."""
     text = id_text(asked).strip()
     yield unicodedata.normalize("NFC", text)
-    if re.fullmatch(rf"-?\d+\.0+|{GROUPED_DIGITS}", text):
+    if re.fullmatch(rf"-?\d+\.(?!000$)0+|{GROUPED_DIGITS}", text):  # 7.000 may be seven thousand
         yield re.sub(r"\.0+|[^-\d]", "", text)
     digits = asked.hex() if isinstance(asked, bytes) else re.sub(r"^(0x|\\x)|[-{}]", "", text.lower())
     if re.fullmatch("([0-9a-f]{2}){8,}", digits) or isinstance(asked, bytes) or text.startswith(("0x", "\\x")):
