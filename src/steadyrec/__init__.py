@@ -1,6 +1,8 @@
 """Recommendations that fake accounts cannot buy."""
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 # Names load on first use, so that importing the package, and the command line's help, stay instant.
@@ -45,3 +47,13 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        """Importing a folder binds its name here, where `scan` has to stay the function."""
+        if not (name in _HOMES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

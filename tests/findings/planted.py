@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 
-from steadyrec.detectors.base import Campaign, Detection, Detector
+from steadyrec.detectors.base import Detection, Detector
 from steadyrec.ratings import Ratings, Scale
+from steadyrec.scan.results import Campaign
 
 START = datetime(2024, 3, 3, 12, tzinfo=UTC)
 
@@ -34,7 +35,8 @@ class TopVotes(Detector):
         flagged = np.bincount(ratings.users, suspicious, ratings.n_users) > 0
         rows = [np.flatnonzero(suspicious & (ratings.items == item)) for item in items]
         campaigns = tuple(
-            Campaign(item, "push", own, ("burst", "ring"), 2.0, 0) for item, own in zip(items, rows, strict=True)
+            Campaign(item, "push", own, ("burst", "ring"), 2.0, 0, {"burst": "all within a week"})
+            for item, own in zip(items, rows, strict=True)
         )
         rings = (np.flatnonzero(flagged),) if flagged.any() else ()
         return Detection(flagged * 0.9, flagged, (~suspicious).astype(np.float32), campaigns, rings)

@@ -27,7 +27,7 @@ def found(table=None, scale=(1, 5), **options):
 
 
 def first_sentence(findings):
-    return findings.campaigns["evidence"].item().split(". ")[0]
+    return findings.campaigns["evidence"].item().split(". ")[0].removesuffix(".")
 
 
 def test_the_evidence_can_be_checked_against_the_ratings():
@@ -35,7 +35,7 @@ def test_the_evidence_can_be_checked_against_the_ratings():
         "47 accounts, 44 of them new, gave 5 stars between 3 and 9 March 2024; the other 61 raters average 2.4"
     )
     campaign = found().campaigns.row(0, named=True)
-    assert "Burst: the votes came close together in time" in campaign["evidence"]
+    assert campaign["evidence"].endswith(" Burst: all within a week.")
     assert (campaign["item"], campaign["direction"], campaign["signs"], campaign["ring"]) == (
         "x",
         "push",
@@ -103,7 +103,7 @@ def test_two_waves_on_one_item_are_one_campaign():
     (campaign,) = whole.detection.campaigns
     waves = (
         Campaign(0, "push", campaign.rows[:30], ("ring",), 1.0, 0),
-        Campaign(0, "push", campaign.rows[20:], ("burst",), 2.0),
+        Campaign(0, "push", campaign.rows[20:], ("burst",), 2.0, sentences=campaign.sentences),
     )
     split = Findings(whole.ratings, replace(whole.detection, campaigns=waves))
     assert split.campaigns.equals(whole.campaigns)
@@ -136,19 +136,23 @@ def test_options_reach_the_reader_and_the_detector(tmp_path):
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 5), st.sampled_from([0, 0.01, 0.5, 1])), min_size=1))
-def test_averages_lie_on_the_scale_and_are_raw_where_nothing_is_discounted(rows):
+def test_averages_lie_among_the_items_ratings_and_are_raw_where_nothing_is_discounted(rows):
     table = ratings_of([(user, item, float(value)) for user, (item, value, _) in enumerate(rows)])
     items = item_averages(table, np.float32([weight for *_, weight in rows]))
     for item in items.iter_rows(named=True):
+        own = [value for number, value, _ in rows if number == item["item"]]
+        if item["corrected_mean"] is None:
+            assert item["discounted"] > len(own) / 2
+            continue
+        assert min(own) - 1e-6 <= item["corrected_mean"] <= max(own) + 1e-6
         assert table.scale.low <= item["low"] <= item["corrected_mean"] <= item["high"] <= table.scale.high
         assert item["discounted"] or item["corrected_mean"] == pytest.approx(item["raw_mean"])
 
 
-def test_an_item_with_only_discounted_votes_falls_back_on_the_sites_mean():
+def test_an_item_with_only_discounted_votes_has_no_corrected_average():
     table = frame().filter((pl.col("item") == "y") | (pl.col("rating") == 5))
     item = found(table).items.row(0, named=True)
-    assert item["corrected_mean"] == pytest.approx(table.filter(item="y")["rating"].mean())
-    assert item["high"] - item["low"] > 3
+    assert (item["raw_mean"], item["corrected_mean"], item["low"], item["high"]) == (5, None, None, None)
 
 
 def test_the_interval_covers_the_mean_of_many_more_ratings():

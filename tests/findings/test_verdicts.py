@@ -13,7 +13,7 @@ from steadyrec.api.scanning import scan
 from steadyrec.attacks.average import Average
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.targets import choose_targets
-from steadyrec.detectors.base import Campaign, Detection
+from steadyrec.detectors.base import Detection
 from steadyrec.detectors.coverage import cover
 from steadyrec.detectors.traits import verdict_traits
 from steadyrec.detectors.verdicts import apply_verdicts
@@ -21,6 +21,7 @@ from steadyrec.errors import DataError
 from steadyrec.io import read_labels, read_ratings
 from steadyrec.ratings import Ratings
 from steadyrec.registry import DETECTORS
+from steadyrec.scan.results import Campaign
 from tests.detectors.cases import AWKWARD, check_detection, site
 from tests.findings.planted import START, TopVotes, ratings
 from tests.support import ratings_of, shared

@@ -7,7 +7,7 @@ from scipy import sparse
 from steadyrec.arrays import Rows
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.products import dense_product, inner_products, pair_products, sparse_product
-from steadyrec.kernels.spectrum import truncated_svd
+from steadyrec.kernels.spectrum import start_by_seed, truncated_svd
 from steadyrec.models.posteriors import Posteriors
 from tests.support import ratings_of
 
@@ -39,7 +39,7 @@ def test_products():
 @pytest.mark.parametrize("shape", [(80, 50), (50, 80), (6, 90)])
 def test_truncated_svd_finds_the_leading_directions(shape):
     matrix = rng.normal(size=(shape[0], 4)) * [8, 6, 4, 3] @ rng.normal(size=(4, shape[1])) + rng.normal(size=shape) / 9
-    left, strengths, right = truncated_svd(rows_of(matrix), rows_of(matrix.T), rank=10, rounds=3, seed=0)
+    left, strengths, right = truncated_svd(rows_of(matrix), rows_of(matrix.T), 10, 3, start_by_seed(0))
     u, s, vt = np.linalg.svd(matrix)
     np.testing.assert_allclose(strengths[:4], s[:4] ** 2, rtol=1e-3)
     np.testing.assert_allclose(
@@ -73,6 +73,6 @@ def test_the_svd_finds_every_direction_though_all_rows_are_equally_long():
     rng = np.random.default_rng(0)
     blocks = [(u, 40 * (u % 12) + int(i), 1.0) for u in range(360) for i in rng.permutation(40)[:30]]
     ratings = ratings_of(blocks)
-    strengths = truncated_svd(ratings.by_user.rows, ratings.by_item.rows, 20, 4, 0)[1]
+    strengths = truncated_svd(ratings.by_user.rows, ratings.by_item.rows, 20, 4, start_by_seed(0))[1]
     exact = np.linalg.svd(sparse.coo_array((ratings.values, (ratings.users, ratings.items))).toarray())[1] ** 2
     np.testing.assert_allclose(strengths[:12], exact[:12], rtol=1e-3)

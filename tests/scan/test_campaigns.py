@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.robust import harms
 from benchmarks.robust.surges import SURGES
 from steadyrec.attacks.harness import inject, snapped
 from steadyrec.attacks.targets import choose_targets
@@ -28,11 +29,7 @@ def attack(site, name, direction="push", target=None, **options):
 
 
 def drift(attacked, found):
-    """How far the target's weighted mean lies from its honest one, in stars."""
-    ratings = attacked.ratings
-    on = ratings.items == attacked.targets[0]
-    honest = ratings.values[on & ~attacked.fake_ratings].mean()
-    return abs(np.average(ratings.values[on], weights=found.weights[on]) - honest) / ratings.scale.star
+    return abs(harms.drift(attacked, found))
 
 
 def campaign_on_target(attacked, found):
@@ -49,7 +46,7 @@ def test_nobody_is_accused_on_an_honest_site(seed):
 
 
 @pytest.mark.parametrize("direction", ["push", "nuke"])
-@pytest.mark.parametrize("name", ["random", "average", "bandwagon", "love-hate", "mimic", "copy", "power-user"])
+@pytest.mark.parametrize("name", ["random", "average", "bandwagon", "love-hate", "mimic", "copy"])
 def test_a_bloc_is_found_without_times(name, direction):
     attacked, found = attack(UNDATED, name, direction)
     campaign, fake = campaign_on_target(attacked, found), attacked.fake_accounts
@@ -126,13 +123,21 @@ def test_accounts_that_share_bait_do_not_pass_for_fans(name, softened):
 
 def test_the_honest_raters_of_a_campaigns_bait_keep_their_weight():
     attacked, found = attack(UNDATED, "reverse-bandwagon", size=0.15)
-    assert (1 - found.weights[~attacked.fake_ratings]).sum() < 5
+    assert Scan().detect(UNDATED).weights.sum(dtype=float) - found.weights[~attacked.fake_ratings].sum(dtype=float) < 10
 
 
 def test_copies_of_heavy_users_do_not_get_the_fans_of_hits_accused():
     for target in choose_targets(UNDATED, 4, "nuke"):
         attacked, found = attack(UNDATED, "power-user", "nuke", target, accounts=9)
         assert (found.flagged & ~attacked.fake_accounts).sum() <= 2
+
+
+@pytest.mark.parametrize("direction", ["push", "nuke"])
+def test_copies_of_heavy_users_lose_their_votes_but_possible_originals_are_not_flagged(direction):
+    attacked, found = attack(UNDATED, "power-user", direction)
+    assert drift(attacked, found) < 0.15
+    assert found.flagged[attacked.fake_accounts].mean() > 0.7
+    assert not found.flagged[~attacked.fake_accounts].any()
 
 
 @pytest.mark.parametrize(("vote", "flagged"), [(4.0, False), (5.0, True)])

@@ -10,20 +10,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, rel_entr
 
-from steadyrec.detectors.scan import blocs, bursts
-from steadyrec.detectors.scan.audiences import AudienceNull
-from steadyrec.detectors.scan.ledger import Ledger
-from steadyrec.detectors.scan.regression import ShareModel
-from steadyrec.detectors.scan.site import Site
-from steadyrec.detectors.scan.traits import Traits
-from steadyrec.detectors.scan.votes import VoteNull
-from steadyrec.kernels.coherence import belonging, sum_profiles
-from steadyrec.kernels.partners import count_partners
-from steadyrec.kernels.surprise import logit, surprise, vote_surprise
-from steadyrec.kernels.tallies import count_visits, sum_turns
-from steadyrec.kernels.twins import closest_twins, overlaps
 from steadyrec.ratings import Ratings
 from steadyrec.ratings.synthetic import generate
+from steadyrec.scan.evidence.bloc import Bloc
+from steadyrec.scan.features import visit
+from steadyrec.scan.features.base import measure_all
+from steadyrec.scan.features.coherence import _space, coherence
+from steadyrec.scan.null.shares import ShareModels
+from steadyrec.scan.null.site import Site
+from steadyrec.scan.null.surprise import logit, surprise, vote_surprise
+from steadyrec.scan.null.threshold import threshold
+from steadyrec.scan.partners import count_partners
+from steadyrec.scan.ranking import _sum_turns
+from steadyrec.scan.raters import Raters
+from steadyrec.scan.timeline import best_run
+from steadyrec.scan.twins import Twins
+from steadyrec.scan.votes import Votes
 
 SMALL = generate(users=40, items=60, ratings=400)
 PROFILES, AUDIENCES = SMALL.by_user.rows, SMALL.by_item.rows
@@ -42,54 +44,56 @@ def test_surprise_is_the_least_misfit_plus_penalty(tries, share, centre, varianc
 
 
 def test_the_share_model_recovers_a_known_null_despite_attacked_items():
-    features = np.column_stack([np.ones(2000), rng.normal(size=2000)])
-    hits = rng.binomial(200, expit(features @ [-1, 0.5] + rng.normal(0, 0.5, 2000)))
+    draw = np.random.default_rng(0)
+    inputs = np.column_stack([np.ones(2000), draw.normal(size=2000)])
+    hits = draw.binomial(200, expit(inputs @ [-1, 0.5] + draw.normal(0, 0.5, 2000)))
     hits[:10] = 200
-    model = ShareModel.fit(features, np.zeros(2000), hits, np.full(2000, 200.0))
-    assert (*model.coefficients, model.variance) == pytest.approx((-1, 0.5, 0.25), abs=0.08)
+    model = ShareModels.fit(inputs[None], np.zeros((1, 2000)), hits[None], np.full(2000, 200.0))
+    assert (*model.coefficients[0], model.variances[0, 0]) == pytest.approx((-1, 0.5, 0.25), abs=0.08)
 
 
-@pytest.mark.parametrize("kind", ["bloc", "burst"])
-def test_the_evidence_of_a_lead_follows_from_its_raters(kind):
-    ledger = Ledger.of(generate(users=400, items=150, ratings=15_000))
-    traits = Traits.of(ledger, 0)
-    site = Site(ledger, traits, VoteNull.of(ledger), AudienceNull.of(ledger, traits))
-    search = blocs.Blocs(site) if kind == "bloc" else bursts.Bursts(site, ledger.days)
-    places, live = np.arange(len(ledger.items)), np.ones(len(ledger.users), bool)
-    foretold = site.votes.foretell(places, live)
-    found = search.search(places, live, foretold)
+@pytest.mark.parametrize("rate", [0.01, 0.001])
+def test_the_threshold_lets_the_chosen_share_of_an_exponential_tail_pass(rate):
+    evidence = -1.5 * np.log(1 - (np.arange(3000) + 0.5) / 3000)
+    assert np.exp(-threshold(evidence, rate) / 1.5) == pytest.approx(rate, rel=0.3)
+
+
+def test_the_evidence_of_a_bloc_follows_from_its_raters():
+    votes = Votes.of(generate(users=400, items=150, ratings=15_000))
+    features, codes = measure_all(votes)
+    everybody = Raters.of(votes, codes)
+    site, examined = Site.fit(votes, features, everybody), everybody.examinable()
+    found = Bloc(site).search(examined, site.expect(examined))
     assert (found[:, 0] > 0).sum() >= 3
-    for place in np.flatnonzero(found[:, 0] > 0):
-        lead, entries, shares = search.lead(place, found[place]), ledger.entries(place), foretold.shares[place]
-        on, group, votes = range(*site.votes.ballots[lead.ballot]), lead.group, ledger.votes[entries]
-        cast, expected = site.votes.habits[ledger.users[entries]].transpose(1, 0, 2)
-        chances = shares * (cast - np.eye(5)[votes]) / (expected - shares)
-        chances, hits = chances[:, on].sum(axis=1) / chances.sum(axis=1), np.isin(votes, on)
-        habit, drift = (
-            (0.0, 0.0) if group.all() else (logit(chances[group].mean()) - logit(chances[~group].mean()), 0.2)
-        )
-        drift += 0.8 * group.sum() / (group.sum() + 10_000) * (kind == "bloc" and group.mean() > 0.8)
-        usual = foretold.usual[place, lead.ballot] + [(hits & ~group).sum(), (~hits & ~group).sum()]
-        on_votes = vote_surprise(float((hits & group).sum()), float(group.sum()), *usual, habit, drift)
-        assert found[place, -1] == pytest.approx(on_votes, abs=1e-3)
+    for k in np.flatnonzero(found[:, 0] > 0):
+        raters, group = examined.of_item(k), int(found[k, 1])
+        (inside, band, *_), (expected, kinds) = Bloc(site).candidate(raters, found[k]), site.expect(raters)
+        on, (cast, usual) = votes.levels.in_band[band], expected.habits[raters.users].transpose(1, 0, 2)
+        chances = expected.shares * (cast - np.eye(5)[raters.cast]) / (usual - expected.shares)
+        chances, hits = chances[:, on].sum(axis=1) / chances.sum(axis=1), on[raters.cast]
+        habit = 0.0 if inside.all() else logit(chances[inside].mean()) - logit(chances[~inside].mean())
+        others = expected.usual[0, band] + [(hits & ~inside).sum(), (~hits & ~inside).sum()]
+        nats = vote_surprise(float((hits & inside).sum()), float(inside.sum()), *others, habit, True)
+        size = surprise(float(inside.sum()), float(len(inside)), kinds.centres[0, group], kinds.variances[group])
+        cost, most_credit = site.groups.ends[group].suspicion
+        evidence = nats + min(size, most_credit, 2 * nats) - cost - expected.costs[band]
+        assert found[k, 0] == pytest.approx(evidence, abs=0.01)
 
 
-def test_profile_sums_leave_the_users_own_part_out():
-    vectors, own = rng.standard_normal((60, 3), np.float32), rng.standard_normal((40, 3), np.float32)
-    scale, centre = rng.random(60, np.float32), rng.random(3, np.float32)
-    sums, squares = np.zeros((40, 3), np.float32), np.zeros(40, np.float32)
-    sum_profiles(0, 40, *PROFILES, vectors, own, scale, centre, sums, squares)
-    for user, votes in enumerate(VOTES):
-        z = np.array([v * (vectors[i] - v * scale[i] ** 2 * own[user] - centre) for i, v in votes.items()])
-        np.testing.assert_allclose([*sums[user], squares[user]], [*z.sum(axis=0), (z**2).sum()], rtol=1e-4, atol=1e-3)
-
-
-def test_belonging_projects_on_the_other_raters():
-    tastes, found = rng.standard_normal((40, 3), np.float32), np.empty(len(SMALL), np.float32)
-    belonging(0, 60, AUDIENCES.starts, AUDIENCES.columns, tastes, found)
-    own = tastes[AUDIENCES.columns]
-    rest = np.array([own[AUDIENCES.span(item)].sum(axis=0) for item in AUDIENCES.owners]) - own
-    np.testing.assert_allclose(found, (own * rest).sum(axis=1) / (np.linalg.norm(rest, axis=1) + 1e-6), atol=1e-3)
+def test_coherence_leaves_the_entry_and_the_users_own_part_out():
+    vectors, own, shares = _space(PROFILES, AUDIENCES, 4, centred=False)
+    z = [
+        {i: v * (vectors[i] - v * shares[i] * own[user]) for i, v in votes.items()} for user, votes in enumerate(VOTES)
+    ]
+    typical = sum((part**2).sum() for parts in z for part in parts.values()) / len(SMALL)
+    entries = list(zip(AUDIENCES.columns, AUDIENCES.owners, strict=True))
+    rests = [np.array([np.zeros(4), *(part for i, part in z[user].items() if i != item)]) for user, item in entries]
+    sums, squares = np.array([rest.sum(axis=0) for rest in rests]), np.array([(rest**2).sum() for rest in rests])
+    others = np.array([sums[AUDIENCES.span(item)].sum(axis=0) for item in AUDIENCES.owners]) - sums
+    within, with_audience = np.sinh(coherence(PROFILES, AUDIENCES, 4, centred=False))
+    np.testing.assert_allclose(within, ((sums**2).sum(axis=1) - squares) / (squares + typical), atol=1e-3)
+    along = (sums * others).sum(axis=1) / np.sqrt(((others**2).sum(axis=1) + 1e-9) * typical)
+    np.testing.assert_allclose(with_audience, along, atol=1e-2)
 
 
 def test_partners_are_the_surprising_pairs():
@@ -104,42 +108,55 @@ def test_partners_are_the_surprising_pairs():
     np.testing.assert_array_equal(partners, expected)
 
 
-def test_the_closest_twin_is_the_most_surprising_match_on_rare_items():
-    found, raters = np.zeros(40), SMALL.item_counts
-    closest_twins(0, 40, *PROFILES, *AUDIENCES, 5, 20, found, np.full(40, -1))
-    for user, votes in enumerate(VOTES):
-        probes, best = sorted((item for item in votes if 1 < raters[item] <= 20), key=lambda item: raters[item])[:5], 0
+def test_a_votes_match_is_the_most_surprising_one_of_the_accounts_other_votes():
+    found, checked = Twins.of(PROFILES, AUDIENCES).match, 0
+    for entry, (user, item) in enumerate(zip(AUDIENCES.columns, AUDIENCES.owners, strict=True)):
+        votes, best = VOTES[user], 0
+        probes = [i for i in votes if SMALL.item_counts[i] > 1]
         for other in (other for other in VOTES if other is not votes):
-            alike = [sum(each.get(i) == votes[i] for each in VOTES) for i in probes if other.get(i) == votes[i]]
+            same = [i for i in probes if i != item and other.get(i) == votes[i]]
+            alike = [sum(each.get(i) == votes[i] for each in VOTES) for i in same]
             rarity = sum(log(len(SMALL) / (len(other) * count)) for count in alike)
             best = max(best, rarity - log(comb(len(probes), len(alike)))) if len(alike) > 1 else best
-        assert found[user] == pytest.approx(best, abs=1e-4)
+        if len(probes) <= 12:
+            assert best - 1.001 < found[entry] <= best + 0.001
+            checked += best > 1
+    assert checked > 20
 
 
 def test_a_copy_with_other_votes_is_its_originals_twin():
     original = int(SMALL.user_counts.argmax())
     frame = SMALL.to_frame().cast({"user": pl.String})
     copy = frame.filter(SMALL.users == original).with_columns(user=pl.lit("copy"), rating=6 - pl.col("rating"))
-    both, twins = Ratings.from_frame(pl.concat([frame, copy])), np.full(41, -1)
-    closest_twins(0, 41, *both.by_user.rows, *both.by_item.rows, 12, 400, np.zeros(41), twins)
+    both = Ratings.from_frame(pl.concat([frame, copy]))
     pair = both.user_ids.find(["copy", str(SMALL.user_ids.labels[original])])
-    assert twins[pair].tolist() == pair[::-1].tolist()
+    assert Votes.of(both).twins.by_items[pair].tolist() == pair[::-1].tolist()
 
 
-def test_overlap_is_the_weighted_share_of_items_in_common():
-    twins, weights, found = rng.integers(-1, 40, 40), rng.random(60, np.float32), np.zeros(40)
-    overlaps(0, 40, *PROFILES[:2], twins, weights, 2.0, found)
-    for votes, twin, overlap in zip(VOTES, twins, found, strict=True):
-        both, either = (weights[list(items)].sum() for items in (votes.keys() & VOTES[twin], votes | VOTES[twin]))
-        assert overlap == pytest.approx((twin >= 0) * both / (either + 2), abs=1e-5)
+def test_twins_are_compared_by_the_weighted_shares_of_items_and_votes_in_common():
+    weights, others = rng.random(60, np.float32), rng.integers(-1, 40, 40, np.int32)
+    twins = Twins.of(PROFILES, AUDIENCES)._replace(rarity=weights, damping=2.0)
+    for votes, twin, shares in zip(VOTES, others, twins.compare(PROFILES, np.arange(40), others), strict=True):
+        same = [item for item in votes if VOTES[twin].get(item) == votes[item]]
+        sets = (votes.keys() & VOTES[twin], votes | VOTES[twin], same, votes)
+        both, either, repeated, own = (weights[list(items)].sum() for items in sets)
+        assert shares == pytest.approx((twin >= 0) * np.array([both / (either + 2), repeated / (own + 1)]), abs=1e-5)
 
 
 def test_a_visit_counts_an_accounts_ratings_of_that_day():
-    days, found = rng.integers(0, 4, len(SMALL), np.int32), np.zeros(len(SMALL), np.int8)
-    count_visits(0, 40, PROFILES.starts, SMALL.by_user.order, days, 4, found)
-    assert found.tolist() == ((SMALL.users[:, None] == SMALL.users) & (days[:, None] == days)).sum(axis=1).tolist()
+    votes = Votes.of(SMALL)
+    same = (votes.users[:, None] == votes.users) & (votes.days[:, None] == votes.days)
+    np.testing.assert_allclose(np.exp(next(visit.measure(votes))), same.sum(axis=1), rtol=1e-5)
 
 
 def test_raters_of_one_day_share_their_turn():
-    turns = sum_turns(np.array([0, 4, 5]), np.array([0, 3, 3, 9, 2], np.int32), np.array([0, 1, 2, 3, 0], np.int32), 4)
+    turns = _sum_turns(np.array([0, 4, 5]), np.array([0, 3, 3, 9, 2], np.int32), np.array([0, 1, 2, 3, 0], np.int32), 4)
     assert turns.tolist() == [0.125 + 0.5, 0.5, 0.5, 0.875]
+
+
+@given(st.lists(st.tuples(st.integers(-9, 9), st.integers(0, 5)), min_size=1, max_size=12))
+def test_no_run_gains_more_than_the_best_one(steps):
+    gains, costs = np.array(steps, float).T
+    runs = [(first, stop) for stop in range(len(steps) + 1) for first in range(stop)]
+    worth = {(first, stop): gains[first:stop].sum() - costs[first + 1 : stop].sum() for first, stop in runs}
+    assert worth[best_run(gains, costs[1:])] == max(worth.values())

@@ -7,7 +7,7 @@ from steadyrec.arrays import Floats
 from steadyrec.forks import check_polars_works
 from steadyrec.ratings import Ratings
 
-# Where discounting leaves less than this many ratings' worth, the remains are mostly doubt, and no average to display.
+# Where discounting takes most of an item's weight and leaves less than this, the remains are mostly doubt.
 _FEWEST_RATINGS = 3
 # The spread within the site's items counts as this many ratings, so that three equal votes do not claim certainty.
 _PRIOR_RATINGS = 4
@@ -16,9 +16,8 @@ _PRIOR_RATINGS = 4
 def item_averages(ratings: Ratings, weights: Floats) -> pl.DataFrame:
     """The weighted mean, which is the raw mean where nothing is discounted, and a 95% interval.
 
-        corrected = (sum w r + k * site mean) / (sum w + k),   k = max(0, min(n, 3) - sum w)
-
-    The interval is Student's, with the item's variance shrunk towards the variance within all items.
+    Both are null where too little is left. The interval is Student's, with the item's variance shrunk towards the
+    variance within all items.
     """
     from scipy.special import stdtrit
 
@@ -30,10 +29,8 @@ def item_averages(ratings: Ratings, weights: Floats) -> pl.DataFrame:
     counts, values = ratings.item_counts, ratings.values - ratings.scale.low
     weighted = weights * values
     kept, sums, squares = total(weights), total(weighted), total(weighted * values)
-    width = ratings.scale.high - ratings.scale.low
-    site_mean = sums.sum() / kept.sum() if kept.any() else width / 2
-    filling = np.maximum(np.clip(counts, 1, _FEWEST_RATINGS) - kept, 0)
-    corrected = ratings.scale.clip(ratings.scale.low + (sums + filling * site_mean) / (kept + filling))
+    means = np.where((kept > 0) & (kept >= np.minimum(counts / 2, _FEWEST_RATINGS)), sums / (kept + 1e-300), np.nan)
+    corrected = ratings.scale.clip(ratings.scale.low + means)
 
     scatter = np.maximum(squares - sums**2 / np.where(kept > 0, kept, 1), 0)
     freedom = np.maximum(kept - 1, 0)
@@ -47,9 +44,10 @@ def item_averages(ratings: Ratings, weights: Floats) -> pl.DataFrame:
             "item": ratings.item_ids.labels,
             "ratings": counts,
             "discounted": counts - kept,
-            "raw_mean": pl.Series(raw, nan_to_null=True),
+            "raw_mean": raw,
             "corrected_mean": corrected,
             "low": ratings.scale.clip(corrected - margin),
             "high": ratings.scale.clip(corrected + margin),
-        }
+        },
+        nan_to_null=True,
     )

@@ -9,10 +9,11 @@ import polars as pl
 
 from steadyrec.api.evidence import evidence
 from steadyrec.arrays import Ints
-from steadyrec.detectors.base import Campaign, Detection
+from steadyrec.detectors.base import Detection
 from steadyrec.forks import check_polars_works
 from steadyrec.ratings import Ratings, id_text
 from steadyrec.ratings.table import as_datetimes
+from steadyrec.scan.results import merged
 
 NEW_FOR_DAYS = 30
 """An account is new for this long after its first rating, which is all that ratings tell of its age."""
@@ -32,49 +33,40 @@ def ring_numbers(rings: Sequence[Ints]) -> Ints:
 def campaign_ratings(ratings: Ratings, detection: Detection) -> pl.DataFrame:
     """Columns campaign, direction, and the positions row, user and item. The strongest campaign comes first."""
     check_polars_works()
-    waves = _waves(ratings, detection)
-    lengths = [sum(len(wave.rows) for wave in parts) for parts in waves.values()]
-    rows = np.concatenate([np.empty(0, np.int64), *(wave.rows for parts in waves.values() for wave in parts)])
-    place = np.repeat(np.arange(len(waves)), lengths)
+    campaigns = merged(detection.campaigns)
+    items = ratings.item_ids.at(np.array([each.item for each in campaigns], np.int64))
+    ids = [campaign_id(item, each.direction) for item, each in zip(items, campaigns, strict=True)]
+    rows = np.concatenate([np.empty(0, np.int64), *(each.rows for each in campaigns)])
+    rank = np.repeat(np.arange(len(campaigns)), [len(each.rows) for each in campaigns])
     table = pl.DataFrame(
         {
-            "campaign": pl.Series(list(waves), dtype=pl.String).gather(place),
-            "direction": pl.Series([parts[0].direction for parts in waves.values()], dtype=pl.String).gather(place),
+            "campaign": pl.Series(ids, dtype=pl.String).gather(rank),
+            "direction": pl.Series([each.direction for each in campaigns], dtype=pl.String).gather(rank),
             "row": rows,
             "user": ratings.users[rows],
             "item": ratings.items[rows],
-            "place": place,
+            "rank": rank,
         }
     )
-    return table.unique(["place", "user"]).sort("place", "user").drop("place")
+    return table.sort("rank", "user").drop("rank")
 
 
 def describe_campaigns(ratings: Ratings, detection: Detection, votes: pl.DataFrame) -> pl.DataFrame:
     """One row for each campaign in `votes`, which `campaign_ratings` made."""
-    waves, numbers = _waves(ratings, detection).values(), ring_numbers(detection.rings)
-    signs = [list(dict.fromkeys(sign for wave in parts for sign in wave.signs)) for parts in waves]
-    rings = [next((int(numbers[wave.ring]) for wave in parts if wave.ring is not None), None) for parts in waves]
+    campaigns, numbers = merged(detection.campaigns), ring_numbers(detection.rings)
     facts = _facts(ratings, votes)
-    sentences = [evidence(row, own, ratings.scale) for row, own in zip(facts.iter_rows(named=True), signs, strict=True)]
+    rows = zip(facts.iter_rows(named=True), campaigns, strict=True)
     return facts.select(
         "campaign",
         ratings.item_ids.at(facts["item"].to_numpy()).alias("item"),
         "direction",
-        pl.Series("evidence", sentences, pl.String),
-        pl.Series("signs", [", ".join(own) for own in signs], pl.String),
-        pl.Series("strength", [float(parts[0].strength) for parts in waves], pl.Float64),
+        pl.Series("evidence", [evidence(row, each, ratings.scale) for row, each in rows], pl.String),
+        pl.Series("signs", [", ".join(each.signs) for each in campaigns], pl.String),
+        pl.Series("strength", [float(each.strength) for each in campaigns], pl.Float64),
         *("accounts", "new_accounts", "mean", "other_raters", "other_mean", "first", "last"),
-        pl.Series("ring", rings, pl.Int64),
+        pl.Series("ring", [None if each.ring is None else int(numbers[each.ring]) for each in campaigns], pl.Int64),
+        pl.Series("rules", [", ".join(each.rules) for each in campaigns], pl.String),
     )
-
-
-def _waves(ratings: Ratings, detection: Detection) -> dict[str, list[Campaign]]:
-    """A detector may report one item and direction more than once. To a moderator that is one case."""
-    found = sorted(detection.campaigns, key=lambda each: (-each.strength, -len(each.rows), each.item, each.direction))
-    waves: dict[str, list[Campaign]] = {}
-    for wave, item in zip(found, ratings.item_ids.at(np.array([each.item for each in found], np.int64)), strict=True):
-        waves.setdefault(campaign_id(item, wave.direction), []).append(wave)
-    return waves
 
 
 def _facts(ratings: Ratings, votes: pl.DataFrame) -> pl.DataFrame:

@@ -1,27 +1,21 @@
 """A campaign's evidence in plain words. Each figure can be checked against the ratings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from steadyrec.detectors.base import Sign
 from steadyrec.ratings import Scale
-
-MEANINGS: dict[Sign, str] = {
-    "bloc": "the accounts resemble each other, and vote unlike the item's other raters",
-    "burst": "the votes came close together in time, and differ from the item's ratings at other times",
-    "ring": "the accounts also rate other items together, far more often than chance would have it",
-    "flood": "the item has far more raters with little record than equally popular items have",
-}
+from steadyrec.scan.results import Campaign
 
 
-def evidence(facts: Mapping[str, Any], signs: Sequence[Sign], scale: Scale) -> str:
+def evidence(facts: Mapping[str, Any], campaign: Campaign, scale: Scale) -> str:
     """Such as "47 accounts, 44 of them new, gave 5 stars between 3 and 9 March 2024; the other 61 raters average 2.4."
 
     A sentence for each sign follows.
     """
-    sentence = f"{_who(facts)} gave {_votes(facts, scale)}{_when(facts)}; {_others(facts, scale)}."
-    return " ".join([sentence, *(f"{sign.capitalize()}: {MEANINGS[sign]}." for sign in signs)])
+    summary = f"{_who(facts)} gave {_votes(facts, scale)}{_when(facts)}; {_others(facts, scale)}."
+    signs = (sign for sign in campaign.signs if campaign.sentences.get(sign))
+    return " ".join([summary, *(f"{sign.capitalize()}: {campaign.sentences[sign]}." for sign in signs)])
 
 
 def _who(facts: Mapping[str, Any]) -> str:

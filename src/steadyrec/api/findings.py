@@ -12,8 +12,10 @@ from steadyrec.detectors.base import Detection
 from steadyrec.detectors.verdicts import Judged, Ruling
 from steadyrec.forks import check_polars_works
 from steadyrec.ratings import Ratings
+from steadyrec.ratings.table import as_datetimes
+from steadyrec.scan.results import Change
 
-TABLES = ("campaigns", "members", "rings", "ring_members", "accounts", "items", "weights")
+TABLES = ("campaigns", "members", "rings", "ring_members", "accounts", "items", "weights", "changes")
 
 _RULINGS = {
     Ruling.FAKE.value: "judged fake by a moderator",
@@ -68,7 +70,7 @@ class Findings:
     def rings(self) -> pl.DataFrame:
         """Groups that work many items together, largest first: ring, accounts, campaigns, ratings."""
         members = self._ring_positions
-        votes = self.campaign_ratings.join(members, on="user").group_by("ring").agg(campaigns=pl.n_unique("campaign"))
+        votes = self.campaigns.group_by("ring").agg(campaigns=pl.len())
         lengths = pl.Series("ratings", self.ratings.user_counts[members["user"].to_numpy()])
         sizes = members.with_columns(lengths).group_by("ring").agg(pl.sum("ratings"), accounts=pl.len())
         table = sizes.join(votes, on="ring", how="left").fill_null(0).sort("ring")
@@ -106,6 +108,14 @@ class Findings:
         users, items = self.ratings.user_ids.at(self.ratings.users), self.ratings.item_ids.at(self.ratings.items)
         return pl.DataFrame({"user": users, "item": items, "weight": self.detection.weights})
 
+    @cached_property
+    def changes(self) -> pl.DataFrame:
+        """Items whose ratings really changed, the clearest first: item, time, and the averages before and after."""
+        check_polars_works()
+        items, times, before, after = np.array(self.detection.changes, np.float64).reshape(-1, len(Change._fields)).T
+        columns = {"item": self.ratings.item_ids.at(items.astype(np.int64)), "time": as_datetimes(times)}
+        return pl.DataFrame(columns | {"before": before, "after": after})
+
     def _user_ids(self) -> pl.Expr:
         return pl.lit(self.ratings.user_ids.labels).gather(pl.col("user")).alias("user")
 
@@ -121,20 +131,20 @@ class Findings:
         """Null for an account of which there is nothing to say."""
         item_text = pl.lit(self.ratings.item_ids.labels).gather(pl.col("item")).cast(pl.String)
         votes = self.campaign_ratings.group_by("user").agg(pl.first("direction", "item"), votes=pl.len())
+        kind = pl.col("direction").replace_strict({"push": "push of", "nuke": "nuke of"}, default="campaign on")
         others = pl.col("votes") - 1
         more = pl.when(others > 0).then(pl.format(" and in {} more", others)).otherwise(pl.lit(""))
-        votes = votes.select(
-            "user", voted=pl.format("voted in a suspicious {} of item {}{}", "direction", item_text, more)
-        )
+        votes = votes.select("user", voted=pl.format("voted in a suspicious {} item {}{}", kind, item_text, more))
         rings = self._ring_positions.group_by("user").agg(ring=pl.format("in ring {}", pl.min("ring")))
         table = pl.DataFrame({"flagged": self.detection.flagged}).select(
             "flagged", user=pl.int_range(pl.len(), dtype=pl.Int32)
         )
-        for part in (votes, rings):
+        given = pl.DataFrame(list(self.detection.reasons.items()), {"user": pl.Int32, "given": pl.String}, orient="row")
+        for part in (votes, rings, given):
             table = table.join(part, on="user", how="left", maintain_order="left")
         judged = pl.lit(None, pl.String)
         if isinstance(self.detection, Judged):
             judged = pl.lit(pl.Series(self.detection.rulings).replace_strict(_RULINGS, default=None))
-        reason = pl.concat_str(judged, "voted", "ring", separator="; ", ignore_nulls=True)
+        reason = pl.concat_str(judged, "voted", "ring", "given", separator="; ", ignore_nulls=True)
         unexplained = pl.when("flagged").then(pl.lit(f"high score from the detector {self.detector}"))
         return table.select(pl.when(reason != "").then(reason).otherwise(unexplained)).to_series()

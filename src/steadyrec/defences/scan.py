@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from steadyrec.defences.base import Defence, Screening
-from steadyrec.detectors.scan import Scan
+from steadyrec.detectors.scan import FALSE_ALARM_RATE, FalseAlarmRate, Scan
 from steadyrec.ratings import Ratings
 
 
@@ -12,6 +12,9 @@ class ScanDefence(Defence):
 
     name: ClassVar[str] = "scan"
 
+    false_alarm_rate: FalseAlarmRate = FALSE_ALARM_RATE
+    """As for the detector."""
+
     def screen(self, ratings: Ratings, seed: int = 0) -> Screening:
-        detection = Scan().detect(ratings, seed)
+        detection = Scan(false_alarm_rate=self.false_alarm_rate).detect(ratings, seed)
         return Screening(detection.weights, detection=detection)

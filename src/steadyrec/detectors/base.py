@@ -1,31 +1,14 @@
 """What a detector is: settings that turn ratings into suspicion. It sees positions only, never ids."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.ratings import Ratings
+from steadyrec.scan.results import Campaign, Change
 from steadyrec.settings import Settings
-
-Direction = Literal["push", "nuke"]
-Sign = Literal["bloc", "burst", "ring", "flood"]
-
-
-@dataclass(frozen=True, eq=False)
-class Campaign:
-    """Ratings of one item that look organised."""
-
-    item: int
-    direction: Direction
-    rows: Ints
-    """The suspicious ratings, as rows of the `Ratings`. Never empty."""
-    signs: tuple[Sign, ...] = ()
-    """The kinds of evidence that fired, strongest first."""
-    strength: float = 0.0
-    """The evidence as a multiple of what it takes to be reported."""
-    ring: int | None = None
-    """Its place in `Detection.rings`, if its accounts work other items too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +24,9 @@ class Detection:
     """The users of each ring."""
     features: Floats | None = None
     """Users x measurements behind the scores, for a classifier that learns from verdicts."""
+    changes: tuple[Change, ...] = ()
+    reasons: Mapping[int, str] = field(default_factory=dict)
+    """For some users: what speaks against them, besides their campaigns."""
 
 
 class Detector(Settings):

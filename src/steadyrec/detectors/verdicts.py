@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Flags, Floats, Ints
-from steadyrec.detectors.base import Campaign, Detection
+from steadyrec.detectors.base import Detection
 from steadyrec.detectors.coverage import cover
 from steadyrec.detectors.learning import Opinion, learn
 from steadyrec.ratings import Ratings
+from steadyrec.scan.results import Campaign
 
 
 class Ruling(IntEnum):
@@ -58,6 +59,8 @@ def apply_verdicts(ratings: Ratings, detection: Detection, labels: pl.DataFrame,
         campaigns=campaigns,
         rings=rings,
         features=detection.features,
+        changes=detection.changes,
+        reasons={user: reason for user, reason in detection.reasons.items() if not (cleared[user] or acquitted[user])},
         rulings=np.select(list(rulings.values()), list(rulings)),
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from steadyrec.arrays import Floats, NamedArrays, Rows
 from steadyrec.kernels.products import inner_products, sparse_product
-from steadyrec.kernels.spectrum import truncated_svd
+from steadyrec.kernels.spectrum import start_by_seed, truncated_svd
 from steadyrec.models.stored import Stored, under
 
 _RANK = 96
@@ -40,7 +40,7 @@ class Embedding:
         user_scale, item_scale = (weights_by_user.sums() + 1) ** -USER_DAMPING, (item_mass + 1) ** -ITEM_DAMPING
         matrix = weights_by_user.scaled(user_scale, item_scale)
         transposed = weights_by_item.scaled(item_scale, user_scale)
-        left, strengths, right = truncated_svd(matrix, transposed, _RANK, _ROUNDS, seed)
+        left, strengths, right = truncated_svd(matrix, transposed, _RANK, _ROUNDS, start_by_seed(seed))
         noise = (_chance_length(matrix, left) + _chance_length(transposed, right)) ** 2
         signal = np.maximum(1 - _NOISE_SHARE * noise / strengths, 0)
         if len(strengths) == _RANK:

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from steadyrec.api.campaigns import NEW_FOR_DAYS
-from steadyrec.api.evidence import MEANINGS
 from steadyrec.api.findings import TABLES, Findings
 from steadyrec.files import PathLike, as_path
 from steadyrec.io import Source, read_titles
@@ -18,6 +17,8 @@ from steadyrec.ratings.table import as_datetimes
 from steadyrec.report import bars
 from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render
+from steadyrec.scan.evidence.base import all_kinds
+from steadyrec.scan.rules import RULES
 
 # The columns by which each table of an earlier scan is known. Every release has written them.
 _KNOWN_BY = {
@@ -31,7 +32,7 @@ _KNOWN_BY = {
     "changes": has_columns("item", "time", "before", "after"),
 }
 LAYOUT = Layout("scan", {f"{table}.csv": _KNOWN_BY[table] for table in TABLES}, "campaigns.csv")
-_TITLED = ("campaigns", "items")
+_TITLED = ("campaigns", "items", "changes")
 # What a page shows before it refers to the CSV files. It then stays within a few megabytes.
 _MOST_CAMPAIGNS, _MOST_MEMBERS, _MOST_RINGS, _MOST_ACCOUNTS = 1000, 60, 100, 200
 _ROWS_AT_A_TIME = 2_000_000
@@ -73,11 +74,13 @@ def _page(found: Findings, tables: dict[str, pl.DataFrame], source: str) -> str:
         campaigns=campaigns,
         cases=list(_cases(found, campaigns.head(_MOST_CAMPAIGNS))),
         ended=0 if found.previous is None else found.previous.count_ended(campaigns),
+        changes=tables["changes"],
         rings=list(_rings(found)),
         flagged=flagged,
         most_accounts=_MOST_ACCOUNTS,
         discounted=int(np.count_nonzero(found.detection.weights < _DISCOUNTED)),
-        meanings=MEANINGS,
+        meanings={kind.sign: kind.meaning for kind in all_kinds()},
+        rules={rule.name: rule.reason for rule in RULES},
         new_for_days=NEW_FOR_DAYS,
         size=(bars.WIDTH, bars.HEIGHT),
     )

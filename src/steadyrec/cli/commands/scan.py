@@ -58,5 +58,6 @@ def run(
     show(campaigns.select(name for name in _ON_SCREEN if name in campaigns.columns), as_json)
     news = f" ({campaigns['new'].sum():,} new)" if previous else ""
     flagged = f"{found.detection.flagged.sum():,} of {counted(found.ratings.n_users, 'account')} flagged"
+    changes = f" {counted(len(found.changes), 'item')} really changed." if len(found.changes) else ""
     more = f"See {output / REPORT}." if output else "Add -o DIR for the report and every table."
-    say(f"{counted(len(campaigns), 'suspicious campaign')}{news}; {flagged}. {more}")
+    say(f"{counted(len(campaigns), 'suspicious campaign')}{news}; {flagged}.{changes} {more}")

@@ -1,0 +1,58 @@
+"""Cases as the campaigns that a moderator reads, and the rings that link them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from steadyrec.arrays import Ints
+from steadyrec.ratings import Ratings
+from steadyrec.scan.case import Case
+from steadyrec.scan.finder import FEWEST_MEMBERS, Finder
+from steadyrec.scan.results import Campaign, Direction
+
+# A campaign has a direction if this share of its votes lie on one side of the other raters' mean.
+_LEAST_ONE_SIDED = 0.8
+# Two campaigns are the work of one ring if they have this many accounts in common.
+_LEAST_COMMON_ACCOUNTS = 3
+
+
+def campaign_of(case: Case, finder: Finder) -> Campaign | None:
+    """None for a case that is too weak to be named, or that the rules have emptied."""
+    if case.strength < 1 or np.count_nonzero(case.members) < FEWEST_MEMBERS:
+        return None
+    rows, signs = case.raters.rows[case.members], tuple(case.strengths)
+    return Campaign(case.item, _direction(case), rows, signs, case.strength, None, finder.sentences(case), case.rules)
+
+
+def _direction(case: Case) -> Direction:
+    gaps = case.values[case.members] - case.others_mean()
+    if np.mean(gaps > 0) >= _LEAST_ONE_SIDED:
+        return "push"
+    return "nuke" if np.mean(gaps < 0) >= _LEAST_ONE_SIDED else "neutral"
+
+
+def linked(campaigns: list[Campaign], ratings: Ratings) -> tuple[tuple[Campaign, ...], tuple[Ints, ...]]:
+    """Campaigns that share accounts, directly or through others, form a ring. Also returns each ring's accounts."""
+    if len(campaigns) < 2:
+        return tuple(campaigns), ()
+    from scipy import sparse
+
+    members = [ratings.users[campaign.rows] for campaign in campaigns]
+    starts = np.cumsum([0, *map(len, members)])
+    table = sparse.csr_array((np.ones(starts[-1]), np.concatenate(members), starts))
+    _, parts = sparse.csgraph.connected_components(table @ table.T >= _LEAST_COMMON_ACCOUNTS)
+    marked, repeats = list(campaigns), table.sum(axis=0) > 1
+    rings: list[Ints] = []
+    for part in np.flatnonzero(np.bincount(parts) > 1):
+        together = np.flatnonzero(parts == part)
+        for k in together:
+            marked[k] = _in_ring(marked[k], len(rings), int(repeats[members[k]].sum()))
+        rings.append(np.unique(np.concatenate([members[k] for k in together])))
+    return tuple(marked), tuple(rings)
+
+
+def _in_ring(campaign: Campaign, ring: int, repeaters: int) -> Campaign:
+    if "ring" in campaign.signs:
+        return replace(campaign, ring=ring)
+    sentences = {**campaign.sentences, "ring": f"{repeaters:,} of them were also found in another campaign"}
+    return replace(campaign, ring=ring, signs=(*campaign.signs, "ring"), sentences=sentences)

@@ -1,0 +1,1 @@
+"""How this site's own items behave: what all evidence is measured against."""

@@ -1,0 +1,16 @@
+"""The named rules, in the order in which they amend a case. Each protects somebody from the bare evidence."""
+
+from steadyrec.scan.rules import (
+    due,
+    elders,
+    established,
+    fan_community,
+    mild_vote,
+    originals,
+    other_side,
+    real_change,
+    window,
+)
+
+_ORDER = (other_side, window, elders, originals, due, real_change, fan_community, mild_vote, established)
+RULES = tuple(module.RULE for module in _ORDER)

@@ -1,0 +1,107 @@
+"""The scan from end to end. Each stage takes what the earlier ones returned, and changes none of it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from steadyrec import progress
+from steadyrec.arrays import Floats, Ints, gather
+from steadyrec.kernels.compiling import kernel
+from steadyrec.kernels.logistic import sigmoid
+from steadyrec.ratings import Ratings
+from steadyrec.scan.campaigns import campaign_of, linked
+from steadyrec.scan.case import Case
+from steadyrec.scan.changes import changes
+from steadyrec.scan.examination import examine
+from steadyrec.scan.features.base import Feature, measure_all
+from steadyrec.scan.finder import Finder, calibrate
+from steadyrec.scan.null.site import Site
+from steadyrec.scan.ranking import marks, scores
+from steadyrec.scan.raters import Raters
+from steadyrec.scan.results import Campaign, Change, merged
+from steadyrec.scan.rings import ring_signs
+from steadyrec.scan.rules import RULES
+from steadyrec.scan.rules.base import Rule
+from steadyrec.scan.votes import Votes
+from steadyrec.scan.weights import CONDEMNED, blame_of_accounts, weights
+
+# Suspects that cast less of the site's ratings than this cannot have bent the null.
+_LEAST_SHARE_TO_REFIT = 0.03
+
+
+class Outcome(NamedTuple):
+    """As in `Detection`."""
+
+    scores: Floats
+    weights: Floats
+    campaigns: tuple[Campaign, ...]
+    rings: tuple[Ints, ...]
+    features: Floats
+    changes: tuple[Change, ...]
+    reasons: dict[int, str]
+
+
+def run(ratings: Ratings, false_alarm_rate: float, rules: Sequence[Rule] = RULES) -> Outcome:
+    with progress.task("Scanning", 4) as advance:
+        votes = Votes.of(ratings)
+        advance(1)
+        features, codes = measure_all(votes)
+        advance(1)
+        found = _cases(votes, features, Raters.of(votes, codes), false_alarm_rate, rules)
+        advance(1)
+        rings = [signs for way in ("push", "nuke") if (signs := ring_signs(votes, way))]
+        mild = marks(votes)
+        advance(1)
+    cases = [case for case, _ in found]
+    ring_odds = np.max([np.full(ratings.n_users, -30.0), *(signs.odds for signs in rings)], axis=0)
+    blame, in_ring = blame_of_accounts(ratings.n_users, cases), sigmoid(ring_odds)
+    kept = weights(ratings, cases, blame, in_ring)
+    if ratings.trust is not None:
+        kept *= ratings.trust
+    campaigns = [campaign for case, finder in found if (campaign := campaign_of(case, finder))]
+    campaigns += [campaign for signs in rings for campaign in signs.campaigns(ratings)]
+    partners = np.log1p(sum((signs.partners for signs in rings), np.zeros(ratings.n_users)))
+    means = _sums_by_user(votes.users, codes, ratings.n_users) / np.maximum(ratings.user_counts, 1)[:, None]
+    return Outcome(
+        scores(mild, blame, in_ring),
+        kept,
+        *linked(merged(campaigns), ratings),
+        np.column_stack([means, *mild.values(), blame, ring_odds, partners]),
+        changes(votes, kept, false_alarm_rate),
+        {user: reason for signs in rings for user, reason in signs.reasons(ratings)},
+    )
+
+
+def _cases(
+    votes: Votes, features: tuple[Feature, ...], raters: Raters, false_alarm_rate: float, rules: Sequence[Rule]
+) -> list[tuple[Case, Finder]]:
+    """Once the suspects are many, start over against a null that is fitted without them."""
+    ratings, examined = votes.ratings, raters.examinable()
+    if not len(examined.items) or len(votes.levels) < 2:
+        return []
+    finders, strengths = calibrate(Site.fit(votes, features, raters), examined, false_alarm_rate)
+    found, suspects, cast = [], np.zeros(ratings.n_users, bool), 0
+    for case, finder in examine(examined, strengths, finders, rules):
+        found.append((case, finder))
+        users = case.raters.users[case.is_firm & (case.chance >= CONDEMNED) & ~suspects[case.raters.users]]
+        suspects[users], cast = True, cast + ratings.user_counts[users].sum()
+        if cast >= _LEAST_SHARE_TO_REFIT * len(ratings):
+            break
+    else:
+        return found
+    rest = raters.without(gather(suspects, votes.users))
+    if len(items := rest.examinable().items):
+        finders, others = calibrate(finders.own.site.refit(rest), rest.examinable(), false_alarm_rate)
+        np.maximum.at(strengths, np.searchsorted(examined.items, items), others)
+    return list(examine(examined, strengths, finders, rules))
+
+
+@kernel
+def _sums_by_user(users: Ints, codes: NDArray[np.uint8], n_users: int) -> Floats:
+    sums = np.zeros((n_users, len(codes)), np.float32)
+    for entry in range(len(users)):
+        for feature in range(len(codes)):
+            sums[users[entry], feature] += codes[feature, entry]
+    return sums

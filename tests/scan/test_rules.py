@@ -1,0 +1,92 @@
+"""Each named rule has a case in which honest people are hurt without it, and not with it."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+
+from benchmarks.robust import harms
+from benchmarks.robust.surges import fan_community as with_fans
+from steadyrec.attacks.harness import inject
+from steadyrec.attacks.targets import choose_targets
+from steadyrec.detectors.base import Detection
+from steadyrec.ratings.synthetic import generate
+from steadyrec.registry import ATTACKS
+from steadyrec.scan.rules import RULES
+from steadyrec.scan.stages import run
+
+SITE = generate()
+UNDATED = replace(SITE, times=None)
+NICHE, POPULAR = (harms.items_of(SITE, *raters, 3, liked=True) for raters in [(40, 90), (150, 600)])
+
+
+def detect(ratings, rules):
+    outcome = run(ratings, 0.001, rules)
+    return Detection(flagged=outcome.scores > 0.5, **outcome._asdict())
+
+
+def other_side(detect):
+    """The item's real raters have shorter profiles than the fakes, who outnumber them."""
+    site = replace(generate(users=900, items=500, ratings=50_000, seed=2), times=None)
+    target = choose_targets(site, 2)[1]
+    own, sampled = site.items == target, np.random.default_rng(0).random(len(site)) < 0.45
+    site = site.take(own | ~np.isin(site.users, site.users[own]) | sampled)
+    attacked = inject(site, ATTACKS.create("power-user", accounts=200), target)
+    honest = (attacked.ratings.items == attacked.targets[0]) & ~attacked.fake_ratings
+    return detect(attacked.ratings).weights[honest].mean() < 0.5
+
+
+def window(detect):
+    site = harms.with_one_time_reviewers(generate(users=2500, items=300, ratings=40_000, seed=3), 0.3)
+    (item,) = harms.items_of(site, 300, 3000, 1, liked=True)
+    return harms.bomb(site, item, 400, 10, 5.0, detect)["members from other months"] > 0
+
+
+def elders(detect):
+    return any(
+        harms.framing(SITE, i, True, detect=detect, vote="omit")["stars against the victims"] > 0.1 for i in NICHE
+    )
+
+
+def originals(detect):
+    return any(harms.framing(UNDATED, i, True, detect=detect)["stars against the victims"] > 0.1 for i in NICHE)
+
+
+def due(detect):
+    return harms.framing(UNDATED, NICHE[0], True, detect=detect, vote="omit")["% flagged"] > 2
+
+
+def real_change(detect):
+    return harms.real_change(SITE, POPULAR[0], -3, 0.3, detect=detect)["% of weight kept"] < 90
+
+
+def fan_community(detect):
+    ratings, items, _ = with_fans(SITE, np.random.default_rng(7))
+    return (1 - detect(ratings).weights[np.isin(ratings.items, ratings.item_ids.find(items))]).sum() > 1
+
+
+def mild_vote(detect):
+    means = SITE.by_item.rows.sums() / np.maximum(SITE.item_counts, 1)
+    item = np.flatnonzero((np.abs(means - 3.4) < 0.1) & (SITE.item_counts > 30))[0]
+    return detect(harms.with_newcomers(UNDATED, item, np.full(80, 4.0), None)).flagged[-80:].any()
+
+
+def established(detect):
+    attacked = inject(SITE, ATTACKS.create("hijack", accounts=25, pace="drip"), choose_targets(SITE, 1))
+    found = detect(attacked.ratings)
+    assert found.weights[attacked.fake_votes].mean() < 0.1
+    return found.flagged[attacked.hijacked].mean() > 0.1
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_honest_people_are_hurt_without_the_rule(rule):
+    hurts = globals()[rule.name.replace("-", "_")]
+    assert not hurts(partial(detect, rules=RULES))
+    assert hurts(partial(detect, rules=[other for other in RULES if other is not rule]))
+
+
+def test_a_campaign_records_the_rules_that_changed_it():
+    attacked = inject(UNDATED, ATTACKS.create("framing", accounts=30), NICHE[0])
+    (campaign,) = (each for each in detect(attacked.ratings, RULES).campaigns if each.item == attacked.targets[0])
+    assert "originals" in campaign.rules
