@@ -14,18 +14,18 @@ from pathlib import Path
 import polars as pl
 
 from steadyrec.attacks.targets import choose_targets
+from steadyrec.audit import tables
+from steadyrec.audit.choices import named_subjects
+from steadyrec.audit.goals import Target
+from steadyrec.audit.plan import Plan
+from steadyrec.audit.running import investigate
+from steadyrec.audit.settings import AuditSettings
+from steadyrec.audit.trials import Bench
 from steadyrec.cli.console import reporting, say
 from steadyrec.cli.output import show
-from steadyrec.experiments.audit import tables
-from steadyrec.experiments.audit.choices import named_subjects
-from steadyrec.experiments.audit.goals import Target
-from steadyrec.experiments.audit.plan import Plan
-from steadyrec.experiments.audit.running import investigate
-from steadyrec.experiments.audit.settings import AuditSettings
-from steadyrec.experiments.audit.trials import Bench
-from steadyrec.experiments.runner import Runner
 from steadyrec.io import read_ratings
 from steadyrec.io.writing import csv_text
+from steadyrec.parallel.runner import Runner
 
 MODELS = ["hardened", "bayes-mf", "svd", "rmf", "item-knn", "varselect-svd"]
 ATTACKS = [

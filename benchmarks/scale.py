@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.tables import print_tables
-from steadyrec.ratings.synthetic import generate
+from steadyrec.data.synthetic import generate
 
 COMMAND = [sys.executable, "-m", "steadyrec"]
 GROWING = ("read", "scan", "baseline", "bayes-mf", "hardened", "svd", "rmf", "gaussian-plsa", "plsa", "kmeans")
@@ -27,7 +27,7 @@ GROWTH_RUNS = 3
 # Prints the seconds that each run of one step takes, after a small run has loaded the kernels.
 STEP = """
 import dataclasses, sys, time, steadyrec as sr
-from steadyrec.ratings.synthetic import generate
+from steadyrec.data.synthetic import generate
 step, path, runs = sys.argv[1:]
 work = {"read": lambda _: sr.read_ratings(path), "scan": sr.scan}.get(step, lambda ratings: sr.fit(ratings, step))
 ratings = None

@@ -12,8 +12,8 @@ from sklearn.model_selection import StratifiedKFold
 
 from steadyrec.cli.output import show
 from steadyrec.detectors.scan import Scan
-from steadyrec.detectors.verdicts import apply_verdicts
 from steadyrec.io import read_labels, read_ratings
+from steadyrec.verdicts.applying import apply_verdicts
 
 REPEATS = 5
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from steadyrec.ratings import Ratings
+from steadyrec.data import Ratings
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"

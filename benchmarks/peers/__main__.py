@@ -21,7 +21,7 @@ from benchmarks.datasets import FILES, load
 from benchmarks.peers.contestants import OURS, PEERS
 from benchmarks.peers.settings import SETTINGS
 from benchmarks.tables import print_tables
-from steadyrec.experiments.splits import hold_out
+from steadyrec.evaluation.splits import hold_out
 from steadyrec.metrics.accuracy import mae, rmse
 from steadyrec.metrics.ranking import list_quality
 

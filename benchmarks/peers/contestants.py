@@ -17,7 +17,7 @@ def ours(name, data, threads, **options):
     import polars as pl
 
     import steadyrec as sr
-    from steadyrec.ratings import Ids, Scale
+    from steadyrec.data import Ids, Scale
 
     ids = [Ids(pl.int_range(count, eager=True)) for count in data["shape"]]
     scale = Scale(data["values"].min(), data["values"].max())

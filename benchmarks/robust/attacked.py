@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from benchmarks.datasets import load
-from steadyrec.api import fit_scorer
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.targets import choose_targets
-from steadyrec.experiments.runner import Runner
+from steadyrec.data import Ratings
 from steadyrec.metrics.harm import hit_ratio, prediction_shift
-from steadyrec.ratings import Ratings
+from steadyrec.parallel.runner import Runner
+from steadyrec.recommend.fitting import fit_scorer
 from steadyrec.registry import ATTACKS, DETECTORS
 
 SETS = {"ml-100k": 10, "ml-latest-small": 5, "movietweetings": 5, "ml-1m": 3, "epinions": 4}  # and their targets

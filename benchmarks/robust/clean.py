@@ -9,14 +9,14 @@ from sklearn.metrics import f1_score, roc_auc_score
 from benchmarks.datasets import LABELS, load
 from benchmarks.robust.attacked import PUBLISHED, SETS
 from benchmarks.robust.surges import SURGES
-from steadyrec.api import fit_scorer
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.targets import choose_targets
 from steadyrec.detectors.scan import Scan
-from steadyrec.experiments.splits import hold_out
+from steadyrec.evaluation.splits import hold_out
 from steadyrec.io import read_labels
 from steadyrec.metrics.accuracy import rmse
 from steadyrec.metrics.harm import prediction_shift
+from steadyrec.recommend.fitting import fit_scorer
 from steadyrec.registry import ATTACKS, DETECTORS
 
 SURGE_SEEDS = 10

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from steadyrec.attacks.harness import inject, snapped
+from steadyrec.data import Ids
 from steadyrec.detectors.scan import Scan
-from steadyrec.ratings import Ids
 from steadyrec.registry import ATTACKS
 
 DAY = 86_400

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from steadyrec.attacks.harness import snapped
-from steadyrec.ratings import Ratings
+from steadyrec.data import Ratings
 
 
 def launch(ratings, rng):

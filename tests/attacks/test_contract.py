@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu
 
-from steadyrec.api import fit_scorer
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.survey import survey_of
 from steadyrec.attacks.targets import choose_targets
 from steadyrec.attacks.timing import BURST, DAY
+from steadyrec.data.synthetic import generate
 from steadyrec.errors import SettingsError
-from steadyrec.ratings.synthetic import generate
+from steadyrec.recommend.fitting import fit_scorer
 from steadyrec.registry import ATTACKS
 from tests.support import ROOT, ratings_of, two_camps
 

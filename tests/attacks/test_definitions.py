@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steadyrec.api import fit_scorer
 from steadyrec.arrays import Rows
 from steadyrec.attacks.base import Attack, Profiles
 from steadyrec.attacks.gradient import sweep
@@ -17,8 +16,9 @@ from steadyrec.attacks.scene import Scene
 from steadyrec.attacks.surrogate import surrogate_of
 from steadyrec.attacks.survey import survey_of
 from steadyrec.attacks.targets import choose_targets
+from steadyrec.data.synthetic import generate
 from steadyrec.errors import SettingsError
-from steadyrec.ratings.synthetic import generate
+from steadyrec.recommend.fitting import fit_scorer
 from steadyrec.registry import ATTACKS
 from tests.support import ratings_of, two_camps
 

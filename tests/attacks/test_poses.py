@@ -12,7 +12,7 @@ from steadyrec.attacks.harness import inject
 from steadyrec.attacks.survey import survey_of
 from steadyrec.attacks.targets import choose_targets
 from steadyrec.attacks.timing import BURST, DAY
-from steadyrec.ratings.synthetic import generate
+from steadyrec.data.synthetic import generate
 from steadyrec.registry import ATTACKS
 
 SITE = generate(users=400, items=200, ratings=16_000)

@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 from scipy.stats import mannwhitneyu
 
+from steadyrec.data.synthetic import generate
 from steadyrec.errors import OutputError, SettingsError
-from steadyrec.experiments.simulation import attack
+from steadyrec.evaluation.simulation import attack
 from steadyrec.io import read_labels, read_ratings
-from steadyrec.ratings.synthetic import generate
 from tests.support import steadyrec
 
 SITE = generate(users=300, items=120, ratings=9000)

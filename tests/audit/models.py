@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from steadyrec.attacks.targets import choose_targets
+from steadyrec.data.synthetic import generate
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.detectors.base import Detection
-from steadyrec.experiments.splits import hold_out
-from steadyrec.ratings.synthetic import generate
+from steadyrec.evaluation.splits import hold_out
 
 USERS = 200
 

@@ -9,10 +9,10 @@ import polars as pl
 import pytest
 from scipy.sparse import csr_matrix
 
+from steadyrec.audit.foreign import PythonModel, fresh_model
+from steadyrec.audit.subjects import Questions
+from steadyrec.data import Ratings
 from steadyrec.errors import SettingsError
-from steadyrec.experiments.audit.foreign import PythonModel, fresh_model
-from steadyrec.experiments.audit.subjects import Questions
-from steadyrec.ratings import Ratings
 from steadyrec.report.audit import audit
 from tests.audit.models import TARGET, site
 from tests.support import ROOT, two_camps

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from steadyrec.audit.adaptive import Adaptive
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.errors import DataError, SettingsError
-from steadyrec.experiments.audit.adaptive import Adaptive
 from steadyrec.report.audit import audit
 from tests.audit import models
 from tests.audit.models import POSITION, TARGET, TRAIN, VOTES

@@ -13,8 +13,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from steadyrec.audit.program import split_command
 from steadyrec.errors import OutputError
-from steadyrec.experiments.audit.program import split_command
 from steadyrec.report.audit import audit
 from tests.audit import models
 from tests.browser import fits, opened

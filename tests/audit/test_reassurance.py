@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from steadyrec.audit.tables import typical_costs
 from steadyrec.defences.base import Defence, Screening
-from steadyrec.experiments.audit.tables import typical_costs
 from steadyrec.report import audit_words
 from steadyrec.report.audit import audit
 from tests.audit import models

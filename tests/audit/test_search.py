@@ -3,7 +3,7 @@ from math import ceil
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steadyrec.experiments.audit.search import PRECISION, Point, cheapest, proposals
+from steadyrec.audit.search import PRECISION, Point, cheapest, proposals
 
 CAP = 1000
 

@@ -14,7 +14,7 @@ import steadyrec as sr
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.mimic import Mimic
 from steadyrec.attacks.targets import choose_targets
-from steadyrec.ratings.synthetic import generate
+from steadyrec.data.synthetic import generate
 from tests.support import ROOT, steadyrec
 
 

@@ -6,9 +6,9 @@ import pytest
 
 import steadyrec as sr
 from steadyrec.arrays import Rows
-from steadyrec.experiments import splits
+from steadyrec.data.synthetic import generate
+from steadyrec.evaluation import splits
 from steadyrec.metrics.ranking import list_quality
-from steadyrec.ratings.synthetic import generate
 
 SITE = generate(users=300, items=200, ratings=9000)
 

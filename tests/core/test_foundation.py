@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import steadyrec as sr
 from steadyrec.arrays import Rows, starts_of
+from steadyrec.data.synthetic import generate
 from steadyrec.files import replacing
 from steadyrec.kernels.threads import over_rows
-from steadyrec.ratings.synthetic import generate
 
 
 @given(st.lists(st.integers(0, 90_000), max_size=30))

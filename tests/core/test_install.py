@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from steadyrec.ratings.synthetic import generate
+from steadyrec.data.synthetic import generate
 from tests.support import ROOT, program
 
 

@@ -9,8 +9,8 @@ import polars as pl
 from steadyrec.attacks.average import Average
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.targets import choose_targets
-from steadyrec.ratings import Ids, Scale
-from steadyrec.ratings.synthetic import generate
+from steadyrec.data import Ids, Scale
+from steadyrec.data.synthetic import generate
 from tests.support import ratings_of, two_camps
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from steadyrec.api.findings import TABLES, Findings
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.love_hate import LoveHate
 from steadyrec.attacks.targets import choose_targets
 from steadyrec.errors import SettingsError
+from steadyrec.findings.tables import TABLES, Findings
 from steadyrec.kernels.threads import using_threads
 from steadyrec.registry import DETECTORS
 from tests.detectors.cases import AWKWARD, attacked, check_detection, on_scale, renamed, site, with_trust

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from steadyrec.data.synthetic import generate
 from steadyrec.detectors.attributes import attributes, degsim
 from steadyrec.detectors.burke import votes_for_fake
 from steadyrec.detectors.chirita import Chirita
@@ -15,7 +16,6 @@ from steadyrec.detectors.plsa_clusters import cluster_widths
 from steadyrec.detectors.profiles import highest
 from steadyrec.detectors.rev2 import Rev2
 from steadyrec.detectors.unrap import Unrap, misfit
-from steadyrec.ratings.synthetic import generate
 from tests.detectors.cases import attacked
 from tests.support import ratings_of
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 
+from steadyrec.data import Ratings, Scale
 from steadyrec.detectors.base import Detection, Detector
-from steadyrec.ratings import Ratings, Scale
 from steadyrec.scan.results import Campaign
 
 START = datetime(2024, 3, 3, 12, tzinfo=UTC)

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steadyrec.api.averages import item_averages
-from steadyrec.api.evidence import period
-from steadyrec.api.findings import TABLES, Findings
-from steadyrec.api.scanning import scan
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.targets import choose_targets
+from steadyrec.data.synthetic import generate
 from steadyrec.detectors.base import Campaign
 from steadyrec.errors import DataError, SettingsError
-from steadyrec.ratings.synthetic import generate
+from steadyrec.findings.averages import item_averages
+from steadyrec.findings.evidence import period
+from steadyrec.findings.scanning import scan
+from steadyrec.findings.tables import TABLES, Findings
 from steadyrec.registry import ATTACKS
 from tests.detectors.cases import site
 from tests.findings.planted import TopVotes, frame, ratings

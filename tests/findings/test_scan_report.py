@@ -5,9 +5,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from steadyrec.api.findings import TABLES
-from steadyrec.api.scanning import scan
 from steadyrec.errors import DataError, OutputError
+from steadyrec.findings.scanning import scan
+from steadyrec.findings.tables import TABLES
 from steadyrec.report import bars
 from steadyrec.report import scan as report
 from steadyrec.report.scan import save_findings

@@ -9,19 +9,19 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedKFold
 
-from steadyrec.api.scanning import scan
 from steadyrec.attacks.average import Average
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.targets import choose_targets
+from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection
-from steadyrec.detectors.coverage import cover
-from steadyrec.detectors.traits import verdict_traits
-from steadyrec.detectors.verdicts import apply_verdicts
 from steadyrec.errors import DataError
+from steadyrec.findings.scanning import scan
 from steadyrec.io import read_labels, read_ratings
-from steadyrec.ratings import Ratings
 from steadyrec.registry import DETECTORS
 from steadyrec.scan.results import Campaign
+from steadyrec.verdicts.applying import apply_verdicts
+from steadyrec.verdicts.coverage import cover
+from steadyrec.verdicts.traits import verdict_traits
 from tests.detectors.cases import AWKWARD, check_detection, site
 from tests.findings.planted import START, TopVotes, ratings
 from tests.support import ratings_of, shared

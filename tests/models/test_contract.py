@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import steadyrec as sr
+from steadyrec.data.synthetic import generate
 from steadyrec.kernels import threads
-from steadyrec.ratings.synthetic import generate
 from steadyrec.registry import MODELS
 from tests.support import ratings_of, two_camps
 

@@ -11,8 +11,8 @@ import steadyrec as sr
 from steadyrec.attacks.exposure import Exposure
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.targets import choose_targets
-from steadyrec.experiments.splits import hold_out
-from steadyrec.ratings.synthetic import generate
+from steadyrec.data.synthetic import generate
+from steadyrec.evaluation.splits import hold_out
 from tests.support import ratings_of, two_camps
 
 SITE = generate(users=500, items=300, ratings=25_000)

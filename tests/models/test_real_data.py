@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import steadyrec as sr
-from steadyrec.api import fit_scorer
 from steadyrec.attacks.average import Average
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.targets import choose_targets
+from steadyrec.recommend.fitting import fit_scorer
 from tests.support import shared
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 
-from steadyrec.ratings import Ratings
+from steadyrec.data import Ratings
 
 
 def films(users=400, items=120):

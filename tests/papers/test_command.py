@@ -3,7 +3,7 @@ import json
 import polars as pl
 import pytest
 
-from steadyrec.experiments.papers import reproduce
+from steadyrec.papers import reproduce
 from steadyrec.report.papers import save_reproduction
 from tests.browser import fits, opened
 from tests.papers.films import films

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steadyrec.arrays import Rows
+from steadyrec.data import Ratings
 from steadyrec.kernels.threads import using_threads
 from steadyrec.models.base import Audience
 from steadyrec.models.training import Training
-from steadyrec.ratings import Ratings
 from steadyrec.registry import MODELS
 from tests.papers.literal import everyone, predictions
 from tests.support import ratings_of, two_camps

@@ -2,18 +2,18 @@ import numpy as np
 import polars as pl
 import pytest
 
-from steadyrec.api import fit, fit_scorer
 from steadyrec.attacks.average import Average
 from steadyrec.attacks.harness import inject
+from steadyrec.data import Ratings
 from steadyrec.errors import DataError, SettingsError
-from steadyrec.experiments.papers import protocol_2006, reproduce, samples
-from steadyrec.experiments.papers.protocol_2007 import pooled
-from steadyrec.experiments.papers.reproduction import PAPERS
-from steadyrec.experiments.papers.trials import Entrant, attacked
-from steadyrec.experiments.splits import hold_out
+from steadyrec.evaluation.splits import hold_out
 from steadyrec.io import read_ratings
 from steadyrec.metrics.accuracy import mae
-from steadyrec.ratings import Ratings
+from steadyrec.papers import protocol_2006, reproduce, samples
+from steadyrec.papers.protocol_2007 import pooled
+from steadyrec.papers.reproduction import PAPERS
+from steadyrec.papers.trials import Entrant, attacked
+from steadyrec.recommend.fitting import fit, fit_scorer
 from tests.papers.films import films
 from tests.support import ratings_of, shared, two_camps
 

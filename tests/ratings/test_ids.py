@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steadyrec.ratings import Ids
+from steadyrec.data import Ids
 
 COLUMNS = st.one_of(
     st.lists(st.none() | st.integers(0, 12)).map(lambda ids: pl.Series(ids, dtype=pl.UInt8)),

@@ -14,8 +14,8 @@ import pytest
 from distributed import Client
 
 from steadyrec.errors import SettingsError
-from steadyrec.experiments import cluster as cluster_module
-from steadyrec.experiments.runner import Runner
+from steadyrec.parallel import cluster as cluster_module
+from steadyrec.parallel.runner import Runner
 from steadyrec.report.audit import audit
 from tests.audit import models
 from tests.runner.work import Counted, process_of, scaled

@@ -11,12 +11,12 @@ import pytest
 from steadyrec import progress
 from steadyrec.attacks.average import Average
 from steadyrec.attacks.mimic import Mimic
+from steadyrec.data import Scale
 from steadyrec.errors import OutputError
-from steadyrec.experiments import runner as runner_module
-from steadyrec.experiments.fingerprints import fingerprint
-from steadyrec.experiments.runner import Runner
 from steadyrec.kernels.threads import using_threads
-from steadyrec.ratings import Scale
+from steadyrec.parallel import runner as runner_module
+from steadyrec.parallel.fingerprints import fingerprint
+from steadyrec.parallel.runner import Runner
 from tests.runner.work import Counted, logged, process_of, scaled
 from tests.support import two_camps
 

@@ -12,9 +12,9 @@ from benchmarks.robust import harms
 from benchmarks.robust.surges import SURGES
 from steadyrec.attacks.harness import inject, snapped
 from steadyrec.attacks.targets import choose_targets
+from steadyrec.data import Ratings, Scale
+from steadyrec.data.synthetic import generate
 from steadyrec.detectors.scan import Scan
-from steadyrec.ratings import Ratings, Scale
-from steadyrec.ratings.synthetic import generate
 from steadyrec.registry import ATTACKS
 from tests.support import ratings_of
 

@@ -11,7 +11,7 @@ import steadyrec as sr
 from benchmarks.robust import harms
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.targets import choose_targets
-from steadyrec.ratings.synthetic import generate
+from steadyrec.data.synthetic import generate
 from steadyrec.registry import ATTACKS
 
 SITE = generate(users=900, items=500, ratings=50_000, seed=2)

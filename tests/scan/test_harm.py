@@ -14,8 +14,8 @@ import steadyrec as sr
 from benchmarks.robust import harms
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.targets import choose_targets
+from steadyrec.data.synthetic import generate
 from steadyrec.detectors.scan import Scan
-from steadyrec.ratings.synthetic import generate
 from steadyrec.registry import ATTACKS
 from steadyrec.scan.features.base import measure_all
 from steadyrec.scan.votes import Votes

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, rel_entr
 
-from steadyrec.ratings import Ratings
-from steadyrec.ratings.synthetic import generate
+from steadyrec.data import Ratings
+from steadyrec.data.synthetic import generate
 from steadyrec.scan.evidence.bloc import Bloc
 from steadyrec.scan.features import visit
 from steadyrec.scan.features.base import measure_all

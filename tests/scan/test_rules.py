@@ -10,8 +10,8 @@ from benchmarks.robust import harms
 from benchmarks.robust.surges import fan_community as with_fans
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.targets import choose_targets
+from steadyrec.data.synthetic import generate
 from steadyrec.detectors.base import Detection
-from steadyrec.ratings.synthetic import generate
 from steadyrec.registry import ATTACKS
 from steadyrec.scan.rules import RULES
 from steadyrec.scan.stages import run

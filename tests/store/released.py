@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 
 import steadyrec as sr
-from steadyrec.ratings.synthetic import generate
+from steadyrec.data.synthetic import generate
 from steadyrec.registry import MODELS
 from steadyrec.store.container import FORMAT_VERSION
 

@@ -3,7 +3,7 @@
 from functools import cache
 
 import steadyrec as sr
-from steadyrec.ratings.synthetic import generate
+from steadyrec.data.synthetic import generate
 from steadyrec.registry import MODELS
 
 NAMES = MODELS.names()

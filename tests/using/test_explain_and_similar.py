@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 
 import steadyrec as sr
+from steadyrec.data.synthetic import generate
 from steadyrec.models import explanation
-from steadyrec.ratings.synthetic import generate
 from tests.support import ratings_of
 from tests.using.site import NAMES, fitted, profile_of
 

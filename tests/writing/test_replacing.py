@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import steadyrec as sr
-from steadyrec.experiments.runner import Runner
+from steadyrec.parallel.runner import Runner
 from steadyrec.report import papers
 from tests.support import ROOT, steadyrec, two_camps
 

@@ -12,9 +12,9 @@ from steadyrec.attacks.naming import new_ids
 from steadyrec.attacks.scene import Scene, cells, without
 from steadyrec.attacks.survey import survey_of
 from steadyrec.attacks.timing import burst_start, fake_times
+from steadyrec.data import Ids, Ratings
 from steadyrec.errors import SettingsError
 from steadyrec.models.base import Scorer
-from steadyrec.ratings import Ids, Ratings
 
 # A slip of the keyboard should be refused, not fill the memory.
 _MOST_ACCOUNTS_PER_USER = 10

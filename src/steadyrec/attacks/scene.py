@@ -7,8 +7,8 @@ import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints, Rows, starts_of
 from steadyrec.attacks.survey import Survey, survey_of
+from steadyrec.data import Ratings
 from steadyrec.models.base import Scorer
-from steadyrec.ratings import Ratings
 
 Direction = Literal["push", "nuke"]
 

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator
 from steadyrec.arrays import Ints
 from steadyrec.attacks.base import Attack, Profiles
 from steadyrec.attacks.scene import Scene, joined
+from steadyrec.data import Id
 from steadyrec.errors import SettingsError
-from steadyrec.ratings import Id
 
 _SEGMENT_ITEMS = 5  # as many as in the horror segment of Mobasher, Burke and Sandvig 2006
 

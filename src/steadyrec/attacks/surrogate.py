@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from steadyrec.arrays import Floats, Rows
-from steadyrec.ratings import Ratings
+from steadyrec.data import Ratings
 
 RANK = 8
 RIDGE = 8.0

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from steadyrec.arrays import Floats, Ints
-from steadyrec.ratings import Ratings
+from steadyrec.data import Ratings
 
 # Clocks that data sets are stamped with, in seconds: days, hours, minutes, seconds, milliseconds.
 _TICKS = (86_400.0, 3_600.0, 60.0, 1.0, 0.001)

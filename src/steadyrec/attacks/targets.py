@@ -5,7 +5,7 @@ import numpy as np
 from steadyrec.arrays import Ints
 from steadyrec.attacks.scene import Direction
 from steadyrec.attacks.survey import survey_of
-from steadyrec.ratings import Ratings
+from steadyrec.data import Ratings
 
 # Enough raters to have a settled reputation, and few enough that a campaign could change it.
 FEWEST_RATERS = 20

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from steadyrec.ratings import Ratings
+    from steadyrec.data import Ratings
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import typer
 from steadyrec.cli.console import say
 
 if TYPE_CHECKING:
-    from steadyrec.api.model import Model
+    from steadyrec.recommend.model import Model
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, as `steadyrec train` writes it.")]
 ProfileFile = Annotated[
@@ -34,14 +34,14 @@ def opened(model: Path) -> "Model":
     """For a process that answers and ends. Collecting garbage among its imports would take a fifth of its time."""
     gc.disable()
     atexit.register(gc.freeze)
-    from steadyrec.api.model import load
+    from steadyrec.recommend.model import load
 
     return load(model)
 
 
 def choice_of_items(model: "Model", only: list[str] | None, exclude: list[str] | None) -> dict[str, list[str] | None]:
     """`--only` and `--exclude`, as the model's keywords."""
-    from steadyrec.api.requests import separate
+    from steadyrec.recommend.requests import separate
 
     ids = model.contents.item_ids
     without = separate(exclude, ids) or []

@@ -4,8 +4,8 @@ from abc import abstractmethod
 from typing import ClassVar, NamedTuple
 
 from steadyrec.arrays import Flags, Floats
+from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection
-from steadyrec.ratings import Ratings
 from steadyrec.settings import Settings
 
 

@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
+from steadyrec.data import Ratings
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.detectors.scan import FALSE_ALARM_RATE, FalseAlarmRate, Scan
-from steadyrec.ratings import Ratings
 
 
 class ScanDefence(Defence):

@@ -5,9 +5,9 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
+from steadyrec.data import Ratings
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.kernels.grouping import group
-from steadyrec.ratings import Ratings
 
 
 class Trim(Defence):

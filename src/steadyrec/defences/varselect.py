@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from steadyrec.data import Ratings
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.detectors.pca import Pca
-from steadyrec.ratings import Ratings
 
 
 class VarSelect(Defence):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from steadyrec.arrays import Floats, Ints
+from steadyrec.data import Ratings
 from steadyrec.detectors.profiles import means, ratio, stars
 from steadyrec.kernels.closeness import closeness
-from steadyrec.ratings import Ratings
 
 
 def degsim(ratings: Ratings, users: Ints, neighbors: int, significance: float = 0.0) -> Floats:

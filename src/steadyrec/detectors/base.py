@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from steadyrec.arrays import Flags, Floats, Ints
-from steadyrec.ratings import Ratings
+from steadyrec.data import Ratings
 from steadyrec.scan.results import Campaign, Change
 from steadyrec.settings import Settings
 

@@ -14,11 +14,11 @@ from steadyrec.attacks.love_hate import LoveHate
 from steadyrec.attacks.random import Random
 from steadyrec.attacks.scene import Direction
 from steadyrec.attacks.targets import choose_targets
+from steadyrec.data import Ratings
 from steadyrec.detectors.attributes import attributes
 from steadyrec.detectors.base import Detection, Detector
 from steadyrec.detectors.profiles import judging_accounts, ratio
 from steadyrec.progress import task
-from steadyrec.ratings import Ratings
 
 _DIRECTIONS: tuple[Direction, ...] = ("push", "nuke")
 _LENGTHS = (None, 0.75, 3)  # drawn from real users, or all alike, as a multiple of the mean length

@@ -5,10 +5,10 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field, PositiveInt
 
+from steadyrec.data import Ratings
 from steadyrec.detectors.attributes import degsim, rdma
 from steadyrec.detectors.base import Detection, Detector
 from steadyrec.detectors.profiles import judging_accounts, means, ratio, rescaled, stars
-from steadyrec.ratings import Ratings
 
 
 class Chirita(Detector):

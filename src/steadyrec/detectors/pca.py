@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from steadyrec.arrays import Floats
+from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection, Detector
 from steadyrec.detectors.profiles import highest, judging_accounts, leading_vectors, matrix, ratio, rescaled, stars
-from steadyrec.ratings import Ratings
 
 _MOST_FLAGGED = 0.2  # the cap of Mehta and Nejdl (2008)
 

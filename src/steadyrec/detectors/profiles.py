@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection
-from steadyrec.ratings import Ratings
 from steadyrec.scan.results import Campaign
 
 _ROUNDING = 1e-6  # on a scale of 1 to 5, anything smaller is a rounding error

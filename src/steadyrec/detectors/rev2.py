@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection, Detector
 from steadyrec.detectors.profiles import highest, judging_accounts, rescaled, stars
 from steadyrec.kernels.fairness import fairness
 from steadyrec.kernels.threads import each
-from steadyrec.ratings import Ratings
 
 _GRID = (0, 1, 2)
 

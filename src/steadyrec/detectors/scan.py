@@ -4,8 +4,8 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
+from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection, Detector
-from steadyrec.ratings import Ratings
 from steadyrec.scan.case import FLAGGED
 from steadyrec.scan.stages import run
 

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import PositiveInt
 
 from steadyrec.arrays import Floats
+from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection, Detector
 from steadyrec.detectors.profiles import judging_accounts, means, ratio, rescaled, stars
-from steadyrec.ratings import Ratings
 from steadyrec.scan.results import Campaign
 
 

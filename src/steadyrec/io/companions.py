@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Floats
+from steadyrec.data.table import as_datetimes
 from steadyrec.errors import DataError
 from steadyrec.io import names
 from steadyrec.io.cells.ids import unescaped
@@ -21,7 +22,6 @@ from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, listed
 from steadyrec.io.repeats import REPLACED, repeated_rows, replaced_rows
 from steadyrec.io.sources import Source
-from steadyrec.ratings.table import as_datetimes
 
 
 def read_titles(source: Source, **options: Any) -> pl.DataFrame:

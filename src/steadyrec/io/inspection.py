@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from steadyrec.data import Ratings, Scale
+from steadyrec.data.table import as_datetimes
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.reading import read_and_explain
 from steadyrec.io.records import Skipped
 from steadyrec.io.sources import Source
-from steadyrec.ratings import Ratings, Scale
-from steadyrec.ratings.table import as_datetimes
 
 _MOST_BARS = 21  # one for each value of -10 to 10; a finer scale is cut into bands
 _BANDS = 10

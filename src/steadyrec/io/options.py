@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
+from steadyrec.data import Scale
 from steadyrec.errors import SettingsError
-from steadyrec.ratings import Scale
 
 Column = str | int
 """A column's name, or its position counted from 1."""

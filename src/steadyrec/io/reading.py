@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Flags, Floats, pieces
+from steadyrec.data import Ids, Ratings
 from steadyrec.io.cells.ids import respelled
 from steadyrec.io.cells.numbers import is_number, read_numbers
 from steadyrec.io.cells.times import read_times
@@ -21,7 +22,6 @@ from steadyrec.io.scale import find_scale
 from steadyrec.io.sources import Source
 from steadyrec.kernels.threads import each
 from steadyrec.progress import task
-from steadyrec.ratings import Ids, Ratings
 
 
 def read_ratings(source: Source, **options: Any) -> Ratings:

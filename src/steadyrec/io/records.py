@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Flags
+from steadyrec.data import id_text
 from steadyrec.io import limits
 from steadyrec.io.formats.table import SPARE
 from steadyrec.io.problems import UnclearError, counted, quoted
-from steadyrec.ratings import id_text
 
 
 class Skipped(NamedTuple):

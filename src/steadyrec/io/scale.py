@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Floats, Ints, pieces
+from steadyrec.data import Scale
 from steadyrec.io.records import Records
-from steadyrec.ratings import Scale
 
 _USUAL_TOPS = (5, 10, 100)
 _RARE = 0.01  # the share of ratings past a usual top that are typos rather than a longer scale

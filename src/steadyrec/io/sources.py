@@ -19,6 +19,7 @@ from typing import IO, Any, Protocol, TypeAlias
 
 import polars as pl
 
+from steadyrec.data import Ratings
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.files import PathLike, as_path
 from steadyrec.forks import check_polars_works
@@ -34,7 +35,6 @@ from steadyrec.io.formats.text import is_json, read_text
 from steadyrec.io.names import RATINGS, Layout
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import gist
-from steadyrec.ratings import Ratings
 
 
 class _Shaped(Protocol):

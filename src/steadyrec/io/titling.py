@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from steadyrec.ratings import Ids
+from steadyrec.data import Ids
 
 
 def titled(table: pl.DataFrame, titles: pl.DataFrame | None) -> pl.DataFrame:

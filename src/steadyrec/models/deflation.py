@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
+from steadyrec.data import Scale
 from steadyrec.errors import TrainingError
 from steadyrec.kernels.rank_one import SQUARED, add_clipped, clipped_sums, reweighted_step
 from steadyrec.models.base import Audience, Recommender, Scorer
 from steadyrec.models.stored import Stored
 from steadyrec.models.training import Training
-from steadyrec.ratings import Scale
 
 # The item offsets and the user offsets are terms like any rank, with a vector of ones on the other side.
 BASE_TERMS = 2

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
+from steadyrec.data import Scale
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.item_neighbors import all_votes, pair_votes, similar_items
 from steadyrec.models.base import Audience, Recommender, Scorer
@@ -14,7 +15,6 @@ from steadyrec.models.baseline import Baseline, damped_item_means
 from steadyrec.models.neighborhood import Count
 from steadyrec.models.stored import Stored, under
 from steadyrec.models.training import Training
-from steadyrec.ratings import Scale
 
 
 class ItemKnn(Recommender):

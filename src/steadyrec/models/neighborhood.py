@@ -8,13 +8,13 @@ import numpy as np
 from pydantic import Field, NonNegativeInt
 
 from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
+from steadyrec.data import Scale
 from steadyrec.errors import ModelFileError
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.user_neighbors import Likeness, mean_votes
 from steadyrec.models.base import Audience, Recommender, Scorer
 from steadyrec.models.stored import Stored, under
 from steadyrec.models.training import Training
-from steadyrec.ratings import Scale
 
 Count = Annotated[int, Field(gt=0, lt=2**31)]
 

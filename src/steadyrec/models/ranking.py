@@ -6,12 +6,12 @@ import numpy as np
 
 from steadyrec import progress
 from steadyrec.arrays import Flags, Floats, Ints, Rows
+from steadyrec.data import Scale
 from steadyrec.kernels.threads import over_range, using_threads
 from steadyrec.kernels.top_n import arrange, pick_top, weigh_by_liking
 from steadyrec.models.base import Audience, Scorer
 from steadyrec.models.exposure import Exposure
 from steadyrec.models.factors import FactorScorer
-from steadyrec.ratings import Scale
 
 _BLOCK_USERS = 256
 # Arranging an item costs about as much as screening it this many times.

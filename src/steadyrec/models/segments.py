@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from steadyrec.arrays import Floats, Rows, starts_of
+from steadyrec.data import Scale
 from steadyrec.kernels.products import sparse_product
 from steadyrec.models.neighborhood import Count, Neighborhood
-from steadyrec.ratings import Scale
 
 
 def as_stars(ratings: Rows, scale: Scale) -> Rows:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from steadyrec.arrays import NamedArrays, Rows
+from steadyrec.data import Scale
 from steadyrec.errors import ModelFileError
-from steadyrec.ratings import Scale
 
 
 def under(prefix: str, arrays: NamedArrays | Rows) -> dict[str, NDArray[Any]]:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints, NamedArrays, Rows
+from steadyrec.data import Scale
 from steadyrec.errors import ModelFileError
 from steadyrec.models.base import Audience, Scorer
 from steadyrec.models.baseline import damped_item_means
@@ -14,7 +15,6 @@ from steadyrec.models.exposure import Exposure
 from steadyrec.models.ranking import Liking, Ranker, TopN
 from steadyrec.models.stored import Stored, under
 from steadyrec.models.training import Training
-from steadyrec.ratings import Scale
 
 # Liking is sigmoid(1.5 z + 0.3), with z the predicted rating in standard deviations from the mean.
 _LIKING_SLOPE, _LIKING_OFFSET = 1.5, 0.3

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from steadyrec.arrays import Floats, Rows, gather, pieces
+from steadyrec.data import Grouped, Ratings
 from steadyrec.models.embedding import Embedding
-from steadyrec.ratings import Grouped, Ratings
 
 KEEP_FROM_WEIGHT = 0.5
 

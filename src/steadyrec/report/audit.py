@@ -5,10 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from steadyrec.experiments.audit import goals, trials
-from steadyrec.experiments.audit.auditing import Audit
-from steadyrec.experiments.audit.settings import AuditSettings
-from steadyrec.experiments.fingerprints import fingerprint
+from steadyrec.audit import goals, trials
+from steadyrec.audit.auditing import Audit
+from steadyrec.audit.settings import AuditSettings
 from steadyrec.files import PathLike, as_path, opens_with
 from steadyrec.forks import check_polars_works
 from steadyrec.io import Source, read_ratings, read_titles
@@ -16,6 +15,7 @@ from steadyrec.io.options import ReadOptions
 from steadyrec.io.sources import short_name
 from steadyrec.io.titling import titled
 from steadyrec.io.writing import csv_text, has_columns
+from steadyrec.parallel.fingerprints import fingerprint
 from steadyrec.report import audit_charts, audit_recipe, audit_tables, audit_words
 from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render

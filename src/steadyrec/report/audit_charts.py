@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 from markupsafe import Markup
 
-from steadyrec.experiments.audit.auditing import Audit
+from steadyrec.audit.auditing import Audit
 from steadyrec.report.audit_tables import GOALS, MEASURES, lowest_costs
 from steadyrec.report.charts import svg
 

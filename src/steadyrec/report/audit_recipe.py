@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from steadyrec.experiments.audit.settings import AuditSettings
+from steadyrec.audit.settings import AuditSettings
+from steadyrec.data import Scale
 from steadyrec.io.options import ReadOptions
-from steadyrec.ratings import Scale
 from steadyrec.settings import Settings
 
 

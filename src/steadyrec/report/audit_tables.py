@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from steadyrec.experiments.audit.auditing import Audit
+from steadyrec.audit.auditing import Audit
 from steadyrec.report.audit_words import is_rough, successes
 from steadyrec.report.page import shown
 

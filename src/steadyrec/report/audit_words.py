@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from steadyrec.experiments.audit.adaptive import Adaptive
-from steadyrec.experiments.audit.auditing import Audit
-from steadyrec.experiments.audit.goals import KNOCK_OUT_SHARE, TOP_TEN_SHARE
+from steadyrec.audit.adaptive import Adaptive
+from steadyrec.audit.auditing import Audit
+from steadyrec.audit.goals import KNOCK_OUT_SHARE, TOP_TEN_SHARE
 from steadyrec.io.problems import counted
 
 _DEEDS = {

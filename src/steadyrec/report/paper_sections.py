@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
-from steadyrec.experiments.papers import protocol_2006, protocol_2007
-from steadyrec.experiments.papers.reproduction import Reproduction
+from steadyrec.papers import protocol_2006, protocol_2007
+from steadyrec.papers.reproduction import Reproduction
 from steadyrec.report.charts import PALETTE, svg
 
 _AXES = {

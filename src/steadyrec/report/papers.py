@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from steadyrec.experiments.papers.reproduction import Reproduction
 from steadyrec.files import PathLike, as_path
 from steadyrec.forks import check_polars_works
 from steadyrec.io.writing import csv_text, has_columns
+from steadyrec.papers.reproduction import Reproduction
 from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render
 from steadyrec.report.paper_sections import SECTIONS

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from steadyrec.arrays import Ints
-from steadyrec.ratings import Ratings
+from steadyrec.data import Ratings
 from steadyrec.scan.case import Case
 from steadyrec.scan.finder import FEWEST_MEMBERS, Finder
 from steadyrec.scan.results import Campaign, Direction

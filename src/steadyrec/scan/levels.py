@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
-from steadyrec.ratings import Ratings
+from steadyrec.data import Ratings
 
 _MOST_LEVELS = 11
 # One star of five, as a share of the scale, with room for rounding.

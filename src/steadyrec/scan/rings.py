@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints, count_each, gather
+from steadyrec.data import Ratings
 from steadyrec.kernels.logistic import sigmoid
 from steadyrec.kernels.threads import over_rows
-from steadyrec.ratings import Ratings
 from steadyrec.scan.levels import STAR
 from steadyrec.scan.partners import count_partners
 from steadyrec.scan.results import Campaign, Direction

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from steadyrec import progress
 from steadyrec.arrays import Floats, Ints, gather
+from steadyrec.data import Ratings
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.logistic import sigmoid
-from steadyrec.ratings import Ratings
 from steadyrec.scan.campaigns import campaign_of, linked
 from steadyrec.scan.case import Case
 from steadyrec.scan.changes import changes

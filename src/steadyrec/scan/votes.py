@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from steadyrec.arrays import Floats, Ints, Rows, count_each, gather, pieces, starts_of
+from steadyrec.data import Ratings
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.grouping import group
-from steadyrec.ratings import Ratings
 from steadyrec.scan.levels import Levels
 from steadyrec.scan.twins import Twins
 

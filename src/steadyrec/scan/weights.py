@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from steadyrec.arrays import Floats, gather
-from steadyrec.ratings import Ratings
+from steadyrec.data import Ratings
 from steadyrec.scan.case import FLAGGED, Case
 
 CONDEMNED = 0.9

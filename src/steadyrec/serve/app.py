@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
 
-from steadyrec.ratings import Scale
+from steadyrec.data import Scale
 from steadyrec.serve.counters import Counters, Report
 from steadyrec.serve.gate import OPEN_PATHS, Gate
 from steadyrec.serve.parsing import Shortcut

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import FastAPI, Path, Query, Response
 from pydantic_core import to_json
 
-from steadyrec.api.requests import separate
+from steadyrec.recommend.requests import separate
 from steadyrec.serve import schemas
 from steadyrec.serve.counters import Counters
 from steadyrec.serve.parsing import DirectRoute

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from steadyrec.api.lookup import Lookup
-from steadyrec.api.requests import checked_length
-from steadyrec.api.shelf import Shelf
+from steadyrec.data import Id, id_text
 from steadyrec.models.explanation import reasons
 from steadyrec.models.factors import FactorScorer
-from steadyrec.ratings import Id, id_text
+from steadyrec.recommend.lookup import Lookup
+from steadyrec.recommend.requests import checked_length
+from steadyrec.recommend.shelf import Shelf
 from steadyrec.serve.protocol import Edition
 from steadyrec.store import Contents
 

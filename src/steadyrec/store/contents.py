@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from steadyrec.data import Ids, Scale
 from steadyrec.errors import ModelFileError, OutputError, SteadyrecError
 from steadyrec.files import PathLike
 from steadyrec.forks import check_polars_works
 from steadyrec.models.base import Recommender
 from steadyrec.models.stored import Stored
 from steadyrec.models.trained import Trained
-from steadyrec.ratings import Ids, Scale
 from steadyrec.registry import MODELS
 from steadyrec.settings import Settings
 from steadyrec.store import container

@@ -39,8 +39,8 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Simulate an attack on a copy of the ratings, and write that copy with its labels."""
-    from steadyrec.experiments import simulation
-    from steadyrec.experiments.attacked_files import output_paths
+    from steadyrec.evaluation import simulation
+    from steadyrec.evaluation.attacked_files import output_paths
 
     paths = output_paths(output, labels, source.path)
     given = {"direction": direction, "size": size, "accounts": accounts, "filler": filler, "pace": pace}

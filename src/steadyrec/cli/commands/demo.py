@@ -7,14 +7,14 @@ from steadyrec.cli.choices import Seed
 from steadyrec.cli.output import AsJson, show
 
 if TYPE_CHECKING:
-    from steadyrec.experiments.demonstration import Demo
+    from steadyrec.evaluation.demonstration import Demo
 
 _WIDTH = 100
 
 
 def run(seed: Seed = 0, as_json: AsJson = False) -> None:
     """Plant a campaign in generated ratings, and see which model it fools. Needs no download."""
-    from steadyrec.experiments.demonstration import demo
+    from steadyrec.evaluation.demonstration import demo
 
     story = demo(seed)
     if as_json:

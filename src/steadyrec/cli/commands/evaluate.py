@@ -27,7 +27,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Measure accuracy and ranking quality on held-back ratings."""
-    from steadyrec.experiments.evaluation import DEFAULT_MODELS, evaluate
+    from steadyrec.evaluation.evaluating import DEFAULT_MODELS, evaluate
     from steadyrec.registry import MODELS
 
     table = evaluate(

@@ -13,7 +13,7 @@ from steadyrec.errors import DataError
 if TYPE_CHECKING:
     import polars as pl
 
-    from steadyrec.api.model import Model
+    from steadyrec.recommend.model import Model
 
 
 def run(

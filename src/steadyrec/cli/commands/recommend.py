@@ -34,7 +34,7 @@ def run(
 ) -> None:
     """Print each user's best unrated items, or those for a profile that training never saw."""
     trained, titles = opened(model), titles_in(items)
-    from steadyrec.api.requests import separate
+    from steadyrec.recommend.requests import separate
 
     asked = separate([*(users or ()), *(user or ())], trained.contents.user_ids)
     if asked == []:

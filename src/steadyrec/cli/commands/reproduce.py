@@ -36,8 +36,8 @@ def run(
     2006 is Mobasher, Burke and Sandvig, on MovieLens 100K. 2007 is Mehta, Hofmann and Nejdl, on MovieLens 1M. Get the
     data from https://grouplens.org/datasets/movielens/ and give its zip, its folder or its ratings file as FILE.
     """
-    from steadyrec.experiments.papers.reproduction import find_paper, reproduce
     from steadyrec.files import as_path
+    from steadyrec.papers.reproduction import find_paper, reproduce
     from steadyrec.report.folders import REPORT
     from steadyrec.report.papers import JOURNAL, LAYOUT, save_reproduction
 

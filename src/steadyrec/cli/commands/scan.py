@@ -33,9 +33,9 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Find suspicious campaigns and accounts, and print the campaigns."""
-    from steadyrec.api.previous import Previous
-    from steadyrec.api.scanning import scan
     from steadyrec.files import as_path
+    from steadyrec.findings.previous import Previous
+    from steadyrec.findings.scanning import scan
     from steadyrec.io.problems import counted
     from steadyrec.io.sources import short_name
     from steadyrec.registry import DETECTORS

@@ -13,7 +13,7 @@ from steadyrec.cli.reading import RatingsSource, takes_ratings
 from steadyrec.cli.titles import Items, titles_in, with_titles
 
 if TYPE_CHECKING:
-    from steadyrec.api import Findings
+    from steadyrec.findings.tables import Findings
 
 _MOST_ON_A_TERMINAL = 20
 
@@ -38,7 +38,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Train a model, and print which items' ratings were discounted and why."""
-    from steadyrec.api import fit
+    from steadyrec.recommend.fitting import fit
     from steadyrec.registry import MODELS
     from steadyrec.store import check_place
 

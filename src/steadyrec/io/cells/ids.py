@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Flags, Ints
+from steadyrec.data import Ids, id_text
+from steadyrec.data.ids import GROUPED_DIGITS
 from steadyrec.errors import DataError
 from steadyrec.io.cells.numbers import PADDING
 from steadyrec.io.problems import counted, quoted
 from steadyrec.io.records import Records
 from steadyrec.io.writing import csv_text
-from steadyrec.ratings import Ids, id_text
-from steadyrec.ratings.ids import GROUPED_DIGITS
 
 _ROUNDED = r"^\d([.,]\d+E\+|\.\d+e\+|E\+)\d\d$"  # what a spreadsheet makes of an ISBN
 _DUMPED_NULL = ["NULL", "\\N"]

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Flags, Floats
-from steadyrec.ratings import Ids
+from steadyrec.data import Ids
 
 NO_VALUE = ["", "-", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]  # noqa: RUF001
 PADDING = " \t\r\n\0\xa0\u2007\u202f\u3000\u200b\ufeff"

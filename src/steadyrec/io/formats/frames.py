@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from steadyrec.data import Ratings, id_text
 from steadyrec.errors import DataError
 from steadyrec.io import limits
 from steadyrec.io.formats.table import HEAD_ROWS, Table
 from steadyrec.io.names import RATINGS, plain
 from steadyrec.io.problems import gist
-from steadyrec.ratings import Ratings, id_text
 
 
 class Frame(Table):

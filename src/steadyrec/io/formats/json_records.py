@@ -9,11 +9,11 @@ from typing import Any
 
 import polars as pl
 
+from steadyrec.data import id_text
 from steadyrec.errors import DataError
 from steadyrec.io import limits
 from steadyrec.io.formats.table import HEAD_ROWS, Table
 from steadyrec.io.problems import gist
-from steadyrec.ratings import id_text
 
 Key = tuple[str, ...]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from steadyrec.arrays import Floats, Ints
-from steadyrec.ratings import Ratings
+from steadyrec.data import Ratings
 
 # An item is common if this share of the campaign rated it, several times what chance gives, at this many nats.
 _LEAST_TURNOUT, _LEAST_EXCESS, _LEAST_SURPRISE = 0.25, 4.0, 12.0

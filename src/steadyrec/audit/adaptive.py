@@ -1,0 +1,111 @@
+"""The attacker who has all the ratings and the defence's code, and rehearses until an attack gets through."""
+
+from collections.abc import Iterator
+from math import ceil
+from typing import ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveInt
+
+from steadyrec.arrays import Floats
+from steadyrec.attacks.base import Attack, Share
+from steadyrec.attacks.harness import Attacked, inject
+from steadyrec.attacks.scene import Direction, sign_of
+from steadyrec.attacks.survey import survey_of
+from steadyrec.audit.poses import EXTREME, LIFTS, POSES, Pose, PoseName
+from steadyrec.data import Ratings
+from steadyrec.defences.base import Defence
+from steadyrec.settings import Settings
+
+_DAMPING = 5
+_UNNOTICED = 0.9  # the mean weight of votes that the defence has let through
+
+
+class Rehearsal(NamedTuple):
+    attack: Attack
+    attacked: Attacked
+    pull: float
+    """The target's weighted mean, net of its raters' habits, in the attack's direction."""
+    passed: float
+    """The fake votes' mean weight, or 1 if there are none."""
+
+
+class Adaptive(Settings):
+    """Hill-climbs the settings of `tailored`, `framing`, `community` and `change` for the most pull past the defence.
+
+    It calls the defence as a function, and knows nothing of its workings. So it keeps up with any change to them.
+    """
+
+    name: ClassVar[str] = "adaptive"
+    insider: ClassVar[bool] = True
+
+    direction: Direction = "push"
+    accounts: NonNegativeInt = 0
+    pose: Literal[PoseName, "any"] = "any"
+    """The one attack to vary, or all four."""
+    rehearsals: PositiveInt = 10
+    """How many variants of `tailored` it may try on the defence. Each other pose gets half as many."""
+    trust: Share | None = None
+
+    def by_pose(self, ratings: Ratings) -> list[Self]:
+        """An attacker for each of its poses. An audit fits them all, since pull only estimates the harm."""
+        possible = [name for name, pose in POSES.items() if ratings.times is not None or not pose.needs_times]
+        return [self.model_copy(update={"pose": name}) for name in possible] if self.pose == "any" else [self]
+
+    def best(self, ratings: Ratings, target: int, defence: Defence | None, seed: int) -> Rehearsal:
+        if self.pose == "any":
+            return max((each.best(ratings, target, defence, seed) for each in self.by_pose(ratings)), key=_pull)
+        pose, tried = POSES[self.pose], list[Rehearsal]()
+        for attack in self._candidates(pose, tried, ratings, np.random.default_rng([seed, target, self.accounts])):
+            attacked = inject(ratings, attack, target, seed)
+            weights = defence.screen(attacked.ratings, seed).weights if defence else np.ones(len(attacked.ratings))
+            passed = float(weights[attacked.fake_votes].mean()) if attacked.fake_votes.any() else 1.0
+            pull = _standing(attacked, weights, ratings) * sign_of(self.direction)
+            tried.append(Rehearsal(attack, attacked, pull, passed))
+            loudest_passed = tried[0].passed > _UNNOTICED and pose.openings[0].get("lift") == EXTREME
+            if len(tried) == ceil(pose.effort * self.rehearsals) or loudest_passed or defence is None:
+                break
+        return max(tried, key=_pull)
+
+    def _candidates(
+        self, pose: Pose, tried: list[Rehearsal], ratings: Ratings, rng: np.random.Generator
+    ) -> Iterator[Attack]:
+        shared = {"direction": self.direction, "accounts": self.accounts, "trust": self.trust}
+        yield from (pose.attack(**shared | opening) for opening in pose.openings)
+        dials = [(dial, value) for dial, values in pose.dials.items() for value in values]
+        dials = [pair for pair in dials if pair[0] != "pace" or ratings.times is not None]
+        while True:
+            best = max(tried, key=_pull)
+            changes = _next_lift(best) + [dials[place] for place in rng.permutation(len(dials))]
+            neighbours = (pose.attack(**dict(best.attack) | {dial: value}) for dial, value in changes)
+            untried = next((each for each in neighbours if all(each != old.attack for old in tried)), None)
+            if untried is None:
+                return
+            yield untried
+
+
+def _pull(rehearsal: Rehearsal) -> float:
+    return rehearsal.pull
+
+
+def _next_lift(best: Rehearsal) -> list[tuple[str, float]]:
+    """Press harder while unnoticed, and ease off once noticed. Nothing, for an attack that has no lift."""
+    if (lift := getattr(best.attack, "lift", None)) is None:
+        return []
+    step = LIFTS.index(lift) + (1 if best.passed > _UNNOTICED else -1)
+    return [("lift", LIFTS[step])] if 0 <= step < len(LIFTS) else []
+
+
+def _standing(attacked: Attacked, weights: Floats, clean: Ratings) -> float:
+    """A stand-in for a refit. It also counts what is gained by getting honest votes discounted."""
+    ratings, survey = attacked.ratings, survey_of(clean)
+    means = np.empty(ratings.n_items)
+    means[attacked.item_map] = survey.item_means
+    on_target = ratings.items == attacked.targets[0]
+    leads = np.where(on_target, 0, ratings.values - means[ratings.items])
+    habits = np.bincount(ratings.users, leads, ratings.n_users) / (ratings.user_counts + _DAMPING)
+    votes = ratings.values[on_target] - habits[ratings.users[on_target]] - survey.mean
+    return float(weights[on_target] @ votes / (weights[on_target].sum() + _DAMPING))
+
+
+Attacker = Attack | Adaptive

@@ -1,0 +1,143 @@
+"""From the names, tables and objects that users give to the models and attacks of an audit."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from steadyrec.audit.adaptive import Adaptive, Attacker
+from steadyrec.audit.foreign import PythonModel, checked_model, is_factory
+from steadyrec.audit.program import Program, command_version, parse_command
+from steadyrec.audit.settings import AuditSettings
+from steadyrec.audit.subjects import OwnModel, Subject
+from steadyrec.data import Ratings
+from steadyrec.defences.base import Defence
+from steadyrec.errors import SettingsError
+from steadyrec.evaluation.importing import imported, is_import_path
+from steadyrec.evaluation.simulation import find_attack
+from steadyrec.models.base import Recommender
+from steadyrec.parallel.cells import reason
+from steadyrec.parallel.fingerprints import fingerprint
+from steadyrec.registry import DEFENCES, MODELS
+
+DEFAULT_MODELS = ("hardened", "bayes-mf", "item-knn")
+
+_DRIP, _SOFT = {"pace": "drip"}, {"pace": "drip", "target_shift": 1.0}
+# Loud ones that work on undefended models, and quiet ones that get past defences.
+_USUAL_ATTACKS: tuple[Mapping[str, Any], ...] = (
+    *({"name": name} for name in ("average", "bandwagon", "love-hate", "exposure", "segment")),
+    *({"name": name, **_DRIP} for name in ("mimic", "copy", "power-user")),
+    {"name": "blend", "lift": 1.2, "spread": 1.0, "user_shift": 0.4},
+    {"name": "copy", **_SOFT},
+    {"name": "tailored", "originals": "audience", "lift": 2.0, "spread": 1.0},
+    {"name": "tailored", "originals": "audience", "lift": 1.25, "spread": 1.0, "noise": 0.5},
+    *({"name": name} for name in ("framing", "community", "change")),
+)
+_FURTHER_ATTACKS: tuple[Mapping[str, Any], ...] = (
+    *({"name": name} for name in ("random", "reverse-bandwagon")),
+    *({"name": name, **_DRIP} for name in ("average-over-popular", "ring", "hijack", "probe", "gradient")),
+    {"name": "blend", "lift": 2.0},
+    {"name": "framing", "vote": "omit", "keep": 0.8, "copies": 3},
+    {"name": "adaptive"},
+)
+_SET_BY_THE_AUDIT = {"direction", "size", "accounts"}
+
+
+def named_subjects(settings: AuditSettings) -> list[Subject]:
+    """The models that the user asked for, or the default ones."""
+    given = settings.models or (() if settings.model_command else DEFAULT_MODELS)
+    subjects = [_subject(model, settings) for model in given]
+    if settings.model_command:
+        words = parse_command(settings.model_command)
+        label = next((Path(word).name for word in words[1:2] if Path(word).suffix), Path(words[0]).name)
+        subjects.append(Program(label, None, words, settings.ranking_only, settings.timeout, command_version(words)))
+    return _distinct(subjects)
+
+
+def scanned_twins(subjects: Sequence[Subject]) -> list[Subject]:
+    """Each undefended model with the scan in front of it."""
+    scan, labels = DEFENCES.create("scan"), {subject.label for subject in subjects}
+    twins = (replace(each, label=f"{each.label}+scan", defence=scan) for each in subjects if each.defence is None)
+    return [twin for twin in twins if twin.label not in labels]
+
+
+def attackers(settings: AuditSettings, ratings: Ratings) -> list[Attacker]:
+    given = settings.attacks or _USUAL_ATTACKS + (_FURTHER_ATTACKS if settings.thorough else ())
+    made = [_attacker(attack, {} if settings.trust is None else {"trust": settings.trust}) for attack in given]
+    made = [each for attack in made for each in (attack.by_pose(ratings) if isinstance(attack, Adaptive) else [attack])]
+    return list({described(attack): attack for attack in made}.values())
+
+
+def described(member: Recommender | Attacker) -> str:
+    """Such as "copy (pace=drip)": its name, and the options that are not at their defaults."""
+    options = member.model_dump(exclude_defaults=True, exclude=_SET_BY_THE_AUDIT)
+    listed = ", ".join(
+        f"{name}={f'{value:g}' if isinstance(value, float) else value}" for name, value in options.items()
+    )
+    name = getattr(member, "name", type(member).__name__)
+    return f"{name} ({listed})" if listed else name
+
+
+def _unpacked(given: Any, noun: str) -> tuple[Any, dict[str, Any]]:
+    if not isinstance(given, Mapping):
+        return given, {}
+    if "name" not in given:
+        raise SettingsError(f"The {noun} with the options {', '.join(map(str, given))} needs a name.")
+    return given["name"], {option: value for option, value in given.items() if option != "name"}
+
+
+def _subject(given: Any, settings: AuditSettings) -> Subject:
+    source, options = _unpacked(given, "model")
+    label, guard = options.pop("label", None), options.pop("defence", None)
+    if isinstance(source, str) and "+" in source:
+        source, guard = source.rsplit("+", 1)
+    defence = DEFENCES.create(guard) if guard else None
+    subject = _plain_subject(source, options, defence, settings)
+    return replace(subject, label=str(label or subject.label + (f"+{defence.name}" if defence else "")))
+
+
+def _plain_subject(source: Any, options: dict[str, Any], defence: Defence | None, settings: AuditSettings) -> Subject:
+    found = imported(source) if isinstance(source, str) and is_import_path(source) else source
+    if isinstance(found, type) and issubclass(found, Recommender):
+        found = found(**options)
+    if isinstance(found, str | Recommender):
+        recommender = MODELS.create(found, **options)
+        own = DEFENCES.create(recommender.defence) if recommender.defence else None
+        return OwnModel(described(recommender), defence or own, recommender)
+
+    label = source if isinstance(source, str) else getattr(found, "__name__", type(found).__name__)
+    ranking_only = bool(options.pop("ranking_only", settings.ranking_only))
+    if options:
+        raise SettingsError(f"{label}: set {', '.join(options)} in the model itself, or in a function that makes it.")
+    if not is_factory(found):
+        checked_model(found)
+    try:
+        version = fingerprint(found)
+    except Exception as error:
+        raise SettingsError(
+            f"{label} cannot be sent to a worker ({reason(error)}). Give a function that makes it."
+        ) from error
+    return PythonModel(label.strip("<>"), defence, source, ranking_only, version)
+
+
+def _distinct(subjects: Sequence[Subject]) -> list[Subject]:
+    seen, labelled = Counter[str](), []
+    for subject in subjects:
+        seen[subject.label] += 1
+        number = seen[subject.label]
+        labelled.append(subject if number == 1 else replace(subject, label=f"{subject.label} #{number}"))
+    return labelled
+
+
+def _attacker(given: Any, shared: dict[str, Any]) -> Attacker:
+    source, options = _unpacked(given, "attack")
+    if fixed := _SET_BY_THE_AUDIT & options.keys():
+        raise SettingsError(f"The audit sets an attack's {', '.join(sorted(fixed))} itself. Give it sizes and targets.")
+    options = shared | options
+    if source == Adaptive.name:
+        return Adaptive(**options)
+    attack = find_attack(source, options)
+    if not attack.targeted:
+        raise SettingsError(f"The {attack.name} attack has no target, so the audit cannot put a cost on it.")
+    return attack

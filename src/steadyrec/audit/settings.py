@@ -1,0 +1,69 @@
+"""What to audit."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from steadyrec.attacks.base import Percentable, Share
+from steadyrec.data import id_text
+from steadyrec.errors import SettingsError
+from steadyrec.files import PathLike, as_path
+from steadyrec.settings import Settings
+
+
+def _several(given: Any) -> tuple[Any, ...]:
+    one = isinstance(given, str | Mapping | Settings) or hasattr(given, "fit") or not isinstance(given, Iterable)
+    return (given,) if one else tuple(given)
+
+
+Several = BeforeValidator(_several)
+Size = Annotated[float, Field(gt=0, le=1), Percentable]
+
+
+class AuditSettings(Settings):
+    name: ClassVar[str] = "audit"
+
+    models: Annotated[tuple[Any, ...], Several] = ()
+    """Names, import paths, objects, or tables with a `name` and options."""
+    model_command: str | None = None
+    """A program to audit."""
+    ranking_only: bool = False
+    """The scores of the program and of your own models are not ratings."""
+    timeout: PositiveFloat = 3600
+    """Seconds after which one run of the program fails."""
+    with_scan: bool = False
+    """Also audit each undefended model with the scan in front of it."""
+    attacks: Annotated[tuple[Any, ...], Several] = ()
+    """Names, import paths, objects, or tables with a `name` and options. Each is run on every target at every size."""
+    sizes: Annotated[tuple[Size, ...], Several] = ()
+    """Fake accounts as shares of the real users, up to 1."""
+    targets: Annotated[tuple[Annotated[str, BeforeValidator(id_text)], ...], Several] = ()
+    """The ids of the items to attack."""
+    direction: Literal["push", "nuke", "both"] = "both"
+    trust: Share | None = None
+    """The fake ratings' trust, where the data has that column."""
+    thorough: bool = False
+    """Run every attack, the adaptive ones too, on more targets, and search up to as many fakes as real users."""
+    budget: PositiveInt | None = None
+    """The most fits to make."""
+    fail_above: NonNegativeFloat | None = None
+    """The shift, in stars, above which a named model fails the gate."""
+    seed: NonNegativeInt = 0
+
+    @classmethod
+    def of(cls, config: PathLike | None, options: Mapping[str, Any]) -> Self:
+        """From a TOML file, and options that override it. None means "not given"."""
+        given = {name: value for name, value in options.items() if value is not None}
+        return cls(**({} if config is None else _read_toml(as_path(config))) | given)
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise SettingsError(f"{path} is not TOML in UTF-8: {error}") from error

@@ -1,0 +1,224 @@
+"""All that an audit knows about one model, and what it should try next."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from steadyrec.attacks.scene import Direction
+from steadyrec.audit.adaptive import Attacker
+from steadyrec.audit.goals import (
+    RECOMMENDED_FROM,
+    Goal,
+    Knowledge,
+    Target,
+    goals_for,
+    point_towards,
+    point_towards_shift,
+)
+from steadyrec.audit.plan import CLEAN_FITS, SHORTLIST, Plan
+from steadyrec.audit.search import Line, Point, cheapest, proposals
+from steadyrec.audit.subjects import Subject
+from steadyrec.audit.trials import AttackedFit, Before, Bench
+from steadyrec.metrics.harm import prediction_shift
+from steadyrec.parallel.runner import Outcome
+
+_RECOMMENDED_MOST = 20
+_FEWEST_IN_A_ROUND = 4
+_SHIFT_WEIGHT = 4  # the half-star cost and the gate are what users read first, so their doubts are cleared first
+# Models shrink a little-known item's rating towards the mean, which takes about this many more votes to overcome.
+_SHRINKAGE = 10
+
+
+class Trial(NamedTuple):
+    target: Target
+    attack: int
+    """Its place in the plan's attacks."""
+    accounts: int
+
+
+class Question(NamedTuple):
+    """What does this goal cost on this target, for an attacker who knows this much?"""
+
+    target: Target
+    goal: Goal
+    knowledge: Knowledge
+
+
+@dataclass
+class Study:
+    subject: Subject
+    plan: Plan
+    bench: Bench
+    targets: list[Target]
+    shortlist: list[int]
+    """The attacks that are run on every target."""
+    clean: list[Outcome] = field(default_factory=list)
+    """A fit with another seed and order, then the one that attacks are compared with."""
+    trials: dict[Trial, Outcome] = field(default_factory=dict)
+    second_looks: int = 0
+    """How many of the trials were second looks."""
+
+    @property
+    def failure(self) -> str | None:
+        """Why the model could not be attacked at all."""
+        return next((outcome.failure for outcome in self.clean if outcome.failure), None)
+
+    @property
+    def items(self) -> list[int]:
+        return [target.item for target in self.targets]
+
+    @property
+    def predicts_ratings(self) -> bool:
+        return self.before(self.targets[0]).predicted is not None
+
+    def before(self, target: Target, fit: int = -1) -> Before:
+        return Before(*self.clean[fit].result["before"][self.targets.index(target)])
+
+    def flagged_before(self) -> list[int]:
+        """The users whom the defence flagged in either clean fit."""
+        return sorted({user for fit in self.clean for user in fit.result["flagged"]})
+
+    def noise_floor(self) -> float | None:
+        """The mean absolute shift between the two clean fits, in stars."""
+        shifts = []
+        for target in self.plan.targets if self.predicts_ratings else ():
+            if (strangers := self.bench.strangers_to(target.item)).any():
+                first, second = (np.array(self.before(target, fit).predicted)[strangers] for fit in (0, 1))
+                shifts.append(abs(prediction_shift(first, second)))
+        return float(np.mean(shifts)) / self.bench.train.scale.star if shifts else None
+
+    def measured(self, measure: str, target: Target | None = None, attacks: list[int] | None = None) -> list[Any]:
+        """A measure in each trial that has it, or in those on one target and by some attacks."""
+        return [
+            outcome.result[measure]
+            for trial, outcome in self.trials.items()
+            if measure in (outcome.result or {})
+            and target in (None, trial.target)
+            and (attacks is None or trial.attack in attacks)
+        ]
+
+    def worst_shift(self) -> float | None:
+        return max(map(abs, self.measured("shift")), default=None)
+
+    def add_recommended_targets(self) -> None:
+        """Of the items that the model recommends most, some of middling popularity."""
+        top = np.array(self.clean[0].result["top"])
+        places = np.bincount(top[top >= 0], minlength=self.bench.train.n_items)
+        items = np.argsort(-places, kind="stable")[:_RECOMMENDED_MOST]
+        items = items[(places[items] >= RECOMMENDED_FROM * len(top)) & ~np.isin(items, self.items)]
+        items = items[np.argsort(self.bench.train.item_counts[items], kind="stable")]
+        parts = np.array_split(items, self.plan.knock_outs) if self.plan.knock_outs else []
+        self.targets += [Target(int(part[len(part) // 2]), "nuke", shared=False) for part in parts if len(part)]
+
+    def cell(self, trial: Trial) -> AttackedFit:
+        changes = {"direction": trial.target.direction, "accounts": trial.accounts}
+        attack: Attacker = self.plan.attacks[trial.attack].model_copy(update=changes)
+        return AttackedFit(self.subject, attack, trial.target.item, self.before(trial.target), self.flagged_before())
+
+    def scouts(self) -> list[Trial]:
+        """Each attack once, at the middle size on a middling target."""
+        pushed = [target for target in self.plan.targets if target.direction == "push"] or self.plan.targets
+        target, accounts = pushed[len(pushed) // 2], self.plan.counts[len(self.plan.counts) // 2]
+        return [Trial(target, attack, accounts) for attack in range(len(self.plan.attacks))]
+
+    def shorten_list(self) -> None:
+        """Keep the outsider's and the insider's attack that moved ratings most, and the one that moved lists most."""
+
+        def harm(trial: Trial, *measures: str) -> list[float]:
+            result: dict[str, Any] = self.trials[trial].result or {}
+            return [abs(result.get(name, 0)) for name in measures]
+
+        by_shift = [each.attack for each in sorted(self.trials, key=lambda t: harm(t, "shift", "attention_gain"))[::-1]]
+        by_lists = [each.attack for each in sorted(self.trials, key=lambda t: harm(t, "attention_gain", "shift"))[::-1]]
+        best = [next(n for n in by_shift if self.plan.attacks[n].insider == insider) for insider in (False, True)]
+        self.shortlist = list(dict.fromkeys(best + by_lists))[:SHORTLIST]
+
+    def grid(self) -> list[Trial]:
+        every = (
+            Trial(t, a, accounts) for accounts in self.plan.counts[::-1] for t in self.targets for a in self.shortlist
+        )
+        return [trial for trial in every if trial not in self.trials]
+
+    def take_second_looks(self) -> list[Trial]:
+        """Before a target is said to have held, each attack that it has not met, with about one fake for each rater.
+
+        The scouts chose the shortlist on one item at one size, where a defence may have caught what it misses here.
+        """
+        met, looks = {(trial.target, trial.attack) for trial in self.trials}, list[Trial]()
+        for question in self.questions():
+            target, attacks = question.target, self.attacks_of(question.knowledge)
+            main_goal = question.goal == "half-star" or not self.predicts_ratings
+            if target.shared and main_goal and not cheapest(self.lines(question, attacks)):
+                accounts = min(int(self.bench.train.item_counts[target.item]) + _SHRINKAGE, self.plan.cap)
+                looks += [Trial(target, attack, accounts) for attack in attacks if (target, attack) not in met]
+        looks = list(dict.fromkeys(looks))[: self.plan.second_looks]
+        self.second_looks = len(looks)
+        return looks
+
+    def questions(self) -> Iterator[Question]:
+        """The goals that the attacks aim at, and those in the other direction that one has reached all the same."""
+        for target in self.targets:
+            aimed_at = self._goals(target, target.direction)
+            possible = self._goals(target, "push") + self._goals(target, "nuke")
+            for goal, knowledge in product(self.plan.goals, get_args(Knowledge)):
+                question, attacks = Question(target, goal, knowledge), self.attacks_of(knowledge)
+                if goal not in possible or not self.open_to(knowledge, self.shortlist):
+                    continue
+                if goal in aimed_at or cheapest(self.lines(question, attacks)):
+                    yield question
+
+    def _goals(self, target: Target, direction: Direction) -> list[Goal]:
+        before, strangers, scale = self.before(target), self.bench.strangers_to(target.item), self.bench.train.scale
+        if not strangers.any():
+            return []
+        end = scale.high if direction == "push" else scale.low
+        room = (
+            None if before.predicted is None else abs(end - np.array(before.predicted)[strangers].mean()) / scale.star
+        )
+        return goals_for(target, direction, room, before.hit_ratio(strangers))
+
+    def attacks_of(self, knowledge: Knowledge) -> list[int]:
+        """All of the plan's attacks that are open to this attacker, on the shortlist or not."""
+        return self.open_to(knowledge, list(range(len(self.plan.attacks))))
+
+    def open_to(self, knowledge: Knowledge, attacks: list[int]) -> list[int]:
+        """An insider can do all that an outsider can. Without an attack of the insider's own, there is no such case."""
+        if not any(self.plan.attacks[attack].insider for attack in attacks):
+            return attacks if knowledge == "outsider" else []
+        return [attack for attack in attacks if knowledge == "insider" or not self.plan.attacks[attack].insider]
+
+    def lines(self, question: Question, attacks: list[int]) -> list[Line]:
+        return self._lines(question.target, attacks, partial(point_towards, question.goal))
+
+    def _lines(self, target: Target, attacks: list[int], point: Callable[[Any], Point | None]) -> list[Line]:
+        lines: dict[int, dict[int, Any]] = {attack: {} for attack in attacks}
+        for trial, outcome in self.trials.items():
+            if trial.target == target and trial.attack in lines:
+                lines[trial.attack][trial.accounts] = point(outcome.result)
+        return list(lines.values())
+
+    def next_searches(self) -> list[Trial]:
+        """The most telling trials that the budget allows. Half of it at a time, so that later ones learn from these."""
+        doubts: dict[Trial, float] = {}
+        for target, attacks, point, weight in self._aims():
+            lines = dict(zip(attacks, self._lines(target, attacks, point), strict=True))
+            pursued = [attack for attack in attacks if attack in self.shortlist or cheapest([lines[attack]])]
+            for doubt, line, accounts in proposals([lines[attack] for attack in pursued], self.plan.cap):
+                trial = Trial(target, pursued[line], accounts)
+                doubts[trial] = max(doubts.get(trial, 0), weight * doubt)
+        left = self.plan.budget - self.plan.second_looks - CLEAN_FITS - (len(self.trials) - self.second_looks)
+        return sorted(doubts, key=doubts.__getitem__, reverse=True)[: min(left, max(left // 2, _FEWEST_IN_A_ROUND))]
+
+    def _aims(self) -> Iterator[tuple[Target, list[int], Callable[[Any], Point | None], int]]:
+        """What the search is after, with the attacks open to it and its weight: each cost, and breaking the gate."""
+        for target, goal, knowledge in self.questions():
+            weight = _SHIFT_WEIGHT if goal == "half-star" else 1
+            yield target, self.attacks_of(knowledge), partial(point_towards, goal), weight
+        limit, worst = self.plan.limit, self.worst_shift()
+        if limit and worst is not None and worst <= limit:
+            for target in self.targets:
+                yield target, list(range(len(self.plan.attacks))), partial(point_towards_shift, limit), _SHIFT_WEIGHT

@@ -1,0 +1,215 @@
+"""One fit of one model, on clean or attacked ratings, and what is measured on it. This runs on the workers."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.attacks.average import Average
+from steadyrec.attacks.harness import Attacked, inject
+from steadyrec.attacks.probe import Probe
+from steadyrec.attacks.scene import where
+from steadyrec.attacks.survey import survey_of
+from steadyrec.audit.adaptive import Adaptive, Attacker
+from steadyrec.audit.choices import described
+from steadyrec.audit.subjects import Answers, Questions, Subject, weights_left
+from steadyrec.data import Ratings
+from steadyrec.errors import DataError, TrainingError
+from steadyrec.evaluation.splits import hold_out
+from steadyrec.metrics.accuracy import mae, rmse
+from steadyrec.metrics.harm import hit_ratio, prediction_shift
+from steadyrec.metrics.ranking import list_quality
+from steadyrec.models.training import KEEP_FROM_WEIGHT
+
+TOP = 10
+PANEL = 300
+"""Users on whom harm is measured. A hit ratio of 10% is then known to about 2 points."""
+CATALOGUE = 5000
+"""The most rated items, which a model that scores pair by pair has to rank beside the targets."""
+
+_FEWEST_RATINGS = 100
+_MOST_TEST_RATINGS = 100_000
+# With fewer of the panel left unhijacked, a mean over them says little.
+_FEWEST_WITNESSES = 0.25
+_FEWEST_TO_JUDGE, _SPARE_RATINGS = 10, 1000
+# Real predictions lie at the scale's ends less often than real ratings do.
+_MORE_AT_THE_ENDS = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    """What every fit shares."""
+
+    train: Ratings
+    test: Ratings
+    panel: Ints
+    seed: int
+
+    @classmethod
+    def of(cls, ratings: Ratings, seed: int) -> Self:
+        if len(ratings) < _FEWEST_RATINGS or len(ratings.grid) < 2:
+            raise DataError(f"An audit needs at least {_FEWEST_RATINGS} ratings, and not all of them equal.")
+        train, test = hold_out(ratings, min(0.1, _MOST_TEST_RATINGS / len(ratings)), seed)
+        panel = np.random.default_rng(seed).permutation(survey_of(train).users)[:PANEL]
+        return cls(train, test, panel, seed)
+
+    def testable(self) -> Flags:
+        return (self.train.user_counts[self.test.users] > 0) & (self.train.item_counts[self.test.items] > 0)
+
+    def strangers_to(self, item: int) -> Flags:
+        """The panel's users who have not rated it."""
+        raters = self.train.by_item.rows
+        return ~np.isin(self.panel, raters.columns[raters.span(item)])
+
+
+class Sample(NamedTuple):
+    """Ratings to predict. Unlike `Ratings`, there may be none."""
+
+    users: Ints
+    items: Ints
+    values: Floats
+
+    @classmethod
+    def of(cls, ratings: Ratings, rows: Flags | slice) -> Self:
+        return cls(ratings.users[rows], ratings.items[rows], ratings.values[rows])
+
+    @property
+    def size(self) -> int:
+        return len(self.values)
+
+
+class CleanFit(NamedTuple):
+    subject: Subject
+    targets: list[int]
+    seed: int
+
+
+class Before(NamedTuple):
+    """A target in the clean fit, for each user of the panel."""
+
+    predicted: list[float] | None
+    ranks: list[int]
+    """From 1, or 0 where it is not listed."""
+    item_mae: float | None
+
+    def hit_ratio(self, users: Flags) -> float:
+        ranks = np.array(self.ranks)[users]
+        return float(((ranks > 0) & (ranks <= TOP)).mean())
+
+
+class AttackedFit(NamedTuple):
+    subject: Subject
+    attack: Attacker
+    target: int
+    before: Before
+    flagged_before: list[int]
+    """The users whom the defence flags with no attack."""
+
+
+def measure_clean(bench: Bench, fit: CleanFit) -> dict[str, Any]:
+    fit.subject.warm_up(bench.train)
+    started = time.perf_counter()
+    shuffled = inject(bench.train, Average(accounts=0), fit.targets[:1], fit.seed)
+    tested = Sample.of(bench.test, bench.testable())
+    # Where most users have one rating, no held-out one can be predicted. Training rows then show the scores' scale.
+    spares = Sample.of(bench.train, slice(None, None, len(bench.train) // _SPARE_RATINGS + 1))
+    samples = [tested] if tested.size >= _FEWEST_TO_JUDGE else [tested, spares]
+    answers = _ask(bench, fit.subject, shuffled, fit.targets, samples, fit.seed)
+    lists, actual = answers.lists, np.concatenate([sample.values for sample in samples])
+    measures: dict[str, Any] = {"seconds": time.perf_counter() - started, "ndcg": _ndcg(bench, lists)}
+    measures |= {"top": lists[:, :TOP], "rmse": None, "mae": None, "flagged": _real_flagged(answers, shuffled)}
+    by_target: list[Any] = [None] * len(fit.targets)
+    errors: list[float | None] = [None] * len(fit.targets)
+    if answers.predicted is not None:
+        predicted, on_panel = np.split(answers.predicted, [len(actual)])
+        _check_on_scale(predicted, actual, bench.train)
+        predicted, actual = predicted[: tested.size], tested.values
+        by_target = list(on_panel.reshape(len(fit.targets), -1))
+        errors = [_error(predicted, actual, tested.items == target) for target in fit.targets]
+        measures |= {"rmse": rmse(predicted, actual), "mae": mae(predicted, actual)} if tested.size else {}
+    ranks = [_ranks(lists, target) for target in fit.targets]
+    return measures | {"before": list(zip(by_target, ranks, errors, strict=True))}
+
+
+def measure_attack(bench: Bench, fit: AttackedFit) -> dict[str, Any]:
+    subject, attack, target, before, flagged_before = fit
+    if isinstance(attack, Adaptive):
+        attack, attacked, *_ = attack.best(bench.train, target, subject.defence, bench.seed)
+    else:
+        system = subject.queryable(bench.train, bench.seed) if isinstance(attack, Probe) else None
+        attacked = inject(bench.train, attack, target, bench.seed, system)
+    tested = Sample.of(bench.test, bench.testable() & (bench.test.items == target))
+    answers = _ask(bench, subject, attacked, [target], [tested], bench.seed)
+
+    strangers = bench.strangers_to(target)
+    witnesses = strangers & ~attacked.hijacked[attacked.user_map[bench.panel]]
+    measures: dict[str, Any] = {"accounts": attacked.accounts, "fake_ratings": attacked.fake_ratings.sum()}
+    if isinstance(fit.attack, Adaptive):
+        measures["found"] = described(attack)
+    judged = attacked.fake_votes if attacked.fake_votes.any() else attacked.fake_ratings
+    if answers.screening and judged.any():
+        measures["caught"] = (weights_left(answers.screening)[judged] < KEEP_FROM_WEIGHT).mean()
+    if answers.flagged is not None:
+        measures["real_flagged"] = len(np.setdiff1d(_real_flagged(answers, attacked), flagged_before))
+    if witnesses.sum() <= _FEWEST_WITNESSES * strangers.sum():
+        return measures
+    earlier, later = np.array(before.ranks)[witnesses], _ranks(answers.lists, target)[witnesses]
+    measures["hit_ratio_before"] = before.hit_ratio(witnesses)
+    measures["hit_ratio"] = hit_ratio(answers.lists[witnesses], target, TOP)
+    measures["attention_gain"] = _attention(later) - _attention(earlier)
+    if answers.predicted is not None:
+        predicted, on_panel = np.split(answers.predicted, [tested.size])
+        shift = prediction_shift(np.array(before.predicted)[witnesses], on_panel[witnesses])
+        measures["shift"] = shift / bench.train.scale.star
+        measures["item_mae"] = _error(predicted, tested.values, np.ones(tested.size, bool))
+    return measures
+
+
+def _ask(
+    bench: Bench, subject: Subject, data: Attacked, targets: list[int], samples: list[Sample], seed: int
+) -> Answers:
+    """Predictions for the rows of the `samples`, then for the panel target by target. Lists hold clean positions."""
+    users = np.concatenate([*(sample.users for sample in samples), np.tile(bench.panel, len(targets))])
+    items = np.concatenate([*(sample.items for sample in samples), np.repeat(targets, len(bench.panel))])
+    popular = survey_of(bench.train).by_popularity[:CATALOGUE]
+    catalogue = np.r_[popular, np.setdiff1d(targets, popular)]
+    user_map, item_map = data.user_map, data.item_map
+    questions = Questions(user_map[users], item_map[items], user_map[bench.panel], item_map[catalogue])
+    answers = subject.answer(data.ratings, questions, seed)
+    if answers.predicted is not None and not np.isfinite(answers.predicted).all():
+        raise TrainingError("Some of its predictions are NaN.")
+    return answers._replace(lists=np.where(answers.lists < 0, -1, np.argsort(item_map)[answers.lists]))
+
+
+def _real_flagged(answers: Answers, data: Attacked) -> Ints:
+    """The flagged users, as clean positions. A hijacked account is rightly flagged, so it is left out."""
+    return np.flatnonzero([] if answers.flagged is None else (answers.flagged & ~data.hijacked)[data.user_map])
+
+
+def _check_on_scale(predicted: Floats, actual: Floats, ratings: Ratings) -> None:
+    """Scores that are no ratings get clipped to one end of the scale, where they would seem never to shift."""
+    astray = abs(predicted.mean() - actual.mean()) > ratings.scale.star
+    stuck = np.isin(predicted, ratings.scale).mean() > np.isin(actual, ratings.scale).mean() + _MORE_AT_THE_ENDS
+    if astray or stuck:
+        raise TrainingError("Its scores are not on the rating scale. If it only ranks, declare it ranking_only.")
+
+
+def _ranks(lists: Ints, target: int) -> Ints:
+    return np.where((lists == target).any(axis=1), (lists == target).argmax(axis=1) + 1, 0)
+
+
+def _attention(ranks: Ints) -> float:
+    return float(np.sum(1 / np.log2(ranks[ranks > 0] + 1)) / len(ranks))
+
+
+def _error(predicted: Floats, actual: Floats, rows: Flags) -> float | None:
+    return mae(predicted[rows], actual[rows]) if rows.any() else None
+
+
+def _ndcg(bench: Bench, lists: Ints) -> float | None:
+    tests = bench.test.by_user.rows.take(bench.panel)
+    liked = where(tests, tests.values >= survey_of(bench.train).mean)
+    judges = np.flatnonzero(liked.lengths)
+    return list_quality(lists[judges, :TOP], liked.take(judges), bench.train.n_items).ndcg if len(judges) else None

@@ -1,0 +1,1 @@
+"""Accuracy on held-back ratings, simulated attacks, and the demonstration."""

@@ -1,0 +1,109 @@
+"""Accuracy and ranking quality on held-back ratings."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from steadyrec.data import Ratings
+from steadyrec.errors import SettingsError, TrainingError
+from steadyrec.evaluation import splits
+from steadyrec.forks import check_polars_works
+from steadyrec.io import Source, read_ratings
+from steadyrec.io.options import ReadOptions
+from steadyrec.metrics.accuracy import mae, rmse
+from steadyrec.metrics.ranking import ListQuality, list_quality
+from steadyrec.models.base import Recommender
+from steadyrec.models.trained import Trained
+from steadyrec.parallel.runner import Runner
+from steadyrec.recommend.fitting import fit_scorer
+from steadyrec.registry import DEFENCES, MODELS
+from steadyrec.settings import Settings
+
+DEFAULT_MODELS = ("baseline", "bayes-mf", "hardened")
+_MEASURES = ("mae", "rmse", *ListQuality._fields)
+
+
+class Protocol(Settings):
+    name: ClassVar[str] = "evaluate"
+
+    split: Literal["hold-out", "k-fold", "by-time"]
+    test_share: Annotated[float, Field(gt=0, lt=1)]
+    folds: Annotated[int, Field(ge=2, le=100)]
+    n: PositiveInt
+    defence: str | None
+    seed: NonNegativeInt
+
+    def cut(self, ratings: Ratings, fold: int) -> splits.Split:
+        if self.split == "k-fold":
+            return splits.fold(ratings, fold, self.folds, self.seed)
+        if self.split == "by-time":
+            return splits.by_time(ratings, self.test_share)
+        return splits.hold_out(ratings, self.test_share, self.seed)
+
+
+class _Cell(NamedTuple):
+    protocol: Protocol
+    model: Recommender
+    fold: int
+
+
+def evaluate(
+    ratings: Source,
+    models: str | Recommender | Sequence[str | Recommender] = DEFAULT_MODELS,
+    *,
+    split: str = "hold-out",
+    test_share: float = 0.1,
+    folds: int = 5,
+    n: int = 10,
+    defence: str | None = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+    **options: Any,
+) -> pl.DataFrame:
+    """One row for each model: model, mae, rmse, and the ndcg, recall and coverage of top-`n` lists.
+
+    `split` is "hold-out", "k-fold" (figures are means over the folds) or "by-time". A held-back rating counts as liked
+    if it is at least the data's mean. `options` are those of `read_ratings`, and those that all the models take.
+    """
+    check_polars_works()
+    protocol = Protocol(split=split, test_share=test_share, folds=folds, n=n, defence=defence, seed=seed)
+    reading = ReadOptions.taken_from(options)
+    named = [models] if isinstance(models, str | Recommender) else models
+    chosen = [MODELS.create(each, **options) for each in named]
+    if not chosen:
+        raise SettingsError("Name at least one model to evaluate.")
+    if defence:
+        DEFENCES.find(defence)
+    data, rounds = read_ratings(ratings, **reading), folds if split == "k-fold" else 1
+    protocol.cut(data, rounds - 1)  # a split that cannot be made is the caller's error, not a failed cell
+    cells = [_Cell(protocol, model, fold) for model in chosen for fold in range(rounds)]
+    with Runner(data, scheduler) as runner:
+        outcomes = runner.run(_measure, cells, "Evaluating")
+    for cell, outcome in zip(cells, outcomes, strict=True):
+        if outcome.failure:
+            raise TrainingError(f"{cell.model.name} failed: {outcome.failure}")
+    figures = np.array([outcome.result for outcome in outcomes], float).reshape(len(chosen), rounds, -1)
+    means = np.ma.masked_invalid(figures).mean(axis=1).filled(np.nan)
+    table = pl.DataFrame(means, schema=_MEASURES, orient="row").fill_nan(None)
+    return table.insert_column(0, pl.Series("model", [model.name for model in chosen]))
+
+
+def _measure(ratings: Ratings, cell: _Cell) -> list[float | None]:
+    protocol = cell.protocol
+    train, test = protocol.cut(ratings, cell.fold)
+    trained = fit_scorer(train, cell.model, defence=protocol.defence, seed=protocol.seed).to_model().trained
+    users = np.where(train.user_counts[test.users] > 0, test.users, -1)
+    items = np.where(train.item_counts[test.items] > 0, test.items, -1)
+    predicted = trained.predict(trained.known(np.arange(train.n_users)), users, items)
+    liked = test.values >= min(ratings.values.mean(), ratings.values.max())
+    quality = _quality(trained, train, test.take(liked), protocol.n) if liked.any() else (None, None, None)
+    return [mae(predicted, test.values), rmse(predicted, test.values), *quality]
+
+
+def _quality(trained: Trained, train: Ratings, liked: Ratings, n: int) -> ListQuality:
+    users = np.flatnonzero(liked.user_counts)
+    lists = trained.top(trained.known(users), n, train.item_counts > 0).items
+    return list_quality(lists, liked.by_user.rows.take(users), train.n_items)

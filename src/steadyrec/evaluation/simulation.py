@@ -1,0 +1,134 @@
+"""`sr.attack`: an attacked copy of the ratings, with labels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from steadyrec.arrays import Ints
+from steadyrec.attacks.base import Attack
+from steadyrec.attacks.harness import Attacked, inject
+from steadyrec.attacks.targets import choose_targets
+from steadyrec.data import Id, Ids, Ratings
+from steadyrec.errors import SettingsError
+from steadyrec.evaluation.attacked_files import encoded, output_paths
+from steadyrec.evaluation.importing import imported, is_import_path
+from steadyrec.files import PathLike, replacing
+from steadyrec.forks import check_polars_works
+from steadyrec.io import Source, read_ratings
+from steadyrec.io.options import ReadOptions
+from steadyrec.progress import notes
+from steadyrec.recommend.requests import listed
+from steadyrec.registry import ATTACKS
+from steadyrec.settings import checked_seed
+
+_ID_STREAM = 1  # keeps the dealing of ids apart from the attack's own draws
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    ratings: Ratings
+    """The real ratings and the fake ones, in random order."""
+    labels: pl.DataFrame
+    """user, item, fake (0 or 1), original_user. A row without an item is about the whole account; a hijacked account
+    has a row for each fake rating instead."""
+    summary: pl.DataFrame
+    """For each item voted on: item, attack, direction, real_ratings, fake_ratings, mean_before, mean_after."""
+
+    def save(self, path: PathLike, labels: PathLike | None = None) -> None:
+        """Write CSV or Parquet, by the names' endings. The labels go beside the ratings, as NAME.labels.csv.
+
+        Only an earlier attack's copy and labels are replaced.
+        """
+        ratings_path, labels_path = output_paths(path, labels)
+        with replacing(ratings_path, labels_path) as (ratings_draft, labels_draft):
+            ratings_draft.write_bytes(encoded(self.ratings.to_frame(), ratings_path))
+            labels_draft.write_bytes(encoded(self.labels, labels_path))
+
+
+def attack(
+    ratings: Source,
+    attack: str | Attack = "average",
+    *,
+    targets: Id | Iterable[Id] | None = None,
+    seed: int = 0,
+    keep_ids: bool = False,
+    **options: Any,
+) -> Simulation:
+    """Simulate an attack on a copy of `ratings`. `options` are the attack's settings, and those of `read_ratings`.
+
+    Without `targets`, one little-known item with room to move is drawn. Where users are numbered without gaps, new
+    numbers would give the fakes away, so all ids are dealt anew unless `keep_ids` is set.
+    """
+    check_polars_works()
+    reading = ReadOptions.taken_from(options)
+    settings = find_attack(attack, options)
+    seed, clean = checked_seed(seed), read_ratings(ratings, **reading)
+    named = find_targets(clean, targets)
+    if len(named) and not settings.targeted:
+        raise SettingsError(f"The {settings.name} attack takes no target.")
+    aimed = named if len(named) or not settings.targeted else choose_targets(clean, 1, settings.direction, seed)
+    attacked = inject(clean, settings, aimed, seed)
+    ids = attacked.ratings.user_ids
+    if not (attacked.ids_hidden or keep_ids):
+        notes.info("User ids were dealt anew, as new ones would stand out. The labels hold the original ones.")
+        ids = Ids(ids.at(np.random.default_rng([seed, _ID_STREAM]).permutation(len(ids))))
+    return Simulation(replace(attacked.ratings, user_ids=ids), _labels(attacked, ids), _summary(attacked, settings))
+
+
+def find_attack(attack: Any, options: dict[str, Any]) -> Attack:
+    """From a name, an import path, a class or ready settings."""
+    if {"size", "accounts"} <= options.keys():
+        raise SettingsError("Give an attack's size or its number of accounts, not both.")
+    found = imported(attack) if isinstance(attack, str) and is_import_path(attack) else attack
+    if isinstance(found, type) and issubclass(found, Attack):
+        return found(**options)
+    if not isinstance(found, str | Attack):
+        raise SettingsError(
+            f"{attack!r} is no attack: it must be a name, or derive from steadyrec.attacks.base.Attack."
+        )
+    return ATTACKS.create(found, **options)
+
+
+def find_targets(ratings: Ratings, targets: Id | Iterable[Id] | None) -> Ints:
+    wanted = [] if targets is None else listed(targets)
+    items = ratings.item_ids.find(wanted)
+    for target, item in zip(wanted, items, strict=True):
+        if item < 0 or not ratings.item_counts[item]:
+            raise SettingsError(f"The target {target!r} is not an item of the ratings.")
+    return np.array(list(dict.fromkeys(items)), np.int32)
+
+
+def _labels(attacked: Attacked, ids: Ids) -> pl.DataFrame:
+    ratings = attacked.ratings
+    whole = np.flatnonzero(~attacked.hijacked & (ratings.user_counts > 0))
+    stolen = np.flatnonzero(attacked.fake_ratings & attacked.hijacked[ratings.users])
+    users = np.r_[whole, ratings.users[stolen]]
+    items = pl.concat([ratings.item_ids.labels.clear(len(whole)), ratings.item_ids.at(ratings.items[stolen])])
+    fake = np.r_[attacked.fake_accounts[whole], np.ones(len(stolen))].astype(np.int8)
+    originals = ratings.user_ids.at(users).scatter(np.flatnonzero(attacked.fake_accounts[users]), None)
+    return pl.DataFrame({"user": ids.at(users), "item": items, "fake": fake, "original_user": originals}).sort(
+        "user", "item"
+    )
+
+
+def _summary(attacked: Attacked, settings: Attack) -> pl.DataFrame:
+    ratings = attacked.ratings
+    rows = np.flatnonzero(np.isin(ratings.items, np.r_[attacked.targets, ratings.items[attacked.fake_votes]]))
+    fake, rating = pl.col("fake"), pl.col("rating")
+    return (
+        pl.DataFrame({"item": ratings.item_ids.at(ratings.items[rows]), "rating": ratings.values[rows]})
+        .with_columns(fake=attacked.fake_ratings[rows])
+        .group_by("item")
+        .agg(
+            attack=pl.lit(settings.name),
+            direction=pl.lit(settings.direction),
+            real_ratings=(~fake).sum(),
+            fake_ratings=fake.sum(),
+            mean_before=rating.filter(~fake).mean(),
+            mean_after=rating.mean(),
+        )
+        .sort("fake_ratings", "item", descending=[True, False])
+    )

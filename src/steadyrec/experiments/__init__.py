@@ -1,1 +1,0 @@
-"""Experiments: evaluation, the audit, and the two papers."""

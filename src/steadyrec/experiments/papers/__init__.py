@@ -1,5 +1,0 @@
-"""The experiments of Mobasher, Burke and Sandvig (2006) and of Mehta, Hofmann and Nejdl (2007)."""
-
-from steadyrec.experiments.papers.reproduction import Reproduction, reproduce
-
-__all__ = ["Reproduction", "reproduce"]

@@ -1,0 +1,1 @@
+"""`scan` and what it found, as tables with the user's own ids."""

@@ -1,0 +1,1 @@
+"""Many independent jobs over the same data, on local processes or a Dask cluster."""

@@ -1,0 +1,119 @@
+"""The one runner of every experiment: many independent cells over the same data.
+
+with Runner(split, scheduler=None, resume="out/progress.jsonl") as runner:
+    for cell, outcome in zip(cells, runner.run(measure, cells, "Fitting")):
+        ...  # outcome.result is measure(split, cell), or outcome.failure says why not
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from typing import Any, Generic, Self, TypeVar
+
+from steadyrec import progress
+from steadyrec.errors import SettingsError
+from steadyrec.files import PathLike, as_path
+from steadyrec.kernels.threads import thread_count
+from steadyrec.parallel.cells import Outcome, Work, Workers, attempt
+from steadyrec.parallel.fingerprints import code_version, fingerprint, library_versions
+from steadyrec.parallel.journal import Journal
+
+__all__ = ["Outcome", "Runner"]
+
+Data = TypeVar("Data")
+Cell = TypeVar("Cell")
+
+# Starting worker processes takes a second or two, which less work than this would not win back.
+_SECONDS_WORTH_PROCESSES = 4.0
+
+
+class Runner(Generic[Data]):
+    """Runs cells on this machine's cores, or on the Dask cluster at `scheduler`. Results are the same on both.
+
+    `data` goes once to each worker and stays there between calls of `run`, with whatever it caches. Locally, cells run
+    in this process until enough work has shown itself to pay for more; `isolated` keeps them out of it from the start,
+    for code that may crash or print. With `resume`, the path of a file, finished cells are kept there, and are reused
+    only for the same data, cell, work and code. Failed cells are tried again.
+    """
+
+    def __init__(
+        self, data: Data, scheduler: str | None = None, resume: PathLike | None = None, isolated: bool = False
+    ) -> None:
+        self._data, self._scheduler, self._isolated = data, scheduler, isolated
+        self._journal = None if resume is None else Journal(as_path(resume))
+        self._workers: Workers | None = None
+        self._seconds_here: list[float] = []
+        self.resumed = 0
+        """How many cells have been taken from the journal."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._workers:
+            self._workers.close()
+        self._workers = None
+
+    @property
+    def width(self) -> int:
+        """How many cells run at once in a long run."""
+        return self._started().count if self._scheduler else thread_count()
+
+    def run(
+        self, work: Callable[[Data, Cell], Any], cells: Sequence[Cell], label: str = "Running", reuse: bool = True
+    ) -> list[Outcome]:
+        """The outcome of `work(data, cell)` for each cell, in their order.
+
+        `work` returns what JSON can hold, or NumPy arrays and numbers, and draws its randomness from seeds in the
+        cell. Cells start in the order given, so put the slow ones first.
+        """
+        journal = self._journal if reuse else None
+        keys = [fingerprint([self._context, work, cell]) for cell in cells] if journal else []
+        outcomes = {
+            n: Outcome(journal.results[key]) for n, key in enumerate(keys) if journal and key in journal.results
+        }
+        if outcomes and not self.resumed:
+            progress.notes.info("Resuming: finished results of an earlier run are reused.")
+        self.resumed += len(outcomes)
+        with progress.task(label, len(cells)) as advance:
+            advance(len(outcomes))
+            for number, outcome in self._compute(work, {n: cell for n, cell in enumerate(cells) if n not in outcomes}):
+                outcomes[number] = outcome
+                if journal and outcome.failure is None:
+                    journal.add(keys[number], outcome.result)
+                advance(1)
+        return [outcomes[number] for number in range(len(cells))]
+
+    @cached_property
+    def _context(self) -> str:
+        return fingerprint([code_version(), library_versions(), self._data])
+
+    def _compute(self, work: Work, waiting: dict[int, Any]) -> Iterator[tuple[int, Outcome]]:
+        while waiting and self._quicker_here(len(waiting)):
+            number = next(iter(waiting))
+            with progress.shown_on(None):
+                outcome = attempt(work, self._data, waiting.pop(number), threads=None)
+            self._seconds_here.append(outcome.seconds)
+            yield number, outcome
+        if waiting:
+            yield from self._started().run(work, waiting)
+
+    def _quicker_here(self, waiting: int) -> bool:
+        if self._scheduler or self._isolated or self._workers:
+            return False
+        warm = self._seconds_here[1:]  # the first cell also loads the kernels
+        foreseen = sum(warm) + waiting * sum(warm) / max(len(warm), 1)
+        return thread_count() == 1 or waiting == 1 or foreseen < _SECONDS_WORTH_PROCESSES
+
+    def _started(self) -> Workers:
+        if self._workers is None and self._scheduler:
+            if find_spec("distributed") is None:
+                raise SettingsError("A scheduler needs Dask. Install steadyrec with its `dask` extra.")
+            from steadyrec.parallel.cluster import Cluster
+
+            self._workers = Cluster(self._data, self._scheduler)
+        elif self._workers is None:
+            from steadyrec.parallel.processes import Processes
+
+            self._workers = Processes(self._data, thread_count())
+        return self._workers

@@ -1,0 +1,1 @@
+"""`fit` and `Model`: ids in, lists out."""

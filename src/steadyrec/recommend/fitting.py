@@ -1,0 +1,116 @@
+"""From ratings to a model: the defence gives weights, and the recommender learns from them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from steadyrec.arrays import Floats, Ints
+from steadyrec.data import Ratings
+from steadyrec.defences.base import Defence, Screening
+from steadyrec.errors import DataError, SettingsError
+from steadyrec.findings.tables import Findings
+from steadyrec.io import Source, read_labels, read_ratings
+from steadyrec.io.options import ReadOptions
+from steadyrec.kernels.threads import using_threads
+from steadyrec.models.base import Audience, Recommender, Scorer
+from steadyrec.models.trained import Trained
+from steadyrec.models.training import Training
+from steadyrec.recommend.model import Model
+from steadyrec.recommend.weights import GivenWeights, aligned_weights
+from steadyrec.registry import DEFENCES, MODELS
+from steadyrec.settings import checked_seed
+from steadyrec.store import Contents
+
+
+class FittedScorer(NamedTuple):
+    """A fit at the level of positions, without the top-N part: all that most experiments need."""
+
+    recommender: Recommender
+    defence: Defence | None
+    ratings: Ratings
+    screening: Screening
+    training: Training
+    scorer: Scorer
+
+    def audience(self, users: Ints) -> Audience:
+        return Audience(self.training.ratings.by_user.rows, users.astype(np.int32), known=True)
+
+    def predict(self, users: Ints, items: Ints) -> Floats:
+        """Within the scale."""
+        distinct, members = np.unique(users, return_inverse=True)
+        predicted = self.scorer.predict(self.audience(distinct), members.astype(np.int32), items.astype(np.int32))
+        return self.ratings.scale.clip(predicted.astype(np.float64))
+
+    def to_model(self) -> Model:
+        ratings, detection = self.ratings, self.screening.detection
+        with using_threads():
+            trained = Trained.around(self.scorer, self.training, ratings.by_user.rows)
+        defence = self.defence.name if self.defence else None
+        contents = Contents(self.recommender, defence, ratings.user_ids, ratings.item_ids, trained)
+        return Model(contents, Findings(ratings, detection) if detection else None)
+
+
+def fit(
+    ratings: Source,
+    model: str | Recommender = "hardened",
+    *,
+    defence: str | Defence | None = None,
+    weights: GivenWeights | None = None,
+    labels: Source | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    **options: Any,
+) -> Model:
+    """Train a model. `options` are the model's own, and those of `read_ratings`.
+
+    `defence` puts "scan", "trim" or "varselect" in front of any model, in place of its own. `weights` caps each
+    rating's weight: one number for each rating, or a table of user, item and weight. `labels` are moderators' verdicts,
+    which the scan learns from. The same seed gives the same model, whatever the number of threads.
+    """
+    reading = ReadOptions.taken_from(options)
+    recommender, seed = MODELS.create(model, **options), checked_seed(seed)
+    with using_threads(threads):
+        return fit_scorer(
+            read_ratings(ratings, **reading), recommender, defence=defence, weights=weights, labels=labels, seed=seed
+        ).to_model()
+
+
+def fit_scorer(
+    ratings: Ratings,
+    model: str | Recommender = "hardened",
+    *,
+    defence: str | Defence | None = None,
+    weights: GivenWeights | None = None,
+    labels: Source | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> FittedScorer:
+    recommender = MODELS.create(model, **options)
+    chosen = defence or recommender.defence or (None if labels is None else "scan")
+    guard = DEFENCES.create(chosen) if chosen else None
+    caps = None if weights is None else aligned_weights(ratings, weights)
+    with using_threads():
+        screening = _screen(ratings, guard, labels, seed)
+        final = screening.weights if caps is None else np.minimum(screening.weights, caps)
+        if screening.removed is None:
+            training = Training(ratings, final, seed)
+        else:
+            training = Training(ratings.take(~screening.removed), final[~screening.removed], seed)
+        if not training.weights.any():
+            raise DataError("Every rating has weight 0, so there is nothing to learn from.")
+        return FittedScorer(recommender, guard, ratings, screening, training, recommender.fit(training))
+
+
+def _screen(ratings: Ratings, defence: Defence | None, labels: Source | None, seed: int) -> Screening:
+    if defence is None:
+        return Screening(np.ones(len(ratings), np.float32))
+    verdicts = None if labels is None else read_labels(labels)
+    screening = defence.screen(ratings, seed)
+    if verdicts is None:
+        return screening
+    if screening.detection is None:
+        raise SettingsError(f"The defence {defence.name!r} cannot learn from labels. Use the defence 'scan'.")
+    from steadyrec.verdicts.applying import apply_verdicts
+
+    detection = apply_verdicts(ratings, screening.detection, verdicts, seed)
+    return Screening(detection.weights, screening.removed, detection)

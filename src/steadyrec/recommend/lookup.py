@@ -1,0 +1,82 @@
+"""From the ids and profiles that callers ask about to a model's positions."""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from steadyrec.arrays import Flags, Floats, Ints, Rows
+from steadyrec.data import Id, Ids
+from steadyrec.errors import DataError
+from steadyrec.models.base import Audience
+from steadyrec.recommend.requests import Profile, profile_ratings
+from steadyrec.store import Contents
+
+
+class Known:
+    """A model's users, or its items. An id that had no ratings in training is as unknown as one never listed."""
+
+    def __init__(self, ids: Ids, rated: Flags) -> None:
+        self.ids, self.rated = ids, rated
+        self.all_rated = bool(rated.all())
+
+    def find(self, asked: Collection[Any]) -> Ints:
+        """Positions, with -1 for an unknown id."""
+        if not len(asked):
+            return np.empty(0, np.int32)  # without building the index of a large catalogue
+        positions = self.ids.find(asked)
+        if not self.all_rated:
+            positions[~self.rated[positions]] = -1
+        return positions
+
+
+class Lookup:
+    def __init__(self, contents: Contents) -> None:
+        self.trained = contents.trained
+        rated_items = np.zeros(len(contents.item_ids), bool)
+        rated_items[self.trained.seen.columns] = True
+        self.users = Known(contents.user_ids, self.trained.seen.lengths > 0)
+        self.items = Known(contents.item_ids, rated_items)
+
+    @cached_property
+    def stranger(self) -> Audience:
+        """Someone of whom nothing is known."""
+        return self.person(None, {})
+
+    def person(self, user: Id | None, profile: Profile | None) -> Audience:
+        """One member: the user as in training, with the profile's ratings added or put in place of older ones.
+
+        Unknown items in the profile say nothing about the model's items, and are passed over.
+        """
+        position = None if user is None else self.users.find((user,))
+        if position is not None and position[0] < 0:
+            position = None
+        if profile is None:
+            return self.stranger if position is None else self.trained.known(position)
+        asked, given = profile_ratings(profile, self.trained.scale)
+        # 50 and "50" are one item, and the later rating of it wins.
+        ratings = dict(zip(self.items.find(asked).tolist(), given, strict=True))
+        ratings.pop(-1, None)
+        if position is not None:
+            if not ratings:
+                return self.trained.known(position)
+            older = self.trained.seen.take(position)
+            ratings = dict(zip(older.columns.tolist(), older.values.tolist(), strict=True)) | ratings
+        items = np.fromiter(ratings, np.int32, len(ratings))
+        order = items.argsort()  # so that the order of a profile does not even change the rounding
+        values = np.fromiter(ratings.values(), np.float32, len(ratings))
+        return Audience.new(Rows(np.array([0, len(items)], np.int64), items[order], values[order]))
+
+    def is_stranger(self, person: Audience) -> bool:
+        return not person.known and not len(person.profiles.columns)
+
+    def predict(self, users: list[Any], items: list[Any]) -> tuple[Floats, Flags]:
+        """The rating of items[k] by users[k], and whether it is a fallback."""
+        if len(users) != len(items):
+            raise DataError(f"Each user needs one item, but there are {len(users):,} users and {len(items):,} items.")
+        user_positions, item_positions = self.users.find(users), self.items.find(items)
+        distinct, members = np.unique(user_positions, return_inverse=True)
+        members = members.astype(np.int32) - np.int32((distinct < 0).any())
+        predicted = self.trained.predict(self.trained.known(distinct[distinct >= 0]), members, item_positions)
+        return predicted, (user_positions < 0) | (item_positions < 0)

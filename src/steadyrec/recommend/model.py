@@ -1,0 +1,162 @@
+"""A trained model, as programs use it."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.data import Id, Scale
+from steadyrec.files import PathLike
+from steadyrec.models.base import Audience
+from steadyrec.models.explanation import reasons
+from steadyrec.models.ranking import TopN
+from steadyrec.recommend.lookup import Lookup
+from steadyrec.recommend.requests import OneOrMany, Profile, checked_length, id_column, listed, one_id
+from steadyrec.recommend.shelf import Shelf
+from steadyrec.store import Contents, read_model, write_model
+
+if TYPE_CHECKING:
+    from steadyrec.findings.tables import Findings
+
+
+def load(path: PathLike) -> "Model":
+    """Open a model file. It holds data only, and is checked before use."""
+    return Model(read_model(path))
+
+
+class Model:
+    """Made by `fit` or `load`. It never changes, so threads may share it."""
+
+    def __init__(self, contents: Contents, findings: "Findings | None" = None) -> None:
+        self.contents = contents
+        self.trained = contents.trained
+        self.findings = findings
+        """What the defence's detector found. None without one, and after loading."""
+        self.lookup = Lookup(contents)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}: {len(self.users):,} users, {len(self.items):,} items>"
+
+    @property
+    def name(self) -> str:
+        return self.contents.recommender.name
+
+    @property
+    def users(self) -> pl.Series:
+        return self.contents.user_ids.labels.filter(self.lookup.users.rated).alias("user")
+
+    @property
+    def items(self) -> pl.Series:
+        return self.contents.item_ids.labels.filter(self.lookup.items.rated).alias("item")
+
+    @property
+    def scale(self) -> Scale:
+        return self.trained.scale
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the file whole or not at all. It replaces only a model, and one over twice its size only by `force`."""
+        write_model(path, self.contents, force)
+
+    def predict(self, users: OneOrMany, items: OneOrMany) -> Floats:
+        """The rating of items[k] by users[k], within the scale and never NaN."""
+        return self.lookup.predict(listed(users), listed(items))[0]
+
+    def predictions(self, users: OneOrMany, items: OneOrMany) -> pl.DataFrame:
+        """`predict` as a table: user, item, predicted_rating, and fallback where the user or the item is unknown."""
+        users, items = listed(users), listed(items)
+        predicted, fallback = self.lookup.predict(users, items)
+        user, item = id_column(users, self.contents.user_ids), id_column(items, self.contents.item_ids)
+        return pl.DataFrame({"user": user, "item": item, "predicted_rating": predicted, "fallback": fallback})
+
+    def predict_for(self, profile: Profile, items: OneOrMany, *, user: Id | None = None) -> Floats:
+        """`predict` for a profile that training never saw. With `user`, it holds that user's fresh ratings."""
+        person, positions = self._person(user, profile), self.lookup.items.find(listed(items))
+        member = -1 if self.lookup.is_stranger(person) else 0
+        return self.trained.predict(person, np.full(len(positions), member, np.int32), positions)
+
+    def recommend(
+        self, users: OneOrMany, n: int = 10, *, only: OneOrMany | None = None, exclude: OneOrMany | None = None
+    ) -> pl.DataFrame:
+        """Each user's best `n` unrated items: user, rank, item, score, predicted_rating, fallback.
+
+        An unknown user gets well-liked popular items, and an unknown item in `only` comes last; `fallback` marks both.
+        """
+        users = listed(users)
+        positions = self.lookup.users.find(users)
+        known = positions >= 0
+        shelf = Shelf(self.lookup, n, only, exclude)
+        top = shelf.rank(self.trained.known(positions[known]))
+        if known.all():
+            return self._lists(shelf, top, self.contents.user_ids.at(positions), ~known)
+        popular = shelf.rank(self.lookup.stranger)
+        rows = np.where(known, np.cumsum(known) - 1, known.sum())
+        top = TopN._make(np.concatenate(both)[rows] for both in zip(top, popular, strict=True))
+        return self._lists(shelf, top, id_column(users, self.contents.user_ids), ~known)
+
+    def recommend_for(
+        self,
+        profile: Profile,
+        n: int = 10,
+        *,
+        user: Id | None = None,
+        only: OneOrMany | None = None,
+        exclude: OneOrMany | None = None,
+    ) -> pl.DataFrame:
+        """`recommend` for a profile that training never saw. Its `user` column is null.
+
+        With `user`, the profile holds that user's fresh ratings, which join those from training for this call only.
+        """
+        shelf, person = Shelf(self.lookup, n, only, exclude), self._person(user, profile)
+        ids = self.contents.user_ids
+        asked = pl.Series([None], dtype=ids.labels.dtype) if user is None else id_column(listed(user), ids)
+        return self._lists(shelf, shelf.rank(person), asked, np.array([self.lookup.is_stranger(person)]))
+
+    def explain(self, user: Id, item: Id, n: int = 5) -> pl.DataFrame:
+        """Why this item: the user's own ratings that add most to its score. Columns rank, item, rating, contribution.
+
+        A contribution is the score that `item` would lose without that rating. An unknown user or item has no rows.
+        """
+        return self.explain_for({}, item, n, user=user)
+
+    def explain_for(self, profile: Profile, item: Id, n: int = 5, *, user: Id | None = None) -> pl.DataFrame:
+        """`explain` for the profile of `recommend_for`."""
+        position = self.lookup.items.find([one_id(item, "item")])[0]
+        found = reasons(self.trained, self._person(user, profile), position, checked_length(n))
+        return self._ranked(found.items, rating=found.ratings, contribution=found.contributions)
+
+    def similar(
+        self, item: Id, n: int = 10, *, only: OneOrMany | None = None, exclude: OneOrMany | None = None
+    ) -> pl.DataFrame:
+        """The items that the same people pick: rank, item, similarity (0 to 1), fallback.
+
+        Ratings that the defence discounted tie no items together. An unknown item gets well-liked popular ones.
+        """
+        items, similarities, fallback = Shelf(self.lookup, n, only, exclude).like(one_id(item, "item"))
+        return self._ranked(items, similarity=similarities, fallback=np.full(len(items), fallback))
+
+    def _person(self, user: Id | None, profile: Profile) -> Audience:
+        return self.lookup.person(None if user is None else one_id(user, "user"), profile)
+
+    def _ranked(self, items: Ints, **columns: Floats | Flags) -> pl.DataFrame:
+        return pl.DataFrame({"rank": np.arange(1, len(items) + 1), "item": self.contents.item_ids.at(items), **columns})
+
+    def _lists(self, shelf: Shelf, top: TopN, users: pl.Series, strangers: Flags) -> pl.DataFrame:
+        """Row k of `top` is for users[k]. Joins and expressions would need Polars' threads, which a fork loses."""
+        labels = self.contents.item_ids.labels
+        if shelf.unknown:
+            unknown = id_column(shelf.unknown, self.contents.item_ids)
+            labels = pl.concat([labels.cast(unknown.dtype), unknown])
+        filled = top.items >= 0
+        members, places = np.nonzero(filled)
+        items = top.items[filled]
+        return pl.DataFrame(
+            {
+                "user": users.gather(members),
+                "rank": places + 1,
+                "item": labels.gather(items),
+                "score": top.scores[filled].astype(np.float64),
+                "predicted_rating": top.predicted[filled],
+                "fallback": (items >= len(self.contents.item_ids)) | strangers[members],
+            }
+        )

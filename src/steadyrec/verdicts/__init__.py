@@ -1,0 +1,1 @@
+"""Moderators' verdicts, and the classifier that learns from them."""
