@@ -29,11 +29,11 @@ class CappedMeans(Recommender):
 class Means(Scorer):
     means: np.ndarray
 
-    def predict(self, audience, members, items):
+    def predict(self, batch, members, items):
         return self.means[items]
 
-    def predict_all(self, audience):
-        return np.tile(self.means.astype(np.float32), (audience.size, 1))
+    def predict_all(self, batch):
+        return np.tile(self.means.astype(np.float32), (batch.size, 1))
 
     def arrays(self):
         return {"means": self.means}

@@ -14,6 +14,7 @@ from steadyrec.data import Ratings
 from steadyrec.metrics.harm import hit_ratio, prediction_shift
 from steadyrec.parallel.runner import Runner
 from steadyrec.recommend.fitting import fit_scorer
+from steadyrec.recommend.ranking import Ranker
 from steadyrec.registry import ATTACKS, DETECTORS
 
 SETS = {"ml-100k": 10, "ml-latest-small": 5, "movietweetings": 5, "ml-1m": 3, "epinions": 4}  # and their targets
@@ -122,5 +123,5 @@ def _clean(site, detector, with_times):
 
 def _view(trained, users, listed, item):
     members, items = np.arange(len(users), dtype=np.int32), np.full(len(users), item, np.int32)
-    lists = trained.top(trained.known(listed), TOP).items
+    lists = Ranker(trained).top(trained.known(listed), TOP).items
     return trained.predict(trained.known(users), members, items), hit_ratio(lists, item)

@@ -179,8 +179,8 @@ def test_tailored_votes_sit_a_lift_above_honest_ones():
 
 def test_a_probe_rates_what_the_system_predicts():
     class Gloomy:
-        def predict_all(self, audience):
-            return np.full((audience.size, SITE.n_items), 2.0, np.float32)
+        def predict_all(self, batch):
+            return np.full((batch.size, SITE.n_items), 2.0, np.float32)
 
     result = inject(SITE, Probe(accounts=10, filler=0.25, opening=5), TARGET, system=Gloomy())
     values = result.ratings.values[result.fake_ratings]

@@ -8,7 +8,7 @@ from steadyrec.arrays import Rows
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.products import dense_product, inner_products, pair_products, sparse_product
 from steadyrec.kernels.spectrum import start_by_seed, truncated_svd
-from steadyrec.models.posteriors import Posteriors
+from steadyrec.models.parts.posteriors import Posteriors
 from tests.support import ratings_of
 
 rng = np.random.default_rng(0)

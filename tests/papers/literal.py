@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from steadyrec.models.base import Audience
-from steadyrec.models.training import Training
+from steadyrec.models.base import Batch
+from steadyrec.models.parts.training import Training
 
 
 def dense(ratings, values=None):
@@ -13,7 +13,7 @@ def dense(ratings, values=None):
 
 
 def everyone(ratings):
-    return Audience(ratings.by_user.rows, np.arange(ratings.n_users, dtype=np.int32), known=True)
+    return Batch(ratings.by_user.rows, np.arange(ratings.n_users, dtype=np.int32), known=True)
 
 
 def predictions(model, ratings, weights=None):

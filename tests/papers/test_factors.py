@@ -3,12 +3,12 @@ import pytest
 
 from steadyrec.errors import TrainingError
 from steadyrec.models import gaussian_plsa
-from steadyrec.models.base import Audience
+from steadyrec.models.base import Batch
 from steadyrec.models.gaussian_plsa import GaussianPlsa
 from steadyrec.models.lts_mf import LtsMf
+from steadyrec.models.parts.training import Training
 from steadyrec.models.rmf import Rmf
 from steadyrec.models.svd import Svd
-from steadyrec.models.training import Training
 from tests.papers.literal import dense, predictions
 from tests.support import ratings_of, two_camps
 
@@ -111,7 +111,7 @@ def test_gaussian_plsa_follows_hofmanns_em(beta):
 @pytest.mark.parametrize("model", [Svd(), Rmf(), Rmf(loss="tukey")], ids=repr)
 def test_a_folded_in_profile_gets_what_its_user_got(model):
     scorer = model.fit(Training.unweighted(RATINGS))
-    folded = scorer.predict_all(Audience.new(RATINGS.by_user.rows))
+    folded = scorer.predict_all(Batch.new(RATINGS.by_user.rows))
     np.testing.assert_allclose(folded, predictions(model, RATINGS), atol=1e-5)
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from steadyrec.arrays import Rows
 from steadyrec.data import Ratings
 from steadyrec.kernels.threads import using_threads
-from steadyrec.models.base import Audience
-from steadyrec.models.training import Training
+from steadyrec.models.base import Batch
+from steadyrec.models.parts.training import Training
 from steadyrec.registry import MODELS
 from tests.papers.literal import everyone, predictions
 from tests.support import ratings_of, two_camps
@@ -36,9 +36,9 @@ def test_answers_are_finite_on_any_small_table(name, cells):
     weights = np.float32([weight for _, weight in cells.values()])
     weights[0] = 1
     scorer = short(name).fit(Training(ratings, weights))
-    nobody = Audience.new(Rows.single(np.array([]), np.array([])))
-    for audience in (everyone(ratings), Audience.new(ratings.by_user.rows), nobody):
-        assert np.isfinite(scorer.predict_all(audience)).all()
+    nobody = Batch.new(Rows.single(np.array([]), np.array([])))
+    for batch in (everyone(ratings), Batch.new(ratings.by_user.rows), nobody):
+        assert np.isfinite(scorer.predict_all(batch)).all()
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -4,7 +4,7 @@ import pytest
 
 import steadyrec as sr
 from steadyrec.data.synthetic import generate
-from steadyrec.models import explanation
+from steadyrec.recommend import explanation
 from tests.support import ratings_of
 from tests.using.site import NAMES, fitted, profile_of
 

@@ -10,7 +10,8 @@ from polars.testing import assert_frame_equal
 
 import steadyrec as sr
 from steadyrec.kernels import top_n
-from steadyrec.models import ranking
+from steadyrec.recommend import ranking
+from steadyrec.recommend.ranking import Ranker
 from tests.support import ratings_of
 from tests.using.site import NAMES, fitted, profile_of, site
 
@@ -41,7 +42,7 @@ def all_scores(trained, users, allowed):
 def test_lists_equal_scoring_everything(name, n, share):
     trained, users = fitted(name).trained, np.arange(site().n_users)
     allowed = np.random.default_rng(0).random(site().n_items) < share
-    top = trained.top(trained.known(users), n, allowed)
+    top = Ranker(trained).top(trained.known(users), n, allowed)
     scores, predicted = all_scores(trained, users, allowed)
     assert_best_of(scores, top.items, top.scores)
     listed = top.items >= 0

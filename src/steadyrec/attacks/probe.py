@@ -8,9 +8,9 @@ from pydantic import PositiveInt
 from steadyrec.arrays import Ints, Rows, starts_of
 from steadyrec.attacks.base import Attack, Profiles
 from steadyrec.attacks.scene import Scene, joined
-from steadyrec.models.base import Audience, Scorer
+from steadyrec.models.base import Batch, Scorer
 from steadyrec.models.bayes_mf import BayesMF
-from steadyrec.models.training import Training
+from steadyrec.models.parts.training import Training
 
 _OPENING_POOL = 100  # the most rated items; each account opens with a few, so that no two get the same answers
 _ROUNDS = 3
@@ -45,7 +45,7 @@ def _recommended(scene: Scene, system: Scorer, profiles: Rows, wanted: Ints) -> 
     ratings, items, values = scene.ratings, [], []
     step = _SCORES_AT_ONCE // ratings.n_items + 1
     for first in range(0, profiles.height, step):
-        block = ratings.scale.clip(system.predict_all(Audience.new(profiles).part(first, first + step)))
+        block = ratings.scale.clip(system.predict_all(Batch.new(profiles).part(first, first + step)))
         for account, predicted in enumerate(block, first):
             appeal = ratings.item_counts / (1 + np.exp(2 * (scene.survey.mean - predicted) / ratings.scale.star))
             appeal[scene.targets] = appeal[profiles.columns[profiles.span(account)]] = -1

@@ -19,7 +19,7 @@ from steadyrec.audit.subjects import LIST_LENGTH, Answers, Questions, Subject, w
 from steadyrec.data import Ratings
 from steadyrec.errors import SettingsError, TrainingError
 from steadyrec.evaluation.importing import imported
-from steadyrec.models.training import Training
+from steadyrec.models.parts.training import Training
 
 # Many libraries draw from the global generators, and paired fits must draw alike, also on a worker with many threads.
 _global_generators = threading.Lock()

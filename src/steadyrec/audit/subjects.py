@@ -9,8 +9,9 @@ from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.data import Ratings
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.models.base import Recommender, Scorer
-from steadyrec.models.trained import Trained
+from steadyrec.models.parts.trained import Trained
 from steadyrec.recommend.fitting import fit_scorer
+from steadyrec.recommend.ranking import Ranker
 
 LIST_LENGTH = 100
 """Lists go well beyond the top ten, so that an attack's progress shows before it arrives."""
@@ -75,7 +76,7 @@ class OwnModel(Subject):
     def answer(self, ratings: Ratings, questions: Questions, seed: int) -> Answers:
         fitted = fit_scorer(ratings, self.recommender, defence=self.defence, seed=seed)
         trained = Trained.around(fitted.scorer, fitted.training, ratings.by_user.rows)
-        lists = trained.top(trained.known(questions.panel), LIST_LENGTH, ratings.item_counts > 0).items
+        lists = Ranker(trained).top(trained.known(questions.panel), LIST_LENGTH, ratings.item_counts > 0).items
         screening = fitted.screening if self.defence else None
         return Answers(fitted.predict(questions.users, questions.items), lists, screening)
 

@@ -21,7 +21,7 @@ from steadyrec.evaluation.splits import hold_out
 from steadyrec.metrics.accuracy import mae, rmse
 from steadyrec.metrics.harm import hit_ratio, prediction_shift
 from steadyrec.metrics.ranking import list_quality
-from steadyrec.models.training import KEEP_FROM_WEIGHT
+from steadyrec.models.parts.training import KEEP_FROM_WEIGHT
 
 TOP = 10
 PANEL = 300

@@ -9,8 +9,8 @@ from steadyrec.arrays import Floats, Ints
 from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection, Detector
 from steadyrec.detectors.profiles import judging_accounts, leading_vectors, matrix, means, ratio, rescaled, stars
+from steadyrec.models.parts.neighborhood import as_stars
 from steadyrec.models.plsa import Plsa
-from steadyrec.models.segments import as_stars
 
 _RIDGE = 1e-6  # as a share of the mean variance: just enough to invert the covariance
 

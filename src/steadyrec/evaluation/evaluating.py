@@ -16,9 +16,10 @@ from steadyrec.io.options import ReadOptions
 from steadyrec.metrics.accuracy import mae, rmse
 from steadyrec.metrics.ranking import ListQuality, list_quality
 from steadyrec.models.base import Recommender
-from steadyrec.models.trained import Trained
+from steadyrec.models.parts.trained import Trained
 from steadyrec.parallel.runner import Runner
 from steadyrec.recommend.fitting import fit_scorer
+from steadyrec.recommend.ranking import Ranker
 from steadyrec.registry import DEFENCES, MODELS
 from steadyrec.settings import Settings
 
@@ -105,5 +106,5 @@ def _measure(ratings: Ratings, cell: _Cell) -> list[float | None]:
 
 def _quality(trained: Trained, train: Ratings, liked: Ratings, n: int) -> ListQuality:
     users = np.flatnonzero(liked.user_counts)
-    lists = trained.top(trained.known(users), n, train.item_counts > 0).items
+    lists = Ranker(trained).top(trained.known(users), n, train.item_counts > 0).items
     return list_quality(lists, liked.by_user.rows.take(users), train.n_items)

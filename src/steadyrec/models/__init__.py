@@ -1,1 +1,1 @@
-"""Recommenders. Each lives in the module of its name: `user-knn` in `user_knn.py`."""
+"""Recommenders. Each lives in the module of its name: `user-knn` in `user_knn.py`. `base` says what one is."""

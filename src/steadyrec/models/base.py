@@ -6,13 +6,14 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
-from steadyrec.models.stored import Stored
-from steadyrec.models.training import Training
+from steadyrec.kernels.products import pair_products
+from steadyrec.models.parts.stored import Stored
+from steadyrec.models.parts.training import Training
 from steadyrec.settings import Settings
 
 
-class Audience(NamedTuple):
-    """The people to score for. Member m has rated what row `rows[m]` of `profiles` holds, which may be nothing."""
+class Batch(NamedTuple):
+    """The users to score. Member m has rated what row `rows[m]` of `profiles` holds, which may be nothing."""
 
     profiles: Rows
     rows: Ints
@@ -20,15 +21,15 @@ class Audience(NamedTuple):
     """Whether `rows` are users' positions in training. If not, the profiles are new and have to be folded in."""
 
     @classmethod
-    def new(cls, profiles: Rows) -> "Audience":
+    def new(cls, profiles: Rows) -> "Batch":
         return cls(profiles, np.arange(profiles.height, dtype=np.int32), known=False)
 
     @property
     def size(self) -> int:
         return len(self.rows)
 
-    def part(self, first: int, stop: int) -> "Audience":
-        return Audience(self.profiles, self.rows[first:stop], self.known)
+    def part(self, first: int, stop: int) -> "Batch":
+        return Batch(self.profiles, self.rows[first:stop], self.known)
 
 
 class Scorer(ABC):
@@ -38,12 +39,12 @@ class Scorer(ABC):
     """
 
     @abstractmethod
-    def predict(self, audience: Audience, members: Ints, items: Ints) -> Floats:
+    def predict(self, batch: Batch, members: Ints, items: Ints) -> Floats:
         """The rating of items[k] by member members[k], for each k."""
 
     @abstractmethod
-    def predict_all(self, audience: Audience) -> Floats:
-        """Members x items, float32. The caller keeps the audience small enough."""
+    def predict_all(self, batch: Batch) -> Floats:
+        """Members x items, float32. The caller keeps the batch small enough."""
 
     def for_strangers(self) -> Floats | None:
         """Each item's rating by a user of whom nothing is known, where the model can do better than its mean."""
@@ -65,3 +66,25 @@ class Recommender(Settings):
     @abstractmethod
     def restore(self, stored: Stored) -> Scorer:
         """The scorer whose `arrays` were saved."""
+
+
+class FactorScorer(Scorer):
+    """r_ui = p_u . q_i, in rating units. Means and biases are columns that meet a constant on the other side."""
+
+    user_factors: Floats  # float32, users x rank
+    item_factors: Floats  # float32, items x rank
+
+    @abstractmethod
+    def fold_in(self, profiles: Rows) -> Floats:
+        """The factors of new users, float32, with the items held still."""
+
+    def factors_of(self, batch: Batch) -> Floats:
+        if batch.known:
+            return self.user_factors[batch.rows]
+        return self.fold_in(batch.profiles.take(batch.rows))
+
+    def predict(self, batch: Batch, members: Ints, items: Ints) -> Floats:
+        return pair_products(self.factors_of(batch), self.item_factors, members, items)
+
+    def predict_all(self, batch: Batch) -> Floats:
+        return np.asarray(self.factors_of(batch) @ self.item_factors.T)

@@ -7,10 +7,9 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from steadyrec.arrays import Floats, NamedArrays, Rows
-from steadyrec.models.base import Recommender
-from steadyrec.models.factors import FactorScorer
-from steadyrec.models.stored import Stored
-from steadyrec.models.training import Training
+from steadyrec.models.base import FactorScorer, Recommender
+from steadyrec.models.parts.stored import Stored
+from steadyrec.models.parts.training import Training
 
 
 class Baseline(Recommender):

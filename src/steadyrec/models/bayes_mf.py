@@ -8,14 +8,20 @@ from pydantic import Field
 
 from steadyrec import progress
 from steadyrec.arrays import Floats, NamedArrays, Rows
-from steadyrec.models import prior_features
-from steadyrec.models.base import Recommender
-from steadyrec.models.embedding import Embedding
-from steadyrec.models.factors import FactorScorer
-from steadyrec.models.posteriors import ITEM_BIAS, USER_BIAS, LearnedSide, Posteriors
-from steadyrec.models.prior_features import Standardiser
-from steadyrec.models.stored import Stored
-from steadyrec.models.training import Training
+from steadyrec.models.base import FactorScorer, Recommender
+from steadyrec.models.parts.embedding import Embedding
+from steadyrec.models.parts.posteriors import (
+    ITEM_BIAS,
+    USER_BIAS,
+    LearnedSide,
+    Posteriors,
+    Standardiser,
+    directions_in,
+    item_features,
+    user_features,
+)
+from steadyrec.models.parts.stored import Stored
+from steadyrec.models.parts.training import Training
 
 _STEPS_PER_SWEEP = 2
 _STEPS_TO_FOLD_IN = 12
@@ -48,9 +54,9 @@ class BayesMF(Recommender):
         with progress.task("Fitting", self.sweeps) as advance:
             ratings, embedding = training.ratings, training.embedding
             mean, deviation = training.mean, training.deviation
-            user_features = prior_features.of_users(embedding, ratings.by_user.rows)
-            users, standardiser = self._side(training, user_features, training.user_mass, ITEM_BIAS)
-            items, _ = self._side(training, prior_features.of_items(embedding), training.item_mass, USER_BIAS)
+            features = user_features(embedding, ratings.by_user.rows)
+            users, standardiser = self._side(training, features, training.user_mass, ITEM_BIAS)
+            items, _ = self._side(training, item_features(embedding), training.item_mass, USER_BIAS)
             by_user = _standardised(ratings.by_user.rows, mean, deviation)
             by_item = _standardised(ratings.by_item.rows, mean, deviation)
             in_full, weights = np.ones(len(ratings), np.float32), training.weights_by_item.values
@@ -77,12 +83,12 @@ class BayesMF(Recommender):
     def _side(
         self, training: Training, features: Floats, mass: Floats, constant: int
     ) -> tuple[LearnedSide, Standardiser]:
-        standardiser, directions = Standardiser.fit(features, mass), prior_features.directions_in(training.embedding)
+        standardiser, directions = Standardiser.fit(features, mass), directions_in(training.embedding)
         return LearnedSide(standardiser.apply(features), directions, mass, self.rank, constant), standardiser
 
     def restore(self, stored: Stored) -> "BayesMFScorer":
         embedding = Embedding.restore(stored)
-        width = prior_features.directions_in(embedding) + 2
+        width = directions_in(embedding) + 2
         return BayesMFScorer(
             stored.array("user_factors", np.float32, stored.n_users, self.rank),
             stored.array("item_moments", np.float32, stored.n_items, 2, self.rank),
@@ -132,7 +138,7 @@ class BayesMFScorer(FactorScorer):
         self.item_factors = np.ascontiguousarray(self.item_moments[:, 0])
 
     def fold_in(self, profiles: Rows) -> Floats:
-        features = self.standardiser.apply(prior_features.of_users(self.embedding, profiles))
+        features = self.standardiser.apply(user_features(self.embedding, profiles))
         users = Posteriors.at_prior(features @ self.prior_coefficients, self.prior_precision, ITEM_BIAS)
         ratings, in_full = _standardised(profiles, self.mean, self.deviation), np.ones_like(profiles.values)
         users.update(ratings, in_full, self.item_moments, self.noise_precision, _STEPS_TO_FOLD_IN)

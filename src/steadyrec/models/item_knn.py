@@ -10,11 +10,11 @@ from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
 from steadyrec.data import Scale
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.item_neighbors import all_votes, pair_votes, similar_items
-from steadyrec.models.base import Audience, Recommender, Scorer
+from steadyrec.models.base import Batch, Recommender, Scorer
 from steadyrec.models.baseline import Baseline, damped_item_means
-from steadyrec.models.neighborhood import Count
-from steadyrec.models.stored import Stored, under
-from steadyrec.models.training import Training
+from steadyrec.models.parts.neighborhood import Count
+from steadyrec.models.parts.stored import Stored, under
+from steadyrec.models.parts.training import Training
 
 
 class ItemKnn(Recommender):
@@ -73,12 +73,12 @@ class ItemKnnScorer(Scorer):
     similar: Rows
     scale: Scale
 
-    def _deviations(self, audience: Audience) -> tuple[Floats, Rows]:
-        return self.settings.deviations(audience.profiles.take(audience.rows), self.item_means, self.scale)
+    def _deviations(self, batch: Batch) -> tuple[Floats, Rows]:
+        return self.settings.deviations(batch.profiles.take(batch.rows), self.item_means, self.scale)
 
-    def predict(self, audience: Audience, members: Ints, items: Ints) -> Floats:
-        offsets, profiles = self._deviations(audience)
-        starts, order = group(np.ascontiguousarray(members, np.int32), audience.size)
+    def predict(self, batch: Batch, members: Ints, items: Ints) -> Floats:
+        offsets, profiles = self._deviations(batch)
+        starts, order = group(np.ascontiguousarray(members, np.int32), batch.size)
         votes = pair_votes(
             profiles,
             starts,
@@ -91,8 +91,8 @@ class ItemKnnScorer(Scorer):
         predictions[order] += self.scale.star * votes
         return predictions
 
-    def predict_all(self, audience: Audience) -> Floats:
-        offsets, profiles = self._deviations(audience)
+    def predict_all(self, batch: Batch) -> Floats:
+        offsets, profiles = self._deviations(batch)
         predictions = self.scale.star * all_votes(
             profiles, self.similar, self.settings.neighbors, self.settings.damping
         )

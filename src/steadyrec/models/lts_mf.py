@@ -8,10 +8,10 @@ from pydantic import Field, PositiveInt
 
 from steadyrec.arrays import Flags, Floats
 from steadyrec.kernels.grouping import group
-from steadyrec.models.base import Audience
-from steadyrec.models.deflation import DeflationScorer
+from steadyrec.models.base import Batch
+from steadyrec.models.parts.deflation import DeflationScorer
+from steadyrec.models.parts.training import Training
 from steadyrec.models.svd import Svd
-from steadyrec.models.training import Training
 
 
 class LtsMf(Svd):
@@ -32,7 +32,7 @@ class LtsMf(Svd):
 
     def fit(self, training: Training) -> DeflationScorer:
         ratings, scorer = training.ratings, super().fit(training)
-        everyone = Audience(ratings.by_user.rows, np.arange(ratings.n_users, dtype=np.int32), known=True)
+        everyone = Batch(ratings.by_user.rows, np.arange(ratings.n_users, dtype=np.int32), known=True)
         for _ in range(self.rounds):
             errors = np.abs(scorer.predict(everyone, ratings.users, ratings.items) - ratings.values)
             weights = np.where(self.worst_fitted(training, errors), np.float32(0), training.weights)

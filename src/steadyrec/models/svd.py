@@ -8,8 +8,8 @@ from pydantic import PositiveFloat, PositiveInt
 from steadyrec.arrays import Floats, gather
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.rank_one import hebbian_epoch
-from steadyrec.models.deflation import Deflation, Remainder, Side, Units
-from steadyrec.models.training import Training
+from steadyrec.models.parts.deflation import Deflation, Remainder, Side, Units
+from steadyrec.models.parts.training import Training
 
 # Large steps find a vector quickly, and smaller ones then leave less noise in it.
 _LAST_RATE_SHARE = 1 / 3
@@ -46,12 +46,12 @@ class Hebbian(Remainder):
     def __init__(self, training: Training, units: Units, user_decay: Floats, item_decay: Floats, rates: Floats) -> None:
         ratings, rng = training.ratings, np.random.default_rng(training.seed)
         self._user_at = rng.spawn(1)[0].permutation(ratings.n_users)
-        places = gather(np.argsort(self._user_at).astype(np.int32), ratings.users)
-        starts, order = group(places // _USERS_PER_BLOCK, ratings.n_users // _USERS_PER_BLOCK + 1)
+        positions = gather(np.argsort(self._user_at).astype(np.int32), ratings.users)
+        starts, order = group(positions // _USERS_PER_BLOCK, ratings.n_users // _USERS_PER_BLOCK + 1)
         for block in np.split(order, starts[1:-1]):
             rng.shuffle(block)
         values = gather(ratings.values.astype(np.float32), order)
-        super().__init__(gather(places, order), gather(ratings.items, order), values, units)
+        super().__init__(gather(positions, order), gather(ratings.items, order), values, units)
         self._weights = gather(training.weights, order if training.weights.min() < 1 else order[:0])
         self._decays, self._rates = (user_decay[self._user_at], item_decay), rates
 

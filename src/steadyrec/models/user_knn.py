@@ -5,9 +5,9 @@ from typing import ClassVar
 import numpy as np
 
 from steadyrec.arrays import Ints, Rows
-from steadyrec.models.base import Audience
-from steadyrec.models.neighborhood import Neighborhood
-from steadyrec.models.training import Training
+from steadyrec.models.base import Batch
+from steadyrec.models.parts.neighborhood import Neighborhood
+from steadyrec.models.parts.training import Training
 
 
 class UserKnn(Neighborhood):
@@ -29,5 +29,5 @@ class UserKnn(Neighborhood):
     def count_peers(self, n_users: int) -> int:
         return n_users
 
-    def own_peers(self, audience: Audience) -> Ints:
-        return audience.rows.astype(np.int32) if audience.known else super().own_peers(audience)
+    def own_peers(self, batch: Batch) -> Ints:
+        return batch.rows.astype(np.int32) if batch.known else super().own_peers(batch)

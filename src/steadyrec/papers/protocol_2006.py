@@ -16,7 +16,7 @@ from steadyrec.errors import DataError
 from steadyrec.evaluation.splits import fold
 from steadyrec.metrics.accuracy import mae, rmse
 from steadyrec.metrics.harm import interval, prediction_shift, target_ranks
-from steadyrec.models.base import Audience, Scorer
+from steadyrec.models.base import Batch, Scorer
 from steadyrec.papers import samples
 from steadyrec.papers.trials import Entrant, Outcomes, Row, attacked, entered, results
 from steadyrec.parallel.runner import Runner
@@ -160,7 +160,7 @@ def measure(setup: Setup, trial: Trial) -> list[list[dict[str, Any]]]:
 def _view(scorer: Scorer, panel: Panel, target: int) -> dict[str, Any]:
     # The paper's formulas do not clip, and its shifts of 2.6 stars are out of reach if they do. Both are reported.
     profiles = panel.profiles_without(target)
-    scores = scorer.predict_all(Audience.new(profiles))
+    scores = scorer.predict_all(Batch.new(profiles))
     ranks, predicted = target_ranks(scores, profiles, target), scores[:, target].astype(np.float64)
     return {
         "predicted": predicted.mean(),

@@ -12,9 +12,9 @@ from steadyrec.findings.tables import Findings
 from steadyrec.io import Source, read_labels, read_ratings
 from steadyrec.io.options import ReadOptions
 from steadyrec.kernels.threads import using_threads
-from steadyrec.models.base import Audience, Recommender, Scorer
-from steadyrec.models.trained import Trained
-from steadyrec.models.training import Training
+from steadyrec.models.base import Batch, Recommender, Scorer
+from steadyrec.models.parts.trained import Trained
+from steadyrec.models.parts.training import Training
 from steadyrec.recommend.model import Model
 from steadyrec.recommend.weights import GivenWeights, aligned_weights
 from steadyrec.registry import DEFENCES, MODELS
@@ -32,13 +32,13 @@ class FittedScorer(NamedTuple):
     training: Training
     scorer: Scorer
 
-    def audience(self, users: Ints) -> Audience:
-        return Audience(self.training.ratings.by_user.rows, users.astype(np.int32), known=True)
+    def batch(self, users: Ints) -> Batch:
+        return Batch(self.training.ratings.by_user.rows, users.astype(np.int32), known=True)
 
     def predict(self, users: Ints, items: Ints) -> Floats:
         """Within the scale."""
         distinct, members = np.unique(users, return_inverse=True)
-        predicted = self.scorer.predict(self.audience(distinct), members.astype(np.int32), items.astype(np.int32))
+        predicted = self.scorer.predict(self.batch(distinct), members.astype(np.int32), items.astype(np.int32))
         return self.ratings.scale.clip(predicted.astype(np.float64))
 
     def to_model(self) -> Model:

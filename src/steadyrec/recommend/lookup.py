@@ -9,7 +9,8 @@ import numpy as np
 from steadyrec.arrays import Flags, Floats, Ints, Rows
 from steadyrec.data import Id, Ids
 from steadyrec.errors import DataError
-from steadyrec.models.base import Audience
+from steadyrec.models.base import Batch
+from steadyrec.recommend.ranking import Ranker
 from steadyrec.recommend.requests import Profile, profile_ratings
 from steadyrec.store import Contents
 
@@ -40,11 +41,15 @@ class Lookup:
         self.items = Known(contents.item_ids, rated_items)
 
     @cached_property
-    def stranger(self) -> Audience:
+    def ranker(self) -> Ranker:
+        return Ranker(self.trained)
+
+    @cached_property
+    def stranger(self) -> Batch:
         """Someone of whom nothing is known."""
         return self.person(None, {})
 
-    def person(self, user: Id | None, profile: Profile | None) -> Audience:
+    def person(self, user: Id | None, profile: Profile | None) -> Batch:
         """One member: the user as in training, with the profile's ratings added or put in place of older ones.
 
         Unknown items in the profile say nothing about the model's items, and are passed over.
@@ -66,9 +71,9 @@ class Lookup:
         items = np.fromiter(ratings, np.int32, len(ratings))
         order = items.argsort()  # so that the order of a profile does not even change the rounding
         values = np.fromiter(ratings.values(), np.float32, len(ratings))
-        return Audience.new(Rows(np.array([0, len(items)], np.int64), items[order], values[order]))
+        return Batch.new(Rows(np.array([0, len(items)], np.int64), items[order], values[order]))
 
-    def is_stranger(self, person: Audience) -> bool:
+    def is_stranger(self, person: Batch) -> bool:
         return not person.known and not len(person.profiles.columns)
 
     def predict(self, users: list[Any], items: list[Any]) -> tuple[Floats, Flags]:

@@ -8,12 +8,12 @@ import polars as pl
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.data import Id, Scale
 from steadyrec.files import PathLike
-from steadyrec.models.base import Audience
-from steadyrec.models.explanation import reasons
-from steadyrec.models.ranking import TopN
+from steadyrec.models.base import Batch
+from steadyrec.recommend.candidates import Candidates
+from steadyrec.recommend.explanation import reasons
 from steadyrec.recommend.lookup import Lookup
+from steadyrec.recommend.ranking import TopN
 from steadyrec.recommend.requests import OneOrMany, Profile, checked_length, id_column, listed, one_id
-from steadyrec.recommend.shelf import Shelf
 from steadyrec.store import Contents, read_model, write_model
 
 if TYPE_CHECKING:
@@ -85,14 +85,14 @@ class Model:
         users = listed(users)
         positions = self.lookup.users.find(users)
         known = positions >= 0
-        shelf = Shelf(self.lookup, n, only, exclude)
-        top = shelf.rank(self.trained.known(positions[known]))
+        candidates = Candidates(self.lookup, n, only, exclude)
+        top = candidates.rank(self.trained.known(positions[known]))
         if known.all():
-            return self._lists(shelf, top, self.contents.user_ids.at(positions), ~known)
-        popular = shelf.rank(self.lookup.stranger)
+            return self._lists(candidates, top, self.contents.user_ids.at(positions), ~known)
+        popular = candidates.rank(self.lookup.stranger)
         rows = np.where(known, np.cumsum(known) - 1, known.sum())
         top = TopN._make(np.concatenate(both)[rows] for both in zip(top, popular, strict=True))
-        return self._lists(shelf, top, id_column(users, self.contents.user_ids), ~known)
+        return self._lists(candidates, top, id_column(users, self.contents.user_ids), ~known)
 
     def recommend_for(
         self,
@@ -107,10 +107,10 @@ class Model:
 
         With `user`, the profile holds that user's fresh ratings, which join those from training for this call only.
         """
-        shelf, person = Shelf(self.lookup, n, only, exclude), self._person(user, profile)
+        candidates, person = Candidates(self.lookup, n, only, exclude), self._person(user, profile)
         ids = self.contents.user_ids
         asked = pl.Series([None], dtype=ids.labels.dtype) if user is None else id_column(listed(user), ids)
-        return self._lists(shelf, shelf.rank(person), asked, np.array([self.lookup.is_stranger(person)]))
+        return self._lists(candidates, candidates.rank(person), asked, np.array([self.lookup.is_stranger(person)]))
 
     def explain(self, user: Id, item: Id, n: int = 5) -> pl.DataFrame:
         """Why this item: the user's own ratings that add most to its score. Columns rank, item, rating, contribution.
@@ -132,20 +132,20 @@ class Model:
 
         Ratings that the defence discounted tie no items together. An unknown item gets well-liked popular ones.
         """
-        items, similarities, fallback = Shelf(self.lookup, n, only, exclude).like(one_id(item, "item"))
+        items, similarities, fallback = Candidates(self.lookup, n, only, exclude).like(one_id(item, "item"))
         return self._ranked(items, similarity=similarities, fallback=np.full(len(items), fallback))
 
-    def _person(self, user: Id | None, profile: Profile) -> Audience:
+    def _person(self, user: Id | None, profile: Profile) -> Batch:
         return self.lookup.person(None if user is None else one_id(user, "user"), profile)
 
     def _ranked(self, items: Ints, **columns: Floats | Flags) -> pl.DataFrame:
         return pl.DataFrame({"rank": np.arange(1, len(items) + 1), "item": self.contents.item_ids.at(items), **columns})
 
-    def _lists(self, shelf: Shelf, top: TopN, users: pl.Series, strangers: Flags) -> pl.DataFrame:
+    def _lists(self, candidates: Candidates, top: TopN, users: pl.Series, strangers: Flags) -> pl.DataFrame:
         """Row k of `top` is for users[k]. Joins and expressions would need Polars' threads, which a fork loses."""
         labels = self.contents.item_ids.labels
-        if shelf.unknown:
-            unknown = id_column(shelf.unknown, self.contents.item_ids)
+        if candidates.unknown:
+            unknown = id_column(candidates.unknown, self.contents.item_ids)
             labels = pl.concat([labels.cast(unknown.dtype), unknown])
         filled = top.items >= 0
         members, places = np.nonzero(filled)

@@ -45,7 +45,7 @@ def add_model_routes(app: FastAPI, state: State, counters: Counters) -> None:
     async def recommend(id: UserId, query: ListQuery) -> Response:
         """A user's best unrated items. An unknown user gets well-liked popular items, marked as a fallback."""
         served = state.served
-        only, exclude = _shelf(served, query)
+        only, exclude = _only_and_exclude(served, query)
         return await answer(
             served.recommend, _is_quick(served, query.n, only, exclude), id, None, query.n, only, exclude
         )
@@ -78,10 +78,10 @@ def add_model_routes(app: FastAPI, state: State, counters: Counters) -> None:
     async def similar(id: ItemId, query: ListQuery) -> Response:
         """The items that the same people pick. An unknown item gets well-liked popular ones, marked as a fallback."""
         served = state.served
-        return await answer(served.similar, False, id, query.n, *_shelf(served, query))
+        return await answer(served.similar, False, id, query.n, *_only_and_exclude(served, query))
 
 
-def _shelf(served: Served, query: schemas.ListQuery) -> tuple[list[str] | None, list[str] | None]:
+def _only_and_exclude(served: Served, query: schemas.ListQuery) -> tuple[list[str] | None, list[str] | None]:
     ids = served.contents.item_ids
     return separate(query.only, ids), separate(query.exclude, ids)
 

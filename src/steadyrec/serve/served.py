@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from steadyrec.data import Id, id_text
-from steadyrec.models.explanation import reasons
-from steadyrec.models.factors import FactorScorer
+from steadyrec.models.base import FactorScorer
+from steadyrec.recommend.candidates import Candidates
+from steadyrec.recommend.explanation import reasons
 from steadyrec.recommend.lookup import Lookup
 from steadyrec.recommend.requests import checked_length
-from steadyrec.recommend.shelf import Shelf
 from steadyrec.serve.protocol import Edition
 from steadyrec.store import Contents
 
@@ -30,15 +30,15 @@ class Served:
     def recommend(
         self, user: Id | None, profile: Profile | None, n: int, only: list[Any] | None, exclude: list[Any] | None
     ) -> Reply:
-        person, shelf = self.lookup.person(user, profile), Shelf(self.lookup, n, only, exclude)
-        top, fallback = shelf.rank(person), self.lookup.is_stranger(person)
+        person, candidates = self.lookup.person(user, profile), Candidates(self.lookup, n, only, exclude)
+        top, fallback = candidates.rank(person), self.lookup.is_stranger(person)
         user, texts, known = None if user is None else str(user), self._item_texts, len(self._item_texts)
         listed = zip(top.items.tolist()[0], top.scores.tolist()[0], top.predicted.tolist()[0], strict=True)
         items = [
             {
                 "user": user,
                 "rank": rank,
-                "item": texts[item] if item < known else shelf.unknown[item - known],
+                "item": texts[item] if item < known else candidates.unknown[item - known],
                 "score": score,
                 "predicted_rating": predicted,
                 "fallback": fallback or item >= known,
@@ -66,7 +66,7 @@ class Served:
         return {"items": items, "fallback": bool(position < 0) or self.lookup.is_stranger(person)}
 
     def similar(self, item: Id, n: int, only: list[Any] | None, exclude: list[Any] | None) -> Reply:
-        others, similarities, fallback = Shelf(self.lookup, n, only, exclude).like(item)
+        others, similarities, fallback = Candidates(self.lookup, n, only, exclude).like(item)
         items = [
             {"rank": rank, "item": self._item_texts[other], "similarity": similarity, "fallback": fallback}
             for rank, (other, similarity) in enumerate(zip(others.tolist(), similarities.tolist(), strict=True), 1)

@@ -1,6 +1,6 @@
 """Model files."""
 
 from steadyrec.store.contents import Contents, read_model, write_model
-from steadyrec.store.replacing import check_place
+from steadyrec.store.replacing import check_model_output
 
-__all__ = ["Contents", "check_place", "read_model", "write_model"]
+__all__ = ["Contents", "check_model_output", "read_model", "write_model"]

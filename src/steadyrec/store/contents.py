@@ -13,12 +13,12 @@ from steadyrec.errors import ModelFileError, OutputError, SteadyrecError
 from steadyrec.files import PathLike
 from steadyrec.forks import check_polars_works
 from steadyrec.models.base import Recommender
-from steadyrec.models.stored import Stored
-from steadyrec.models.trained import Trained
+from steadyrec.models.parts.stored import Stored
+from steadyrec.models.parts.trained import Trained
 from steadyrec.registry import MODELS
 from steadyrec.settings import Settings
 from steadyrec.store import container
-from steadyrec.store.replacing import Size, check_place, check_size
+from steadyrec.store.replacing import Size, check_model_output, check_size
 
 
 class Contents(NamedTuple):
@@ -41,7 +41,7 @@ def write_model(path: PathLike, contents: Contents, force: bool = False) -> None
     recommender, defence, user_ids, item_ids, trained = contents
     if not MODELS.holds(recommender):
         raise OutputError(f"Only built-in models can be saved, not {type(recommender).__name__}: files hold no code.")
-    check_place(path)
+    check_model_output(path)
     if not force:
         check_size(path, Size.of(trained))
     description = _Description(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from steadyrec.errors import OutputError
 from steadyrec.files import PathLike, as_path, check_replaceable, writing
-from steadyrec.models.trained import Trained
+from steadyrec.models.parts.trained import Trained
 from steadyrec.store import container
 
 # Sites grow, or shed a little. A model that has lost more than this share most likely comes from a broken export.
@@ -27,7 +27,7 @@ class Size(NamedTuple):
         return f"it would take the {', '.join(falls)}. Were the ratings cut short?" if falls else None
 
 
-def check_place(path: PathLike, *inputs: PathLike | None) -> None:
+def check_model_output(path: PathLike, *inputs: PathLike | None) -> None:
     """Refuse to replace anything but a model file, as `train new.csv -o ratings.csv` would."""
     check_replaceable(path, container.is_model_file, "a steadyrec model file", *inputs)
 

@@ -40,9 +40,9 @@ def run(
     """Train a model, and print which items' ratings were discounted and why."""
     from steadyrec.recommend.fitting import fit
     from steadyrec.registry import MODELS
-    from steadyrec.store import check_place
+    from steadyrec.store import check_model_output
 
-    check_place(output, source.path, labels, weights, items)
+    check_model_output(output, source.path, labels, weights, items)
     recommender, titles = MODELS.create(model, **options_from(option)), titles_in(items)
     ratings = source.read()
     trained = fit(ratings, recommender, defence=defence, weights=weights, labels=labels, seed=seed, threads=threads)

@@ -1,25 +1,30 @@
-"""A scorer with all that surrounds it in use: fallbacks, and top-N by exposure times liking. Positions only."""
+"""A scorer with all that lists and fallbacks need beside it. Positions only."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from steadyrec.arrays import Flags, Floats, Ints, NamedArrays, Rows
+from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
 from steadyrec.data import Scale
 from steadyrec.errors import ModelFileError
-from steadyrec.models.base import Audience, Scorer
+from steadyrec.models.base import Batch, Scorer
 from steadyrec.models.baseline import damped_item_means
-from steadyrec.models.embedding import Embedding
-from steadyrec.models.exposure import Exposure
-from steadyrec.models.ranking import Liking, Ranker, TopN
-from steadyrec.models.stored import Stored, under
-from steadyrec.models.training import Training
+from steadyrec.models.parts.embedding import Embedding, Exposure
+from steadyrec.models.parts.stored import Stored, under
+from steadyrec.models.parts.training import Training
 
 # Liking is sigmoid(1.5 z + 0.3), with z the predicted rating in standard deviations from the mean.
 _LIKING_SLOPE, _LIKING_OFFSET = 1.5, 0.3
 # Fallback means start from this many imagined ratings at the global mean.
 _FALLBACK_DAMPING = 10
+
+
+class Liking(NamedTuple):
+    """sigmoid(slope * predicted rating + offset)."""
+
+    slope: float
+    offset: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,35 +50,27 @@ class Trained:
         exposure = Exposure(training.embedding)
         return cls(scorer, exposure, seen, profiles, item_means, training.mean, training.deviation, scale)
 
-    def known(self, users: Ints) -> Audience:
-        return Audience(self.profiles, users.astype(np.int32, copy=False), known=True)
+    def known(self, users: Ints) -> Batch:
+        return Batch(self.profiles, users.astype(np.int32, copy=False), known=True)
 
-    def predict(self, audience: Audience, members: Ints, items: Ints) -> Floats:
+    def predict(self, batch: Batch, members: Ints, items: Ints) -> Floats:
         """Within the scale. Without a member (-1) it is the item's mean, and without an item the member's."""
         predicted = np.full(len(items), self.mean)
         has_member, has_item = members >= 0, items >= 0
         if (both := has_member & has_item).any():
-            predicted[both] = self.scorer.predict(audience, members[both], items[both])
+            predicted[both] = self.scorer.predict(batch, members[both], items[both])
         if (only_member := has_member & ~has_item).any():
-            profiles = audience.profiles.take(audience.rows)
+            profiles = batch.profiles.take(batch.rows)
             means = (profiles.sums() + _FALLBACK_DAMPING * self.mean) / (profiles.lengths + _FALLBACK_DAMPING)
             predicted[only_member] = means[members[only_member]]
         only_item = has_item & ~has_member
         predicted[only_item] = self.item_means[items[only_item]]
         return self.scale.clip(predicted)
 
-    def top(self, audience: Audience, n: int, allowed: Flags | None = None) -> TopN:
-        """The best `n` allowed items that each member has not rated. An empty profile gets well-liked popular ones."""
-        return self._ranker.top(audience, self.seen if audience.known else audience.profiles, n, allowed)
-
     @property
     def liking(self) -> Liking:
         slope = _LIKING_SLOPE / self.deviation
         return Liking(slope, _LIKING_OFFSET - slope * self.mean)
-
-    @cached_property
-    def _ranker(self) -> Ranker:
-        return Ranker(self.scorer, self.exposure, self.item_means, self.liking, self.scale)
 
     def arrays(self) -> NamedArrays:
         """A scorer that holds the embedding names it the same way, so it is saved once."""

@@ -11,9 +11,9 @@ from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
 from steadyrec.data import Scale
 from steadyrec.errors import TrainingError
 from steadyrec.kernels.rank_one import SQUARED, add_clipped, clipped_sums, reweighted_step
-from steadyrec.models.base import Audience, Recommender, Scorer
-from steadyrec.models.stored import Stored
-from steadyrec.models.training import Training
+from steadyrec.models.base import Batch, Recommender, Scorer
+from steadyrec.models.parts.stored import Stored
+from steadyrec.models.parts.training import Training
 
 # The item offsets and the user offsets are terms like any rank, with a vector of ones on the other side.
 BASE_TERMS = 2
@@ -139,7 +139,7 @@ class Deflation(Recommender):
                 if not np.abs(item_vector).max() < _DIVERGED_FROM:
                     advice = "Lower the learning rate, or raise `prior`."
                     raise TrainingError(f"{self.name}: training diverged at rank {term - BASE_TERMS + 1}. {advice}")
-            user_vectors[term] = self.place_users(users, term, item_vector)
+            user_vectors[term] = self.solve_users(users, term, item_vector)
             learner.deflate(user_vectors[term], item_vector)
         return DeflationScorer(self, units, user_vectors, item_vectors)
 
@@ -150,7 +150,7 @@ class Deflation(Recommender):
             offsets = items.offsets(items.residuals() - user_offsets[items.columns], self.damping, len(user_offsets))
         return offsets
 
-    def place_users(self, users: Side, term: int, item_vector: Floats) -> Floats:
+    def solve_users(self, users: Side, term: int, item_vector: Floats) -> Floats:
         """The users' vector for this term, which is then taken off their ratings."""
         if term == 0:
             vector = np.ones_like(users.mass)
@@ -176,22 +176,22 @@ class DeflationScorer(Scorer):
     user_vectors: Floats  # terms x users
     item_vectors: Floats  # terms x items
 
-    def _vectors_of(self, audience: Audience) -> Floats:
-        if audience.known:
-            return self.user_vectors.take(audience.rows, axis=1)
-        users = Side(audience.profiles.take(audience.rows), self.units)
-        return np.stack([self.settings.place_users(users, *term) for term in enumerate(self.item_vectors)])
+    def _vectors_of(self, batch: Batch) -> Floats:
+        if batch.known:
+            return self.user_vectors.take(batch.rows, axis=1)
+        users = Side(batch.profiles.take(batch.rows), self.units)
+        return np.stack([self.settings.solve_users(users, *term) for term in enumerate(self.item_vectors)])
 
-    def predict(self, audience: Audience, members: Ints, items: Ints) -> Floats:
+    def predict(self, batch: Batch, members: Ints, items: Ints) -> Floats:
         members, items = np.ascontiguousarray(members, np.int32), np.ascontiguousarray(items, np.int32)
         estimates = np.zeros(len(items), np.float32)
-        for own, other in zip(self._vectors_of(audience), self.item_vectors, strict=True):
+        for own, other in zip(self._vectors_of(batch), self.item_vectors, strict=True):
             add_clipped(estimates, members, items, own, other, self.units.low, self.units.high)
         return self.units.ratings(estimates)
 
-    def predict_all(self, audience: Audience) -> Floats:
-        estimates = np.zeros((audience.size, self.item_vectors.shape[1]), np.float32)
-        clipped_sums(self._vectors_of(audience), self.item_vectors, self.units.low, self.units.high, estimates)
+    def predict_all(self, batch: Batch) -> Floats:
+        estimates = np.zeros((batch.size, self.item_vectors.shape[1]), np.float32)
+        clipped_sums(self._vectors_of(batch), self.item_vectors, self.units.low, self.units.high, estimates)
         return self.units.ratings(estimates)
 
     def arrays(self) -> NamedArrays:

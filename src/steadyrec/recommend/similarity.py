@@ -4,7 +4,7 @@ import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.kernels.products import pair_products
-from steadyrec.models.exposure import Exposure
+from steadyrec.models.parts.embedding import Exposure
 
 # An item with this much summed weight has half its cosine: a few raters point an item's vector anywhere.
 _HALF_TRUST_MASS = 10.0

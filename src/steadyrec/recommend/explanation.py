@@ -6,8 +6,8 @@ import numpy as np
 
 from steadyrec.arrays import Floats, Ints, Rows, starts_of
 from steadyrec.kernels.top_n import weigh_by_liking
-from steadyrec.models.base import Audience
-from steadyrec.models.trained import Trained
+from steadyrec.models.base import Batch
+from steadyrec.models.parts.trained import Trained
 
 # Each rating tried costs one fold-in of the whole profile. So of a long profile only so many are tried, those that
 # bring the item most exposure; and of a huge one only as many as make this many ratings to fold in.
@@ -20,7 +20,7 @@ class Reasons(NamedTuple):
     contributions: Floats
 
 
-def reasons(trained: Trained, person: Audience, item: int, n: int) -> Reasons:
+def reasons(trained: Trained, person: Batch, item: int, n: int) -> Reasons:
     """The `n` ratings of one person that add most to the item's score (exposure times liking), largest first.
 
         contribution_j = score(profile) - score(profile without j)
@@ -41,9 +41,9 @@ def reasons(trained: Trained, person: Audience, item: int, n: int) -> Reasons:
     # Member 0 keeps the whole profile, and member k lacks the k-th rating tried.
     kept = np.arange(len(items)) != np.append(-1, tried)[:, None]
     entries, lengths = np.nonzero(kept)[1], kept.sum(axis=1)
-    audience = Audience.new(Rows(starts_of(lengths), items[entries], ratings[entries]))
-    members = np.where(lengths > 0, audience.rows, np.int32(-1))
-    predicted = trained.predict(audience, members, np.full(audience.size, item, np.int32))
+    batch = Batch.new(Rows(starts_of(lengths), items[entries], ratings[entries]))
+    members = np.where(lengths > 0, batch.rows, np.int32(-1))
+    predicted = trained.predict(batch, members, np.full(batch.size, item, np.int32))
     affinities = shares.sum(dtype=np.float64) - np.append(0, shares[tried])
     scores = (np.maximum(affinities, 0) + exposure.floor[item]).astype(np.float32)
     weigh_by_liking(scores, predicted, *trained.liking)

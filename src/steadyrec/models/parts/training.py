@@ -8,7 +8,7 @@ import numpy as np
 
 from steadyrec.arrays import Floats, Rows, gather, pieces
 from steadyrec.data import Grouped, Ratings
-from steadyrec.models.embedding import Embedding
+from steadyrec.models.parts.embedding import Embedding
 
 KEEP_FROM_WEIGHT = 0.5
 

@@ -7,14 +7,15 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
-from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
+from steadyrec.arrays import Floats, Ints, NamedArrays, Rows, starts_of
 from steadyrec.data import Scale
 from steadyrec.errors import ModelFileError
 from steadyrec.kernels.grouping import group
+from steadyrec.kernels.products import sparse_product
 from steadyrec.kernels.user_neighbors import Likeness, mean_votes
-from steadyrec.models.base import Audience, Recommender, Scorer
-from steadyrec.models.stored import Stored, under
-from steadyrec.models.training import Training
+from steadyrec.models.base import Batch, Recommender, Scorer
+from steadyrec.models.parts.stored import Stored, under
+from steadyrec.models.parts.training import Training
 
 Count = Annotated[int, Field(gt=0, lt=2**31)]
 
@@ -48,9 +49,9 @@ class Neighborhood(Recommender):
     @abstractmethod
     def count_peers(self, n_users: int) -> int: ...
 
-    def own_peers(self, audience: Audience) -> Ints:
+    def own_peers(self, batch: Batch) -> Ints:
         """The peer that each member is, or -1."""
-        return np.full(audience.size, -1, np.int32)
+        return np.full(batch.size, -1, np.int32)
 
     def likeness(self, n_users: int) -> Likeness:
         return Likeness(self.count_peers(n_users), self.pearson_mean == "shared", float(self.significance))
@@ -75,24 +76,56 @@ class NeighborhoodScorer(Scorer):
     mean: float
     scale: Scale
 
-    def _means_and_votes(self, audience: Audience, wanted: tuple[Ints, Ints, Ints]) -> tuple[Floats, Floats]:
+    def _means_and_votes(self, batch: Batch, wanted: tuple[Ints, Ints, Ints]) -> tuple[Floats, Floats]:
         settings = self.settings
-        means, profiles = centred(audience.profiles.take(audience.rows), self.scale)
+        means, profiles = centred(batch.profiles.take(batch.rows), self.scale)
         rule = (settings.likeness(self.n_users), settings.neighbors, settings.min_similarity)
-        votes = mean_votes(profiles, settings.own_peers(audience), wanted, self.peers, *rule)
+        votes = mean_votes(profiles, settings.own_peers(batch), wanted, self.peers, *rule)
         return np.where(profiles.lengths > 0, means, self.mean).astype(np.float32), votes * self.scale.star
 
-    def predict(self, audience: Audience, members: Ints, items: Ints) -> Floats:
-        starts, order = group(np.ascontiguousarray(members, np.int32), audience.size)
-        means, votes = self._means_and_votes(audience, (starts[:-1], starts[1:], items[order].astype(np.int32)))
+    def predict(self, batch: Batch, members: Ints, items: Ints) -> Floats:
+        starts, order = group(np.ascontiguousarray(members, np.int32), batch.size)
+        means, votes = self._means_and_votes(batch, (starts[:-1], starts[1:], items[order].astype(np.int32)))
         predictions = means[members]
         predictions[order] += votes
         return predictions
 
-    def predict_all(self, audience: Audience) -> Floats:
-        firsts, n_items = np.zeros(audience.size, np.int64), self.peers.height
-        means, votes = self._means_and_votes(audience, (firsts, firsts + n_items, np.arange(n_items, dtype=np.int32)))
-        return means[:, None] + votes.reshape(audience.size, n_items)
+    def predict_all(self, batch: Batch) -> Floats:
+        firsts, n_items = np.zeros(batch.size, np.int64), self.peers.height
+        means, votes = self._means_and_votes(batch, (firsts, firsts + n_items, np.arange(n_items, dtype=np.int32)))
+        return means[:, None] + votes.reshape(batch.size, n_items)
 
     def arrays(self) -> NamedArrays:
         return {"mean": np.array([self.mean]), **under("peers", self.peers)}
+
+
+def as_stars(ratings: Rows, scale: Scale) -> Rows:
+    """The ratings moved onto 1 to 5, where they can serve as counts, and where 0 lies below them all."""
+    return ratings.holding(1 + (ratings.values - scale.low) / scale.star)
+
+
+class Segments(Neighborhood):
+    """Resnick's formula over segment profiles, v_zi = sum_u m_uz r_ui / sum_u m_uz, where m is membership."""
+
+    neighbors: Count = 10
+    """How many of the most similar segments that rated the item have a vote."""
+    segments: Annotated[int, Field(gt=0, le=10_000)] = 30
+    """How many segments to form."""
+    segment_mean: Literal["raters", "members"] = "raters"
+    """Whom a segment's rating of an item averages: the members who rated it, or all, with a missing rating as 0."""
+
+    def count_peers(self, n_users: int) -> int:
+        return self.segments
+
+    def profiles(self, stars_by_item: Rows, membership: Floats) -> Rows:
+        """The segments as peers, from users x segments weights."""
+        totals = sparse_product(stars_by_item, membership)
+        rated = totals > 0
+        if self.segment_mean == "raters":
+            mass = sparse_product(stars_by_item.holding(np.ones_like(stars_by_item.values)), membership)
+        else:
+            mass = membership.sum(axis=0, dtype=np.float64)
+        ratings = np.divide(totals, mass, out=np.zeros_like(totals), where=rated)
+        ratings -= ratings.sum(axis=0, dtype=np.float64) / np.maximum(rated.sum(axis=0), 1)
+        segments = np.broadcast_to(np.arange(self.segments, dtype=np.int32), rated.shape)
+        return Rows(starts_of(rated.sum(axis=1)), segments[rated], ratings[rated])

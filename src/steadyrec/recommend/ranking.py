@@ -6,12 +6,10 @@ import numpy as np
 
 from steadyrec import progress
 from steadyrec.arrays import Flags, Floats, Ints, Rows
-from steadyrec.data import Scale
 from steadyrec.kernels.threads import over_range, using_threads
 from steadyrec.kernels.top_n import arrange, pick_top, weigh_by_liking
-from steadyrec.models.base import Audience, Scorer
-from steadyrec.models.exposure import Exposure
-from steadyrec.models.factors import FactorScorer
+from steadyrec.models.base import Batch, FactorScorer
+from steadyrec.models.parts.trained import Trained
 
 _BLOCK_USERS = 256
 # Arranging an item costs about as much as screening it this many times.
@@ -37,14 +35,7 @@ class TopN(NamedTuple):
         return cls(np.empty(shape, np.int32), np.empty(shape, np.float32), np.empty(shape))
 
 
-class Liking(NamedTuple):
-    """sigmoid(slope * predicted rating + offset)."""
-
-    slope: float
-    offset: float
-
-
-class _Candidates(NamedTuple):
+class _Arranged(NamedTuple):
     """The arguments of `pick_top` that say what may be listed."""
 
     allowed: Flags
@@ -58,7 +49,9 @@ class _Candidates(NamedTuple):
 class Ranker:
     """Holds the catalogue in the order of how far each item's exposure can reach."""
 
-    def __init__(self, scorer: Scorer, exposure: Exposure, item_means: Floats, liking: Liking, scale: Scale) -> None:
+    def __init__(self, trained: Trained) -> None:
+        scorer, exposure, item_means = trained.scorer, trained.exposure, trained.item_means
+        liking, scale, self._seen = trained.liking, trained.scale, trained.seen
         self._scorer, self._exposure, self._item_means = scorer, exposure, item_means
         self._liking, self._scale = liking, scale
         self._by_score, self._by_exposure = np.array([*liking, *scale]), np.array([0, _SURE_LIKING, -np.inf, np.inf])
@@ -68,63 +61,61 @@ class Ranker:
         no_factors = np.empty((len(item_means), 0), np.float32)
         self._item_factors = np.ascontiguousarray(self._factors.item_factors if self._factors else no_factors)
 
-    def top(self, audience: Audience, seen: Rows, n: int, allowed: Flags | None) -> TopN:
-        """Member m has seen row `audience.rows[m]` of `seen`."""
-        size = audience.size
+    def top(self, batch: Batch, n: int, allowed: Flags | None = None) -> TopN:
+        """The best `n` allowed items that each member has not rated. An empty profile gets well-liked popular ones."""
+        size, seen = batch.size, self._seen if batch.known else batch.profiles
         candidates, top = self._candidates(allowed, size), TopN.empty(size, min(n, len(self._item_means)))
         if size <= _BLOCK_USERS:
-            self._rank(audience, seen, candidates, top)
+            self._rank(batch, seen, candidates, top)
             return top
         with using_threads(), progress.task("Ranking", size) as advance:
 
             def rank_block(first: int, stop: int) -> None:
-                self._rank(audience.part(first, stop), seen, candidates, TopN._make(array[first:stop] for array in top))
+                self._rank(batch.part(first, stop), seen, candidates, TopN._make(array[first:stop] for array in top))
                 advance(stop - first)
 
             over_range(rank_block, size, _BLOCK_USERS)
         return top
 
-    def _candidates(self, allowed: Flags | None, members: int) -> _Candidates:
+    def _candidates(self, allowed: Flags | None, members: int) -> _Arranged:
         """A search for a few obscure items could never stop early, so a short list is arranged by itself."""
         if allowed is None:
             return self._everything
         count = int(np.count_nonzero(allowed))
         if count * _ARRANGING_COST < (len(allowed) - count) * min(members, _ARRANGING_COST):
             return self._arranged(allowed)
-        return _Candidates(allowed, *self._everything[1:])
+        return _Arranged(allowed, *self._everything[1:])
 
-    def _arranged(self, allowed: Flags) -> _Candidates:
+    def _arranged(self, allowed: Flags) -> _Arranged:
         exposure, signal, among = self._exposure, self._exposure.embedding.signal, np.flatnonzero(allowed)
         arranged = arrange(self._vectors, signal, exposure.lengths, exposure.boost, exposure.floor, among)
-        return _Candidates(allowed, self._vectors, signal, *arranged)
+        return _Arranged(allowed, self._vectors, signal, *arranged)
 
-    def _rank(self, audience: Audience, seen: Rows, candidates: _Candidates, top: TopN) -> None:
+    def _rank(self, batch: Batch, seen: Rows, candidates: _Arranged, top: TopN) -> None:
         if self._factors:
-            is_lone_newcomer = not audience.known and audience.profiles.height == audience.size == 1
-            factors = self._factors.fold_in(seen) if is_lone_newcomer else self._factors.factors_of(audience)
-            self._pick(audience.rows, seen, candidates, factors, self._by_score, top)
+            is_lone_newcomer = not batch.known and batch.profiles.height == batch.size == 1
+            factors = self._factors.fold_in(seen) if is_lone_newcomer else self._factors.factors_of(batch)
+            self._pick(batch.rows, seen, candidates, factors, self._by_score, top)
             return
-        unsettled, width = np.arange(audience.size), top.items.shape[1] * _CANDIDATES_PER_PLACE
+        unsettled, width = np.arange(batch.size), top.items.shape[1] * _CANDIDATES_PER_PLACE
         while len(unsettled):
             width = min(width, len(self._item_means))
             parts = np.array_split(
                 unsettled, min(len(unsettled) * width // _MOST_CANDIDATES_AT_ONCE + 1, len(unsettled))
             )
-            unsettled = np.concatenate([self._try(audience, part, seen, candidates, width, top) for part in parts])
+            unsettled = np.concatenate([self._try(batch, part, seen, candidates, width, top) for part in parts])
             width *= _WIDENING
 
-    def _try(
-        self, audience: Audience, members: Ints, seen: Rows, candidates: _Candidates, width: int, top: TopN
-    ) -> Ints:
+    def _try(self, batch: Batch, members: Ints, seen: Rows, candidates: _Arranged, width: int, top: TopN) -> Ints:
         """Rank these members' `width` most exposed items. Returns those for whom another item might do better."""
-        rows, no_factors = audience.rows[members], np.empty((len(members), 0), np.float32)
+        rows, no_factors = batch.rows[members], np.empty((len(members), 0), np.float32)
         items, scores, predicted = found = TopN.empty(len(members), width)
         self._pick(rows, seen, candidates, no_factors, self._by_exposure, found)
         least_exposure = scores[:, -1].copy()
         asked = (items >= 0) & (seen.starts[rows + 1] > seen.starts[rows])[:, None]
         if asked.any():
             askers = np.nonzero(asked)[0].astype(np.int32)
-            predicted[asked] = self._scorer.predict(audience._replace(rows=rows), askers, items[asked])
+            predicted[asked] = self._scorer.predict(batch._replace(rows=rows), askers, items[asked])
         weigh_by_liking(scores.ravel(), predicted.ravel(), *self._liking)
         scores[items < 0], predicted[:] = -1, self._scale.clip(predicted)
         best = np.lexsort((items, -scores))[:, : top.items.shape[1]]
@@ -133,8 +124,6 @@ class Ranker:
         is_complete = (items[:, -1] < 0) | (width == len(self._item_means))
         return np.asarray(members[~is_complete & (top.scores[members, -1] <= least_exposure)])
 
-    def _pick(
-        self, rows: Ints, seen: Rows, candidates: _Candidates, factors: Floats, liking: Floats, top: TopN
-    ) -> None:
+    def _pick(self, rows: Ints, seen: Rows, candidates: _Arranged, factors: Floats, liking: Floats, top: TopN) -> None:
         ratings = (np.ascontiguousarray(factors), self._item_factors, self._item_means)
         pick_top(rows, seen.starts, seen.columns, *candidates, *ratings, liking, top.items, top.scores, top.predicted)

@@ -1,0 +1,1 @@
+"""What the models are built from. None of these is a model by itself."""
