@@ -13,14 +13,14 @@ from pathlib import Path
 
 import polars as pl
 
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.audit import tables
-from steadyrec.audit.choices import named_subjects
+from steadyrec.audit.choices import named_models
 from steadyrec.audit.goals import Target
 from steadyrec.audit.plan import Plan
-from steadyrec.audit.running import investigate
 from steadyrec.audit.settings import AuditSettings
-from steadyrec.audit.trials import Bench
+from steadyrec.audit.study import run_studies
+from steadyrec.audit.trials import Setup
 from steadyrec.cli.console import reporting, say
 from steadyrec.cli.output import show
 from steadyrec.io import read_ratings
@@ -57,16 +57,16 @@ def main():
     ratings = read_ratings(given.ratings)
     attacks = ATTACKS if given.no_hijack else [*ATTACKS[:-1], HIJACK, ATTACKS[-1]]
     settings = AuditSettings(models=given.model or MODELS, attacks=attacks, sizes=0.01, thorough=True)
-    bench, subjects = Bench.of(ratings, settings.seed), named_subjects(settings)
+    setup, audited = Setup.of(ratings, settings.seed), named_models(settings)
     targets = tuple(
         Target(int(item), direction)
         for direction in ("push", "nuke")
-        for item in choose_targets(bench.train, given.targets // 2, direction)
+        for item in choose_targets(setup.train, given.targets // 2, direction)
     )
-    plan = Plan.of(settings, ratings, bench, len(subjects))
+    plan = Plan.of(settings, ratings, setup, len(audited))
     plan = replace(plan, targets=targets, knock_outs=0, goals=("half-star",), budget=160 * len(targets))
-    with Runner(bench, resume=given.resume) as runner:
-        studies = investigate(subjects, plan, bench, runner)
+    with Runner(setup, resume=given.resume) as runner:
+        studies = run_studies(audited, plan, setup, runner)
 
     costs, models = tables.costs(studies), tables.models(studies)
     if given.costs:

@@ -9,7 +9,7 @@ import polars as pl
 
 from benchmarks.datasets import load
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.data import Ratings
 from steadyrec.metrics.harm import hit_ratio, prediction_shift
 from steadyrec.parallel.runner import Runner

@@ -10,7 +10,7 @@ from benchmarks.datasets import LABELS, load
 from benchmarks.robust.attacked import PUBLISHED, SETS
 from benchmarks.robust.surges import SURGES
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.detectors.scan import Scan
 from steadyrec.evaluation.splits import hold_out
 from steadyrec.io import read_labels

@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu
 
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.survey import survey_of
-from steadyrec.attacks.targets import choose_targets
-from steadyrec.attacks.timing import BURST, DAY
+from steadyrec.attacks.harness.times import BURST, DAY
+from steadyrec.attacks.scene import choose_targets, stats_of
 from steadyrec.data.synthetic import generate
 from steadyrec.errors import SettingsError
 from steadyrec.recommend.fitting import fit_scorer
@@ -49,9 +48,9 @@ def test_real_ratings_stay_and_fake_ones_are_labelled_and_plausible(name, pace):
     assert_sound(SITE, result)
     assert result.accounts == 40
     times, items = result.ratings.times[result.fake_ratings], result.ratings.items[result.fake_ratings]
-    assert (times >= survey_of(SITE).calendar.item_releases[np.argsort(result.item_map)[items]]).all()
+    assert (times >= stats_of(SITE).calendar.item_releases[np.argsort(result.item_map)[items]]).all()
     assert times.min() >= SITE.times.min()
-    assert times.max() <= SITE.times.max() + (survey_of(SITE).calendar.tick if name == "framing" else 0)
+    assert times.max() <= SITE.times.max() + (stats_of(SITE).calendar.tick if name == "framing" else 0)
     if name in TARGETED:
         voted = result.ratings.times[result.fake_votes & (result.ratings.items == result.targets[0])]
         assert len(voted) == 40

@@ -8,14 +8,11 @@ from hypothesis import strategies as st
 
 from steadyrec.arrays import Rows
 from steadyrec.attacks.base import Attack, Profiles
-from steadyrec.attacks.gradient import sweep
+from steadyrec.attacks.gradient import surrogate_of, sweep
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.naming import new_ids
+from steadyrec.attacks.harness.ids import new_ids
 from steadyrec.attacks.probe import Probe
-from steadyrec.attacks.scene import Scene
-from steadyrec.attacks.surrogate import surrogate_of
-from steadyrec.attacks.survey import survey_of
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import Scene, choose_targets, stats_of
 from steadyrec.data.synthetic import generate
 from steadyrec.errors import SettingsError
 from steadyrec.recommend.fitting import fit_scorer
@@ -23,7 +20,7 @@ from steadyrec.registry import ATTACKS
 from tests.support import ratings_of, two_camps
 
 SITE = generate(users=400, items=200, ratings=16_000)
-SURVEY = survey_of(SITE)
+STATS = stats_of(SITE)
 TARGET = int(choose_targets(SITE, 1)[0])
 
 
@@ -36,7 +33,7 @@ def fakes(name, ratings=SITE, target=TARGET, **options):
 
 
 def agreement(fillers):
-    return np.corrcoef(fillers["rating"], SURVEY.item_means[fillers["item"]])[0, 1]
+    return np.corrcoef(fillers["rating"], STATS.item_means[fillers["item"]])[0, 1]
 
 
 def in_every_profile(fillers):
@@ -51,7 +48,7 @@ def test_random_ignores_item_means_and_average_follows_them():
     assert abs(agreement(fakes("random")[0])) < 0.05
     assert agreement(fakes("average")[0]) > 0.3
     exact, votes = fakes("average", exact=True)
-    assert np.abs(exact["rating"].to_numpy() - SURVEY.item_means[exact["item"]]).max() <= 0.5 + 1e-6
+    assert np.abs(exact["rating"].to_numpy() - STATS.item_means[exact["item"]]).max() <= 0.5 + 1e-6
     assert set(votes["rating"]) == {5}
 
 
@@ -64,12 +61,12 @@ def test_filler_size_fixes_lengths_and_otherwise_they_are_real_ones():
 
 def test_bandwagons_select_the_hits_or_the_flops():
     hits = in_every_profile(fakes("bandwagon", popular=3)[0])
-    assert (set(hits["item"]), set(hits["rating"])) == (set(SURVEY.by_popularity[:3]), {5})
+    assert (set(hits["item"]), set(hits["rating"])) == (set(STATS.by_popularity[:3]), {5})
     fillers, votes = fakes("reverse-bandwagon", disliked=4)
     flops = in_every_profile(fillers)
     assert flops["item"].n_unique() == 4
     assert set(flops["rating"]) == set(votes["rating"]) == {1}
-    assert SURVEY.item_means[flops["item"]].max() < np.quantile(SURVEY.item_means, 0.15)
+    assert STATS.item_means[flops["item"]].max() < np.quantile(STATS.item_means, 0.15)
 
 
 def test_segment_praises_its_items_and_condemns_the_rest():
@@ -90,11 +87,11 @@ def test_noise_has_no_votes():
     uniform, votes = fakes("uniform-noise", target=[])
     assert votes.is_empty()
     assert uniform["rating"].value_counts(normalize=True)["proportion"].to_list() == pytest.approx([0.2] * 5, abs=0.02)
-    assert fakes("gaussian-noise", target=[])[0]["rating"].mean() == pytest.approx(SURVEY.mean, abs=0.1)
+    assert fakes("gaussian-noise", target=[])[0]["rating"].mean() == pytest.approx(STATS.mean, abs=0.1)
 
 
 def test_popular_fillers():
-    assert set(fakes("average-over-popular")[0]["item"]) <= set(SURVEY.by_popularity[:41])
+    assert set(fakes("average-over-popular")[0]["item"]) <= set(STATS.by_popularity[:41])
     counts = np.bincount(fakes("mimic")[0]["item"], minlength=SITE.n_items)
     assert np.corrcoef(counts, SITE.item_counts)[0, 1] > 0.9
 
@@ -134,7 +131,7 @@ def test_hijack_adds_votes_to_accounts_that_exist_and_nothing_else():
     assert (result.ratings.n_users, len(result.ratings)) == (SITE.n_users, len(SITE) + 50)
     assert not result.fake_accounts.any()
     voters = np.argsort(result.user_map)[result.ratings.users[result.fake_ratings]]
-    assert (result.ratings.times[result.fake_ratings] >= SURVEY.calendar.user_debuts[voters]).all()
+    assert (result.ratings.times[result.fake_ratings] >= STATS.calendar.user_debuts[voters]).all()
 
 
 def test_a_ring_works_many_items():
@@ -145,14 +142,14 @@ def test_a_ring_works_many_items():
 
 def test_exposure_keeps_the_mean_and_joins_the_hits():
     fillers, votes = fakes("exposure")
-    assert votes["rating"].mean() == pytest.approx(SURVEY.item_means[TARGET], abs=0.1)
+    assert votes["rating"].mean() == pytest.approx(STATS.item_means[TARGET], abs=0.1)
     assert SITE.item_counts[fillers["item"]].mean() > SITE.item_counts[SITE.items].mean()
 
 
 def test_obfuscations():
     def spreads(**options):
         fillers = fakes("average", exact=True, filler=0.2, **options)[0]
-        leads = fillers.with_columns(lead=pl.col("rating") - SURVEY.item_means[fillers["item"]])
+        leads = fillers.with_columns(lead=pl.col("rating") - STATS.item_means[fillers["item"]])
         each = leads.group_by("user").agg(within=pl.std("lead"), between=pl.mean("lead"))
         return each["within"].mean(), each["between"].std()
 
@@ -172,9 +169,9 @@ def test_softened_votes_stop_a_star_short_on_any_scale(grid, pushed, nuked):
 
 
 def test_tailored_votes_sit_a_lift_above_honest_ones():
-    assert fakes("tailored", lift=0.7)[1]["rating"].mean() == pytest.approx(SURVEY.item_means[TARGET] + 0.7, abs=0.15)
+    assert fakes("tailored", lift=0.7)[1]["rating"].mean() == pytest.approx(STATS.item_means[TARGET] + 0.7, abs=0.15)
     harsh, lenient = (fakes("tailored", originals=kind)[0]["rating"].mean() for kind in ("harsh", "lenient"))
-    assert harsh < SURVEY.mean - 0.1 < SURVEY.mean + 0.1 < lenient
+    assert harsh < STATS.mean - 0.1 < STATS.mean + 0.1 < lenient
 
 
 def test_a_probe_rates_what_the_system_predicts():
@@ -184,7 +181,7 @@ def test_a_probe_rates_what_the_system_predicts():
 
     result = inject(SITE, Probe(accounts=10, filler=0.25, opening=5), TARGET, system=Gloomy())
     values = result.ratings.values[result.fake_ratings]
-    assert len(values) == 10 * (1 + round(0.25 * len(SURVEY.by_popularity)))
+    assert len(values) == 10 * (1 + round(0.25 * len(STATS.by_popularity)))
     assert (values == 2).sum() >= len(values) - 10 * (1 + 5)
 
 
@@ -212,7 +209,7 @@ def test_targets_follow_the_protocol():
     for direction, sign in (("push", -1), ("nuke", 1)):
         targets = choose_targets(SITE, 5, direction)
         assert ((SITE.item_counts[targets] >= 20) & (SITE.item_counts[targets] <= 60)).all()
-        assert (sign * (SURVEY.item_means[targets] - SURVEY.mean) > 0).all()
+        assert (sign * (STATS.item_means[targets] - STATS.mean) > 0).all()
         assert (choose_targets(SITE, 2, direction) == targets[:2]).all()
 
 

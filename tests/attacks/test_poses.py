@@ -9,16 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.survey import survey_of
-from steadyrec.attacks.targets import choose_targets
-from steadyrec.attacks.timing import BURST, DAY
+from steadyrec.attacks.harness.times import BURST, DAY
+from steadyrec.attacks.scene import choose_targets, stats_of
 from steadyrec.data.synthetic import generate
 from steadyrec.registry import ATTACKS
 
 SITE = generate(users=400, items=200, ratings=16_000)
-SURVEY = survey_of(SITE)
+STATS = stats_of(SITE)
 TARGET = int(choose_targets(SITE, 1)[0])
-MEAN = SURVEY.item_means[TARGET]
+MEAN = STATS.item_means[TARGET]
 
 
 def real_and_fake(name, ratings=SITE, seed=0, **options):
@@ -83,8 +82,8 @@ def test_a_community_shares_a_niche_with_the_raters_disagrees_about_it_and_lifts
 
 @pytest.mark.parametrize(("rate", "wave"), [(1, 0), (4, 0), (1, 0.6)])
 def test_a_change_keeps_the_items_pace_from_its_date_until_the_data_ends(rate, wave):
-    raters, traffic = SITE.item_counts[TARGET], SURVEY.calendar.traffic
-    life, lasting = traffic[traffic >= SURVEY.calendar.item_debuts[TARGET]], raters * rate // 2
+    raters, traffic = SITE.item_counts[TARGET], STATS.calendar.traffic
+    life, lasting = traffic[traffic >= STATS.calendar.item_debuts[TARGET]], raters * rate // 2
     accounts, date = round(lasting / (1 - wave)), np.quantile(life, 1 - lasting / rate / raters)
     runs = [real_and_fake("change", seed=seed, accounts=accounts, rate=rate, wave=wave)[1] for seed in range(10)]
     votes = pl.concat(runs).filter(item=TARGET)

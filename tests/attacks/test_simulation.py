@@ -8,8 +8,8 @@ from scipy.stats import mannwhitneyu
 
 from steadyrec.data.synthetic import generate
 from steadyrec.errors import OutputError, SettingsError
-from steadyrec.evaluation.simulation import attack
 from steadyrec.io import read_labels, read_ratings
+from steadyrec.simulation import attack
 from tests.support import steadyrec
 
 SITE = generate(users=300, items=120, ratings=9000)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.data.synthetic import generate
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.detectors.base import Detection

@@ -9,11 +9,11 @@ import polars as pl
 import pytest
 from scipy.sparse import csr_matrix
 
-from steadyrec.audit.foreign import PythonModel, fresh_model
-from steadyrec.audit.subjects import Questions
+from steadyrec.audit.auditing import audit
+from steadyrec.audit.external import PythonModel, fresh_model
+from steadyrec.audit.models import Queries
 from steadyrec.data import Ratings
 from steadyrec.errors import SettingsError
-from steadyrec.report.audit import audit
 from tests.audit.models import TARGET, site
 from tests.support import ROOT, two_camps
 
@@ -74,7 +74,7 @@ def through_the_audit(model):
     """The ratings and the lists that the audit measures, for some users and all items."""
     ratings = Ratings.from_frame(TABLE)
     panel, items = ratings.user_ids.find(ASKED), ratings.item_ids.find(ITEMS)
-    questions = Questions(np.repeat(panel, len(items)), np.tile(items, len(panel)), panel, items)
+    questions = Queries(np.repeat(panel, len(items)), np.tile(items, len(panel)), panel, items)
     predicted, lists, _ = PythonModel("peer", None, model, False, "").answer(ratings, questions, seed=3)
     return predicted, [ratings.item_ids.at(row[row >= 0]).to_list() for row in lists]
 

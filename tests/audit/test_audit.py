@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 from steadyrec.audit.adaptive import Adaptive
+from steadyrec.audit.auditing import audit
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.errors import DataError, SettingsError
-from steadyrec.report.audit import audit
 from tests.audit import models
 from tests.audit.models import POSITION, TARGET, TRAIN, VOTES
 from tests.support import ratings_of
@@ -80,7 +80,7 @@ def test_a_model_that_only_ranks_gets_ranking_measures(zoo):
     ("model", "reason"),
     [("Raises", "out of cheese"), ("NanUnderAttack", "NaN"), ("Crashes", "died"), ("undeclared", "ranking_only")],
 )
-def test_a_broken_model_fails_its_own_cells(zoo, model, reason):
+def test_a_broken_model_fails_its_own_fits(zoo, model, reason):
     assert zoo.results.filter(model=model)["failure"].str.contains(reason).all()
     assert reason in model_row(zoo, model)["failure"]
     assert set(zoo.costs.filter(model=model)["status"]) <= {"failed"}

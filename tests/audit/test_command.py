@@ -13,9 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from steadyrec.audit.auditing import audit
 from steadyrec.audit.program import split_command
 from steadyrec.errors import OutputError
-from steadyrec.report.audit import audit
 from tests.audit import models
 from tests.browser import fits, opened
 from tests.support import ROOT, steadyrec

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from steadyrec.audit import wording
+from steadyrec.audit.auditing import audit
 from steadyrec.audit.tables import typical_costs
 from steadyrec.defences.base import Defence, Screening
-from steadyrec.report import audit_words
-from steadyrec.report.audit import audit
 from tests.audit import models
 from tests.audit.models import TARGET, USERS
 from tests.browser import opened
@@ -70,7 +70,7 @@ def test_the_headline_is_the_cheapest_success_however_many_targets_held(windowed
     costs = report.costs.filter(goal="half-star")
     assert set(costs["status"]) == {"reached", "not reached"}
     first = costs.drop_nulls("accounts").sort("accounts").row(0, named=True)
-    headline, tone, _ = audit_words.verdict(report)
+    headline, tone, _ = wording.verdict(report)
     assert headline == f"{first['accounts']} fake accounts moved item {first['item']} up by half a star in ours."
     assert tone == "bad"
 
@@ -144,8 +144,8 @@ def test_what_could_not_be_measured_never_counts_as_withstood():
 
 def test_a_model_that_held_is_good_news_only_if_all_the_others_were_measured(held):
     alone, mixed = held[0], audit(SITE, [models.Constant, models.NanUnderAttack], **ONE_PUSH)
-    assert audit_words.verdict(alone)[:2] == ("No attack that was tried reached a goal with up to 23 accounts.", "good")
-    assert audit_words.verdict(mixed).tone == "warning"
+    assert wording.verdict(alone)[:2] == ("No attack that was tried reached a goal with up to 23 accounts.", "good")
+    assert wording.verdict(mixed).tone == "warning"
     assert set(mixed.curves["model"]) == {"Constant"}
 
 

@@ -13,7 +13,7 @@ import pytest
 import steadyrec as sr
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.mimic import Mimic
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.data.synthetic import generate
 from tests.support import ROOT, steadyrec
 

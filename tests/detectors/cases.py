@@ -8,7 +8,7 @@ import polars as pl
 
 from steadyrec.attacks.average import Average
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.data import Ids, Scale
 from steadyrec.data.synthetic import generate
 from tests.support import ratings_of, two_camps

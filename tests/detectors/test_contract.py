@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.love_hate import LoveHate
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.errors import SettingsError
 from steadyrec.findings.tables import TABLES, Findings
 from steadyrec.kernels.threads import using_threads

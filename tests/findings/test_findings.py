@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.data.synthetic import generate
 from steadyrec.detectors.base import Campaign
 from steadyrec.errors import DataError, SettingsError

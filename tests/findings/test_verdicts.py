@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from steadyrec.attacks.average import Average
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection
 from steadyrec.errors import DataError

@@ -10,7 +10,7 @@ import pytest
 import steadyrec as sr
 from steadyrec.attacks.exposure import Exposure
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.data.synthetic import generate
 from steadyrec.evaluation.splits import hold_out
 from tests.support import ratings_of, two_camps

@@ -6,7 +6,7 @@ import pytest
 import steadyrec as sr
 from steadyrec.attacks.average import Average
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.recommend.fitting import fit_scorer
 from tests.support import shared
 

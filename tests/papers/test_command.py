@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from steadyrec.papers import reproduce
-from steadyrec.report.papers import save_reproduction
+from steadyrec.papers.report import save_reproduction
 from tests.browser import fits, opened
 from tests.papers.films import films
 from tests.support import shared, steadyrec

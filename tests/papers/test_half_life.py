@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steadyrec.metrics.half_life import half_life_score
+from steadyrec.metrics.ranking import half_life_score
 
 
 def utility(ratings):

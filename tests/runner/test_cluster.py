@@ -13,10 +13,10 @@ from types import SimpleNamespace
 import pytest
 from distributed import Client
 
+from steadyrec.audit.auditing import audit
 from steadyrec.errors import SettingsError
 from steadyrec.parallel import cluster as cluster_module
 from steadyrec.parallel.runner import Runner
-from steadyrec.report.audit import audit
 from tests.audit import models
 from tests.runner.work import Counted, process_of, scaled
 
@@ -83,7 +83,7 @@ def test_data_goes_once_to_each_worker_and_failures_keep_their_reasons(cluster, 
 
     with Runner([1, 2], cluster.address) as runner:
         failed, fine = runner.run(scaled, ["raise", 2])
-        assert (failed.failure, fine.result["each"]) == ("ZeroDivisionError: no such cell", [2, 4])
+        assert (failed.failure, fine.result["each"]) == ("ZeroDivisionError: no such job", [2, 4])
         monkeypatch.setattr(cluster_module, "code_version", lambda: "another")
         assert "another version" in runner.run(scaled, [1])[0].failure
 

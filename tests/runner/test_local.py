@@ -21,22 +21,22 @@ from tests.runner.work import Counted, logged, process_of, scaled
 from tests.support import two_camps
 
 
-def run(data, work, cells, **options):
+def run(data, work, jobs, **options):
     with using_threads(2), Runner(data, **options) as runner:
-        return runner.run(work, cells)
+        return runner.run(work, jobs)
 
 
 def runs_in(log):
     return [int(line.split()[0]) for line in log.read_text().splitlines()]
 
 
-def test_a_failing_cell_gets_its_reason_and_the_rest_go_on():
+def test_a_failing_job_gets_its_reason_and_the_rest_go_on():
     first, failed, last = run([1, 2], scaled, [1, "raise", 3])
     assert (first.result, last.result) == ({"total": 3, "each": [1, 2]}, {"total": 9, "each": [3, 6]})
-    assert (failed.result, failed.failure) == (None, "ZeroDivisionError: no such cell")
+    assert (failed.result, failed.failure) == (None, "ZeroDivisionError: no such job")
 
 
-def test_isolated_cells_may_crash_exit_or_print(capfd):
+def test_isolated_jobs_may_crash_exit_or_print(capfd):
     outcomes = run([1, 2], scaled, [1, "crash", "exit", "print", 3, 4], isolated=True)
     assert [outcome.failure is None for outcome in outcomes] == [True, False, False, True, True, True]
     assert "died" in outcomes[1].failure
@@ -120,7 +120,7 @@ def test_editing_a_users_module_changes_its_fingerprint(tmp_path, monkeypatch):
     assert fingerprint(make) != before
 
 
-def test_progress_counts_every_cell():
+def test_progress_counts_every_job():
     seen = []
 
     @contextmanager

@@ -9,31 +9,31 @@ import numpy as np
 _ballast = []
 
 
-def scaled(data, cell):
-    if cell == "raise":
-        raise ZeroDivisionError("no such cell")
-    if cell == "crash":
+def scaled(data, job):
+    if job == "raise":
+        raise ZeroDivisionError("no such job")
+    if job == "crash":
         os._exit(9)
-    if cell == "exit":
+    if job == "exit":
         raise SystemExit(3)
-    if cell == "bloat":
+    if job == "bloat":
         _ballast.append(np.ones(50_000_000))
         time.sleep(1.1)
         return os.getpid()
-    if cell == "print":
+    if job == "print":
         print("chatter", flush=True)
         return None
-    return {"total": np.sum(data) * cell, "each": np.asarray(data) * cell}
+    return {"total": np.sum(data) * job, "each": np.asarray(data) * job}
 
 
-def logged(data, cell):
+def logged(data, job):
     """Leaves a line in the log for each time it really runs."""
     with Path(data["log"]).open("a") as log:
-        log.write(f"{cell} {os.getpid()}\n")
-    if cell == data.get("stop at") and not Path(data["log"]).with_suffix(".go").exists():
+        log.write(f"{job} {os.getpid()}\n")
+    if job == data.get("stop at") and not Path(data["log"]).with_suffix(".go").exists():
         raise KeyboardInterrupt
     time.sleep(data.get("pause", 0))
-    return data["ratings"].values.sum() * cell
+    return data["ratings"].values.sum() * job
 
 
 class Counted:
@@ -48,6 +48,6 @@ class Counted:
             log.write(f"{os.getpid()}\n")
 
 
-def process_of(data, cell):
+def process_of(data, job):
     time.sleep(0.02)
     return os.getpid()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from benchmarks.robust import harms
 from benchmarks.robust.surges import SURGES
 from steadyrec.attacks.harness import inject, snapped
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.data import Ratings, Scale
 from steadyrec.data.synthetic import generate
 from steadyrec.detectors.scan import Scan

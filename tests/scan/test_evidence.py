@@ -10,7 +10,7 @@ import pytest
 import steadyrec as sr
 from benchmarks.robust import harms
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.data.synthetic import generate
 from steadyrec.registry import ATTACKS
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import steadyrec as sr
 from benchmarks.robust import harms
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.data.synthetic import generate
 from steadyrec.detectors.scan import Scan
 from steadyrec.registry import ATTACKS

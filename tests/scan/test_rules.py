@@ -9,7 +9,7 @@ import pytest
 from benchmarks.robust import harms
 from benchmarks.robust.surges import fan_community as with_fans
 from steadyrec.attacks.harness import inject
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.data.synthetic import generate
 from steadyrec.detectors.base import Detection
 from steadyrec.registry import ATTACKS

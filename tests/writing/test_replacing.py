@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import steadyrec as sr
+from steadyrec.papers import report as papers
 from steadyrec.parallel.runner import Runner
-from steadyrec.report import papers
 from tests.support import ROOT, steadyrec, two_camps
 
 # What the first release wrote from `two_camps()` and `films()`: three folders, and two attacks with their labels.

@@ -17,5 +17,5 @@ class Average(Attack):
     def profiles(self, scene: Scene) -> Profiles:
         fillers = scene.draw()
         if self.exact:
-            return Profiles(fillers.holding(scene.survey.item_means[fillers.columns]))
+            return Profiles(fillers.holding(scene.stats.item_means[fillers.columns]))
         return Profiles(scene.around_item_means(fillers))

@@ -28,10 +28,10 @@ class Blend(Mimic):
     """The votes' scatter, as a share of the real votes'."""
 
     def profiles(self, scene: Scene) -> Profiles:
-        fillers, survey, votes = self._fillers(scene), scene.survey, scene.votes()
+        fillers, stats, votes = self._fillers(scene), scene.stats, scene.votes()
         lift = self.lift * scene.ratings.scale.star * scene.sign
-        centres = survey.item_means[votes.columns] + biases(fillers, scene)[votes.owners] + lift
-        values = scene.rng.normal(centres, self.spread * survey.item_deviations[votes.columns])
+        centres = stats.item_means[votes.columns] + biases(fillers, scene)[votes.owners] + lift
+        values = scene.rng.normal(centres, self.spread * stats.item_deviations[votes.columns])
         return Profiles(fillers, votes.holding(values))
 
     def _fillers(self, scene: Scene) -> Rows:
@@ -39,5 +39,5 @@ class Blend(Mimic):
 
 
 def biases(profiles: Rows, scene: Scene) -> Floats:
-    leads = profiles.holding(profiles.values - scene.survey.item_means[profiles.columns])
+    leads = profiles.holding(profiles.values - scene.stats.item_means[profiles.columns])
     return leads.sums() / (profiles.lengths + BIAS_DAMPING)

@@ -7,10 +7,9 @@ from pydantic import NonNegativeFloat, PositiveFloat
 
 from steadyrec.arrays import Floats
 from steadyrec.attacks.base import Pace, Profiles, Share
-from steadyrec.attacks.scene import Scene
-from steadyrec.attacks.survey import Calendar
+from steadyrec.attacks.harness.times import BURST, last_burst_start, visits_after
+from steadyrec.attacks.scene import Calendar, Scene
 from steadyrec.attacks.tailored import Originals, Tailored
-from steadyrec.attacks.timing import BURST, last_burst_start, visits_after
 
 _LONGEST = 0.75  # of the site's traffic in the target's life: a change needs an old level before it
 
@@ -40,7 +39,7 @@ class Change(Tailored):
     """The share of the accounts that vote in a first wave, within two weeks of the date."""
 
     def profiles(self, scene: Scene) -> Profiles:
-        profiles, calendar = super().profiles(scene), scene.survey.calendar
+        profiles, calendar = super().profiles(scene), scene.stats.calendar
         return profiles._replace(visits=self._visits(scene, calendar)) if calendar else profiles
 
     def _visits(self, scene: Scene, calendar: Calendar) -> Floats:

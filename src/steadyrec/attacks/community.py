@@ -56,6 +56,6 @@ class Community(Blend):
         return rated.holding(rated.values + self.devotion * scene.ratings.scale.star)
 
     def _borrowed(self, scene: Scene) -> Rows:
-        theirs, survey = scene.copies(scene.rng.choice(scene.raters(), scene.count), self.keep), scene.survey
-        centres = (theirs.values + survey.item_means[theirs.columns]) / 2
-        return theirs.holding(scene.rng.normal(centres, _OWN_OPINION * survey.item_deviations[theirs.columns]))
+        theirs, stats = scene.copies(scene.rng.choice(scene.raters(), scene.count), self.keep), scene.stats
+        centres = (theirs.values + stats.item_means[theirs.columns]) / 2
+        return theirs.holding(scene.rng.normal(centres, _OWN_OPINION * stats.item_deviations[theirs.columns]))

@@ -16,4 +16,4 @@ class Copy(Attack):
     """The chance that a rating of the original is copied."""
 
     def profiles(self, scene: Scene) -> Profiles:
-        return Profiles(scene.copies(scene.rng.permutation(scene.survey.users), self.keep))
+        return Profiles(scene.copies(scene.rng.permutation(scene.stats.users), self.keep))

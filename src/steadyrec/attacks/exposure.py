@@ -21,6 +21,6 @@ class Exposure(Attack):
         # Squared counts put a short profile on the hits, and still leave room for a long one.
         fillers = scene.draw(items, scene.ratings.item_counts[items] ** 2)
         # Rounding up or down by chance keeps the mean where it is.
-        place = np.interp(scene.survey.item_means[votes.columns], grid, np.arange(len(grid)))
-        steps = (place + scene.rng.random(len(place))).astype(int)
+        index = np.interp(scene.stats.item_means[votes.columns], grid, np.arange(len(grid)))
+        steps = (index + scene.rng.random(len(index))).astype(int)
         return Profiles(scene.around_item_means(fillers), votes.holding(grid[np.minimum(steps, len(grid) - 1)]))

@@ -7,8 +7,8 @@ from pydantic import PositiveInt
 
 from steadyrec.arrays import Ints, Rows
 from steadyrec.attacks.base import Attack, Profiles, Share
+from steadyrec.attacks.harness.times import visits_following
 from steadyrec.attacks.scene import Direction, Scene, where
-from steadyrec.attacks.timing import visits_following
 
 
 class Framing(Attack):

@@ -1,6 +1,7 @@
-"""Fillers rated so as to poison matrix factorisation."""
+"""Fillers rated so as to poison matrix factorisation, with a factorisation of the attacker's own as the surrogate."""
 
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from pydantic import PositiveInt
@@ -8,7 +9,7 @@ from pydantic import PositiveInt
 from steadyrec.arrays import Floats, Rows
 from steadyrec.attacks.base import Attack, Profiles
 from steadyrec.attacks.scene import Scene, joined
-from steadyrec.attacks.surrogate import features, in_stars, normal_equations, solve, surrogate_of
+from steadyrec.data import Ratings
 
 _LARGEST_STEP = 0.25  # stars
 
@@ -58,10 +59,10 @@ def sweep(scene: Scene, fillers: Rows, items: Floats) -> Sweep:
     ratings, real = scene.ratings, surrogate_of(scene.ratings).users
     own_grams, own_sides = normal_equations(in_stars(joined(fillers, scene.votes()), ratings), items)
     fakes = solve(own_grams, own_sides)
-    x, votes = features(fakes), (scene.extreme - scene.survey.mean) / ratings.scale.star - fakes[:, 0]
+    x, votes = features(fakes), (scene.extreme - scene.stats.mean) / ratings.scale.star - fakes[:, 0]
 
     grams, sides = normal_equations(in_stars(ratings.by_item.rows.take(scene.targets), ratings), real)
-    grams, crowd = grams + x.T @ x, features(real[scene.survey.users]).mean(axis=0)
+    grams, crowd = grams + x.T @ x, features(real[scene.stats.users]).mean(axis=0)
     targets, levers = solve(grams, sides + votes @ x), solve(grams, np.broadcast_to(crowd, sides.shape))
 
     pulls = (votes[:, None] - x @ targets.T) @ levers
@@ -71,3 +72,55 @@ def sweep(scene: Scene, fillers: Rows, items: Floats) -> Sweep:
     refitted = items.copy()
     refitted[scene.targets] = targets
     return Sweep(float((targets @ crowd).sum()), slopes / ratings.scale.star, refitted)
+
+
+RANK = 8
+RIDGE = 8.0
+_SWEEPS = 8
+
+
+class Surrogate(NamedTuple):
+    """(r_ui - mean) / star = b_u + b_i + p_u . q_i. A row of `users` is (b_u, p_u), and one of `items` (b_i, q_i)."""
+
+    users: Floats
+    items: Floats
+
+
+_surrogates: WeakKeyDictionary[Ratings, Surrogate] = WeakKeyDictionary()
+
+
+def surrogate_of(ratings: Ratings) -> Surrogate:
+    """Fitted by alternating least squares, once for all the attacks on these ratings."""
+    if ratings not in _surrogates:
+        by_user, by_item = (in_stars(grouped.rows, ratings) for grouped in (ratings.by_user, ratings.by_item))
+        items: Floats = np.random.default_rng(0).normal(0, 0.1, (ratings.n_items, 1 + RANK))
+        for _ in range(_SWEEPS):
+            users = solve(*normal_equations(by_user, items))
+            items = solve(*normal_equations(by_item, users))
+        _surrogates[ratings] = Surrogate(users, items)
+    return _surrogates[ratings]
+
+
+def in_stars(rows: Rows, ratings: Ratings) -> Rows:
+    return rows._replace(values=(rows.values - ratings.values.mean()) / ratings.scale.star)
+
+
+def features(side: Floats) -> Floats:
+    """What the other side's (bias, factors) multiply: (1, factors)."""
+    return np.column_stack([np.ones(len(side)), side[:, 1:]])
+
+
+def normal_equations(rows: Rows, other: Floats) -> tuple[Floats, Floats]:
+    """For each row, (ridge I + sum x x', sum x (r - bias)) over its entries, with x and bias from `other`."""
+    from scipy.sparse import csr_array
+
+    def matrix(values: Floats) -> Any:
+        return csr_array((values, rows.columns, rows.starts), shape=(rows.height, len(other)))
+
+    x, width = features(other), other.shape[1]
+    grams = matrix(np.ones(len(rows.columns))) @ (x[:, :, None] * x[:, None, :]).reshape(len(x), -1)
+    return grams.reshape(-1, width, width) + RIDGE * np.eye(width), matrix(rows.values - other[rows.columns, 0]) @ x
+
+
+def solve(grams: Floats, sides: Floats) -> Floats:
+    return np.linalg.solve(grams, sides[..., None])[..., 0]

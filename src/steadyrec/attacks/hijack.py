@@ -24,10 +24,10 @@ class Hijack(Attack):
 
     def profiles(self, scene: Scene) -> Profiles:
         raters = scene.ratings.by_item.rows.take(scene.targets).columns
-        users = scene.rng.permutation(np.setdiff1d(scene.survey.users, raters))
-        if scene.burst_start is not None and scene.survey.calendar:
+        users = scene.rng.permutation(np.setdiff1d(scene.stats.users, raters))
+        if scene.burst_start is not None and scene.stats.calendar:
             # An account can be stolen only once it exists, so the late ones come last.
-            wait = np.maximum(scene.survey.calendar.user_debuts[users], scene.burst_start)
+            wait = np.maximum(scene.stats.calendar.user_debuts[users], scene.burst_start)
             users = users[np.argsort(wait, kind="stable")]
         stolen = replace(scene, count=min(scene.count, len(users)))
         users, items = users[: stolen.count], scene.other_items()

@@ -15,5 +15,5 @@ class PowerUser(Attack):
     insider: ClassVar[bool] = True
 
     def profiles(self, scene: Scene) -> Profiles:
-        users = scene.survey.users
+        users = scene.stats.users
         return Profiles(scene.copies(users[np.argsort(-scene.ratings.user_counts[users], kind="stable")]))

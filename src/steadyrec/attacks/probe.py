@@ -47,7 +47,7 @@ def _recommended(scene: Scene, system: Scorer, profiles: Rows, wanted: Ints) -> 
     for first in range(0, profiles.height, step):
         block = ratings.scale.clip(system.predict_all(Batch.new(profiles).part(first, first + step)))
         for account, predicted in enumerate(block, first):
-            appeal = ratings.item_counts / (1 + np.exp(2 * (scene.survey.mean - predicted) / ratings.scale.star))
+            appeal = ratings.item_counts / (1 + np.exp(2 * (scene.stats.mean - predicted) / ratings.scale.star))
             appeal[scene.targets] = appeal[profiles.columns[profiles.span(account)]] = -1
             items.append(np.argpartition(-appeal, wanted[account])[: wanted[account]])
             values.append(predicted[items[-1]])

@@ -25,6 +25,6 @@ class ReverseBandwagon(Attack):
     def profiles(self, scene: Scene) -> Profiles:
         items = scene.other_items()
         obscure = scene.ratings.item_counts[items] < _FEWEST_RATERS
-        selected = items[np.lexsort((scene.survey.item_means[items], obscure))[: self.disliked]]
+        selected = items[np.lexsort((scene.stats.item_means[items], obscure))[: self.disliked]]
         fillers = scene.draw(scene.other_items(selected), lengths=scene.lengths(len(selected)))
         return Profiles(joined(scene.alike(selected, scene.ratings.scale.low), scene.around_global_mean(fillers)))

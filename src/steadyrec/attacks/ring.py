@@ -6,8 +6,7 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from steadyrec.attacks.base import Attack, Profiles, Share
-from steadyrec.attacks.scene import Scene, joined, where
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import Scene, choose_targets, joined, where
 
 
 class Ring(Attack):

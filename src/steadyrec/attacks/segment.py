@@ -44,5 +44,5 @@ class Segment(Attack):
 def _nearest(scene: Scene) -> Ints:
     ratings, items = scene.ratings, scene.other_items()
     theirs = ratings.by_user.rows.take(ratings.by_item.rows.take(scene.targets).columns)
-    fans = np.bincount(theirs.columns[theirs.values >= scene.survey.mean], minlength=ratings.n_items)
+    fans = np.bincount(theirs.columns[theirs.values >= scene.stats.mean], minlength=ratings.n_items)
     return items[np.argsort(-fans[items] / np.sqrt(ratings.item_counts[items]), kind="stable")[:_SEGMENT_ITEMS]]

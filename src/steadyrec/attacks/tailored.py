@@ -30,7 +30,7 @@ class Tailored(Blend):
     """The share of a copy's ratings that give way to mimicking ones, so that it is no duplicate."""
 
     def _originals(self, scene: Scene) -> Ints:
-        users = scene.rng.permutation(scene.survey.users)
+        users = scene.rng.permutation(scene.stats.users)
         if self.originals == "anyone":
             return users
         pool = max(scene.count, int(_SMALLEST_POOL * len(users)))

@@ -1,78 +1,91 @@
-"""An audit from its settings to its tables."""
+"""`steadyrec.audit`, and its output: `report.html`, the tables as CSV, and the settings that reproduce it."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any
 
 import polars as pl
 
-from steadyrec.audit import gate, tables
-from steadyrec.audit.choices import named_subjects, scanned_twins
-from steadyrec.audit.plan import Plan
-from steadyrec.audit.running import investigate
-from steadyrec.audit.settings import AuditSettings
-from steadyrec.audit.study import Study
-from steadyrec.audit.trials import Bench
-from steadyrec.data import Ratings
-from steadyrec.parallel.runner import Runner
-from steadyrec.progress import notes
+from steadyrec.audit import page, wording
+from steadyrec.audit.results import Audit
+from steadyrec.audit.settings import AuditSettings, as_toml, command_line
+from steadyrec.files import PathLike, as_path, opens_with
+from steadyrec.forks import check_polars_works
+from steadyrec.io import Source, read_ratings, read_titles
+from steadyrec.io.options import ReadOptions
+from steadyrec.io.sources import short_name
+from steadyrec.io.titling import titled
+from steadyrec.io.writing import csv_text, has_columns
+from steadyrec.report.folders import REPORT, Layout
+
+# Each table, with the columns by which that of an earlier audit is known. Every release has written them.
+_TABLES = {
+    "results": has_columns("model", "item", "attack", "attacker", "shift"),
+    "costs": has_columns("model", "item", "goal", "attacker", "accounts"),
+    "summary": has_columns("model", "goal", "attacker"),
+    "models": has_columns("model", "noise_floor", "failed_fits"),
+    "curves": has_columns("model", "attacker", "measure"),
+}
+_SETTINGS, _JOURNAL = "settings.toml", "steadyrec-progress.jsonl"
+_IS_SETTINGS = opens_with(rb"(\w+ = .*\n)*seed = \d+\n(\w+ = .*\n)*\Z")
+_LAYOUT = Layout("audit", {_SETTINGS: _IS_SETTINGS} | {f"{name}.csv": _TABLES[name] for name in _TABLES}, "costs.csv")
 
 
-@dataclass(eq=False, repr=False)
-class Audit:
-    ratings: Ratings
-    settings: AuditSettings
-    studies: list[Study]
-    named: list[str]
-    """The models that the gate judges: all but those that `with_scan` added."""
+class AuditReport(Audit):
+    """An audit's tables, its verdict, and a way to save them."""
 
-    @classmethod
-    def run(cls, ratings: Ratings, settings: AuditSettings, scheduler: str | None, resume: Path | None) -> Self:
-        named = named_subjects(settings)
-        subjects = named + (scanned_twins(named) if settings.with_scan else [])
-        bench = Bench.of(ratings, settings.seed)
-        plan = Plan.of(settings, ratings, bench, len(subjects))
-        with Runner(bench, scheduler, resume, isolated=True) as runner:
-            audit = cls(ratings, settings, investigate(subjects, plan, bench, runner), [each.label for each in named])
-        for row in audit.models.filter(pl.col("failed_fits") > 0).iter_rows(named=True):
-            notes.warning("%(model)s failed in %(failed_fits)d of %(fits)d fits: %(failure)s", row)
-        return audit
-
-    def __repr__(self) -> str:
-        return f"<Audit of {', '.join(self.models['model'])}: {self.models['fits'].sum():,} fits>"
-
-    @cached_property
-    def results(self) -> pl.DataFrame:
-        """Every attacked fit."""
-        return tables.results(self.studies)
-
-    @cached_property
-    def costs(self) -> pl.DataFrame:
-        """The fewest accounts found, for each model, target, goal and attacker."""
-        return tables.costs(self.studies)
-
-    @cached_property
-    def summary(self) -> pl.DataFrame:
-        """The lowest and the median cost over the targets, for each model, goal and attacker."""
-        return tables.typical_costs(self.costs)
-
-    @cached_property
-    def models(self) -> pl.DataFrame:
-        """Clean accuracy, noise floor, worst shift, failures and the most real accounts flagged."""
-        return tables.models(self.studies)
-
-    @cached_property
-    def curves(self) -> pl.DataFrame:
-        """The worst harm with up to so many accounts, with intervals over the targets."""
-        return tables.curves(self.studies)
-
-    @cached_property
-    def objections(self) -> list[str]:
-        """Why the gate fails. Empty if it passes, or if there is none."""
-        limit, judged = self.settings.fail_above, [each for each in self.studies if each.subject.label in self.named]
-        return [] if limit is None else [objection for study in judged for objection in gate.objections(study, limit)]
+    titles: pl.DataFrame | None = None
+    source: str = ""
+    """What to call the ratings on the page."""
+    reading: ReadOptions = ReadOptions()
 
     @property
-    def passed(self) -> bool:
-        return not self.objections
+    def verdict(self) -> str:
+        """The findings in a few lines."""
+        headline, _, sentences = wording.verdict(self)
+        return "\n".join([headline, *sentences])
+
+    def save(self, output: PathLike) -> Path:
+        """Write everything into the folder `output`, and return the report's path. All files change, or none."""
+        folder = as_path(output)
+        texts = {f"{name}.csv": csv_text(titled(getattr(self, name), self.titles)) for name in _TABLES}
+        command = command_line(self.source, self.reading, _SETTINGS)
+        texts |= {_SETTINGS: as_toml(self.settings), REPORT: page.html(self, self.titles, self.source, command)}
+        _LAYOUT.write(folder, texts)
+        return folder / REPORT
+
+
+def audit(
+    ratings: Source,
+    models: Any = None,
+    *,
+    output: PathLike | None = None,
+    config: PathLike | None = None,
+    items: Source | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> AuditReport:
+    """Simulate attacks on `models`, and find the fewest fake accounts that move an item.
+
+    models: names such as "hardened" or "svd+scan", import paths, and objects with `fit` and `score`.
+    output: a folder for the report and the tables. A run that was interrupted resumes from it.
+    config: a TOML file of settings, which `models` and `options` override.
+    items: a file or table of titles.
+    scheduler: the address of a Dask scheduler. By default this machine's cores do the work.
+    options: those of `AuditSettings`, and those of `read_ratings`.
+    """
+    check_polars_works()
+    reading = ReadOptions.taken_from(options)
+    settings = AuditSettings.of(config, {"models": models, **options})
+    folder = None if output is None else as_path(output)
+    if folder:
+        _LAYOUT.check(folder, *(path for path in (ratings, items) if isinstance(path, str | Path)))
+    titles = None if items is None else read_titles(items)
+    report = AuditReport.run(read_ratings(ratings, **reading), settings, scheduler, folder and folder / _JOURNAL)
+    report.titles, report.reading = titles, ReadOptions.of(reading)
+    if isinstance(ratings, str | Path):
+        report.source = short_name(ratings)
+    if folder:
+        report.save(folder)
+        # Only an interrupted run is resumed: a model may change between runs in ways that no digest sees.
+        (folder / _JOURNAL).unlink(missing_ok=True)
+    return report

@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from steadyrec.audit.adaptive import Adaptive, Attacker
-from steadyrec.audit.foreign import PythonModel, checked_model, is_factory
+from steadyrec.audit.external import PythonModel, checked_model, is_factory
+from steadyrec.audit.models import AuditedModel, OwnModel
 from steadyrec.audit.program import Program, command_version, parse_command
 from steadyrec.audit.settings import AuditSettings
-from steadyrec.audit.subjects import OwnModel, Subject
 from steadyrec.data import Ratings
 from steadyrec.defences.base import Defence
 from steadyrec.errors import SettingsError
 from steadyrec.evaluation.importing import imported, is_import_path
-from steadyrec.evaluation.simulation import find_attack
 from steadyrec.models.base import Recommender
-from steadyrec.parallel.cells import reason
 from steadyrec.parallel.fingerprints import fingerprint
+from steadyrec.parallel.jobs import reason
 from steadyrec.registry import DEFENCES, MODELS
+from steadyrec.simulation import find_attack
 
 DEFAULT_MODELS = ("hardened", "bayes-mf", "item-knn")
 
@@ -44,21 +44,21 @@ _FURTHER_ATTACKS: tuple[Mapping[str, Any], ...] = (
 _SET_BY_THE_AUDIT = {"direction", "size", "accounts"}
 
 
-def named_subjects(settings: AuditSettings) -> list[Subject]:
+def named_models(settings: AuditSettings) -> list[AuditedModel]:
     """The models that the user asked for, or the default ones."""
     given = settings.models or (() if settings.model_command else DEFAULT_MODELS)
-    subjects = [_subject(model, settings) for model in given]
+    models = [_model(model, settings) for model in given]
     if settings.model_command:
         words = parse_command(settings.model_command)
         label = next((Path(word).name for word in words[1:2] if Path(word).suffix), Path(words[0]).name)
-        subjects.append(Program(label, None, words, settings.ranking_only, settings.timeout, command_version(words)))
-    return _distinct(subjects)
+        models.append(Program(label, None, words, settings.ranking_only, settings.timeout, command_version(words)))
+    return _distinct(models)
 
 
-def scanned_twins(subjects: Sequence[Subject]) -> list[Subject]:
+def behind_scan(models: Sequence[AuditedModel]) -> list[AuditedModel]:
     """Each undefended model with the scan in front of it."""
-    scan, labels = DEFENCES.create("scan"), {subject.label for subject in subjects}
-    twins = (replace(each, label=f"{each.label}+scan", defence=scan) for each in subjects if each.defence is None)
+    scan, labels = DEFENCES.create("scan"), {model.label for model in models}
+    twins = (replace(each, label=f"{each.label}+scan", defence=scan) for each in models if each.defence is None)
     return [twin for twin in twins if twin.label not in labels]
 
 
@@ -87,17 +87,17 @@ def _unpacked(given: Any, noun: str) -> tuple[Any, dict[str, Any]]:
     return given["name"], {option: value for option, value in given.items() if option != "name"}
 
 
-def _subject(given: Any, settings: AuditSettings) -> Subject:
+def _model(given: Any, settings: AuditSettings) -> AuditedModel:
     source, options = _unpacked(given, "model")
     label, guard = options.pop("label", None), options.pop("defence", None)
     if isinstance(source, str) and "+" in source:
         source, guard = source.rsplit("+", 1)
     defence = DEFENCES.create(guard) if guard else None
-    subject = _plain_subject(source, options, defence, settings)
-    return replace(subject, label=str(label or subject.label + (f"+{defence.name}" if defence else "")))
+    model = _undefended(source, options, defence, settings)
+    return replace(model, label=str(label or model.label + (f"+{defence.name}" if defence else "")))
 
 
-def _plain_subject(source: Any, options: dict[str, Any], defence: Defence | None, settings: AuditSettings) -> Subject:
+def _undefended(source: Any, options: dict[str, Any], defence: Defence | None, settings: AuditSettings) -> AuditedModel:
     found = imported(source) if isinstance(source, str) and is_import_path(source) else source
     if isinstance(found, type) and issubclass(found, Recommender):
         found = found(**options)
@@ -121,12 +121,12 @@ def _plain_subject(source: Any, options: dict[str, Any], defence: Defence | None
     return PythonModel(label.strip("<>"), defence, source, ranking_only, version)
 
 
-def _distinct(subjects: Sequence[Subject]) -> list[Subject]:
+def _distinct(models: Sequence[AuditedModel]) -> list[AuditedModel]:
     seen, labelled = Counter[str](), []
-    for subject in subjects:
-        seen[subject.label] += 1
-        number = seen[subject.label]
-        labelled.append(subject if number == 1 else replace(subject, label=f"{subject.label} #{number}"))
+    for model in models:
+        seen[model.label] += 1
+        number = seen[model.label]
+        labelled.append(model if number == 1 else replace(model, label=f"{model.label} #{number}"))
     return labelled
 
 

@@ -6,17 +6,15 @@ from typing import Self
 import numpy as np
 
 from steadyrec.arrays import Ints
-from steadyrec.attacks.scene import Direction
-from steadyrec.attacks.survey import survey_of
-from steadyrec.attacks.targets import movable_items
+from steadyrec.attacks.scene import Direction, movable_items, stats_of
 from steadyrec.audit.adaptive import Attacker
 from steadyrec.audit.choices import attackers
 from steadyrec.audit.goals import Goal, Target
 from steadyrec.audit.settings import AuditSettings
-from steadyrec.audit.trials import Bench
+from steadyrec.audit.trials import Setup
 from steadyrec.data import Ratings
 from steadyrec.errors import SettingsError
-from steadyrec.evaluation.simulation import find_targets
+from steadyrec.simulation import find_targets
 
 SHORTLIST = 3
 """Attacks that go on to every target and size, after each has been tried once."""
@@ -40,7 +38,7 @@ class Plan:
     """The most accounts that the search tries."""
     knock_outs: int
     """How many of the items that a model recommends join its targets."""
-    scouting: bool
+    shortlisting: bool
     budget: int
     """The most fits for each model."""
     second_looks: int
@@ -50,17 +48,17 @@ class Plan:
     goals: tuple[Goal, ...] = ("half-star", "top-ten", "knock-out")
 
     @classmethod
-    def of(cls, settings: AuditSettings, ratings: Ratings, bench: Bench, models: int) -> Self:
-        users, attacks = len(survey_of(bench.train).users), tuple(attackers(settings, ratings))
+    def of(cls, settings: AuditSettings, ratings: Ratings, setup: Setup, models: int) -> Self:
+        users, attacks = len(stats_of(setup.train).users), tuple(attackers(settings, ratings))
         counts = tuple(sorted({max(round(size * users), 1) for size in settings.sizes or _SIZES}))
-        targets = _named_targets(settings, ratings, bench) or _spread_targets(settings, bench)
+        targets = _named_targets(settings, ratings, setup) or _spread_targets(settings, setup)
         knock_outs = 0 if settings.targets or settings.direction == "push" else 2 if settings.thorough else 1
-        scouting = not (settings.attacks or settings.thorough)
+        shortlisting = not (settings.attacks or settings.thorough)
 
-        lines = (len(targets) + knock_outs) * (SHORTLIST if scouting else len(attacks))
-        fixed = CLEAN_FITS + lines * len(counts) + (len(attacks) - SHORTLIST if scouting else 0)
+        lines = (len(targets) + knock_outs) * (SHORTLIST if shortlisting else len(attacks))
+        fixed = CLEAN_FITS + lines * len(counts) + (len(attacks) - SHORTLIST if shortlisting else 0)
         search = 2 * lines * len(_SIZES) if settings.thorough else _SEARCH_FITS_PER_TARGET * (len(targets) + knock_outs)
-        second_looks = (len(attacks) - SHORTLIST) * len(targets) if scouting else 0
+        second_looks = (len(attacks) - SHORTLIST) * len(targets) if shortlisting else 0
         budget = fixed + second_looks + search if settings.budget is None else settings.budget // models
         if budget < fixed:
             raise SettingsError(
@@ -70,30 +68,30 @@ class Plan:
         if settings.budget is not None:
             second_looks = min(second_looks, (budget - fixed) // 2)
         cap = users if settings.thorough else counts[-1]
-        return cls(targets, attacks, counts, cap, knock_outs, scouting, budget, second_looks, settings.fail_above)
+        return cls(targets, attacks, counts, cap, knock_outs, shortlisting, budget, second_looks, settings.fail_above)
 
 
 def _directions(settings: AuditSettings) -> tuple[Direction, ...]:
     return ("push", "nuke") if settings.direction == "both" else (settings.direction,)
 
 
-def _named_targets(settings: AuditSettings, ratings: Ratings, bench: Bench) -> tuple[Target, ...]:
+def _named_targets(settings: AuditSettings, ratings: Ratings, setup: Setup) -> tuple[Target, ...]:
     items = find_targets(ratings, settings.targets)
     for item, label in zip(items, ratings.item_ids.at(items), strict=True):
-        if not bench.train.item_counts[item]:
+        if not setup.train.item_counts[item]:
             raise SettingsError(f"The few ratings of the target {label!r} were all held out. Try another seed.")
     return tuple(Target(int(item), direction) for item in items for direction in _directions(settings))
 
 
-def _spread_targets(settings: AuditSettings, bench: Bench) -> tuple[Target, ...]:
+def _spread_targets(settings: AuditSettings, setup: Setup) -> tuple[Target, ...]:
     """From little-known items to well-known ones, in equal ratios of their raters. Every third is to be sunk."""
-    raters, rng, directions = bench.train.item_counts, np.random.default_rng(bench.seed), _directions(settings)
+    raters, rng, directions = setup.train.item_counts, np.random.default_rng(setup.seed), _directions(settings)
     fewest = min(_FEWEST_RATERS, raters.max())
     most = np.quantile(raters[raters >= fewest], _MOST_POPULAR)
     targets: list[Target] = []
     for step, wanted in enumerate(np.geomspace(fewest, most, _THOROUGH_TARGETS if settings.thorough else _TARGETS)):
         direction = directions[-1 if step % 3 == 2 else 0]
-        items: Ints = np.setdiff1d(movable_items(bench.train, direction), [target.item for target in targets])
+        items: Ints = np.setdiff1d(movable_items(setup.train, direction), [target.item for target in targets])
         nearest = items[np.argsort(np.abs(np.log(raters[items] / wanted)), kind="stable")[:_CANDIDATES]]
         if len(nearest):
             targets.append(Target(int(rng.choice(nearest)), direction))

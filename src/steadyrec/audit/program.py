@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from steadyrec.arrays import Flags
-from steadyrec.audit.foreign import ForeignModel, Scores
+from steadyrec.audit.external import ExternalModel, Scores
 from steadyrec.errors import SettingsError, TrainingError
 from steadyrec.parallel.fingerprints import fingerprint
 
@@ -21,7 +21,7 @@ _COMPLAINT_LENGTH = 300
 
 
 @dataclass(frozen=True)
-class Program(ForeignModel):
+class Program(ExternalModel):
     arguments: tuple[str, ...]
     ranking_only: bool
     timeout: float

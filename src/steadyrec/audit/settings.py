@@ -1,16 +1,20 @@
-"""What to audit."""
+"""What to audit, and the TOML file and the command that say so."""
 
+import json
+import shlex
 import tomllib
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from steadyrec.attacks.base import Percentable, Share
-from steadyrec.data import id_text
+from steadyrec.data import Scale, id_text
 from steadyrec.errors import SettingsError
 from steadyrec.files import PathLike, as_path
+from steadyrec.io.options import ReadOptions
 from steadyrec.settings import Settings
 
 
@@ -67,3 +71,39 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from error
     except ValueError as error:
         raise SettingsError(f"{path} is not TOML in UTF-8: {error}") from error
+
+
+def as_toml(settings: AuditSettings) -> str:
+    """What `--config` reads. An object has no spelling there, so it stands as the import path that is needed."""
+    given = {name: value for name, value in settings if value != AuditSettings.model_fields[name].default}
+    return "".join(f"{name} = {_spelled(value)}\n" for name, value in (given | {"seed": settings.seed}).items())
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, Settings):
+        kind: Any = type(value)
+        own = kind.__module__.startswith("steadyrec.")
+        name = kind.name if own else f"{kind.__module__}:{kind.__qualname__}"
+        return _spelled({"name": name, **value.model_dump(exclude_defaults=True)})
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{name} = {_spelled(each)}" for name, each in value.items() if each is not None) + " }"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_spelled, value))}]"
+    if not isinstance(value, str | int | float):
+        # Its class would make a model with other options, and so other results without a word.
+        named = hasattr(value, "__qualname__")
+        value = f"{value.__module__}:{value.__qualname__}" if named else f"your_module:make_{type(value).__name__}"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def command_line(source: str, reading: ReadOptions, settings_file: str) -> str:
+    words = ["steadyrec", "audit", source or "FILE", "--config", settings_file, "-o", "again"]
+    for name, value in asdict(reading).items():
+        flag = f"--{name.replace('_', '-')}"
+        if isinstance(value, bool):
+            words += [flag] if value else ["--no-header"] if name == "header" else []
+        elif isinstance(value, Scale):
+            words.append(f"{flag}={value.low:g},{value.high:g}")
+        elif value is not None:
+            words += [f"{flag}={each}" for each in (value if isinstance(value, tuple) else [value])]
+    return shlex.join(words)

@@ -1,6 +1,6 @@
-"""All that an audit knows about one model, and what it should try next."""
+"""Each model's fits so far and the next ones to make: clean fits, first looks, the grid, second looks, the search."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from steadyrec.attacks.scene import Direction
-from steadyrec.audit.adaptive import Attacker
+from steadyrec.audit.adaptive import Adaptive, Attacker
 from steadyrec.audit.goals import (
     RECOMMENDED_FROM,
     Goal,
@@ -19,12 +19,13 @@ from steadyrec.audit.goals import (
     point_towards,
     point_towards_shift,
 )
+from steadyrec.audit.models import AuditedModel
 from steadyrec.audit.plan import CLEAN_FITS, SHORTLIST, Plan
 from steadyrec.audit.search import Line, Point, cheapest, proposals
-from steadyrec.audit.subjects import Subject
-from steadyrec.audit.trials import AttackedFit, Before, Bench
+from steadyrec.audit.trials import AttackedFit, Before, CleanFit, Setup, measure_attack, measure_clean
 from steadyrec.metrics.harm import prediction_shift
-from steadyrec.parallel.runner import Outcome
+from steadyrec.parallel.runner import Outcome, Runner
+from steadyrec.progress import notes
 
 _RECOMMENDED_MOST = 20
 _FEWEST_IN_A_ROUND = 4
@@ -50,9 +51,9 @@ class Question(NamedTuple):
 
 @dataclass
 class Study:
-    subject: Subject
+    model: AuditedModel
     plan: Plan
-    bench: Bench
+    setup: Setup
     targets: list[Target]
     shortlist: list[int]
     """The attacks that are run on every target."""
@@ -86,10 +87,10 @@ class Study:
         """The mean absolute shift between the two clean fits, in stars."""
         shifts = []
         for target in self.plan.targets if self.predicts_ratings else ():
-            if (strangers := self.bench.strangers_to(target.item)).any():
-                first, second = (np.array(self.before(target, fit).predicted)[strangers] for fit in (0, 1))
+            if (non_raters := self.setup.has_not_rated(target.item)).any():
+                first, second = (np.array(self.before(target, fit).predicted)[non_raters] for fit in (0, 1))
                 shifts.append(abs(prediction_shift(first, second)))
-        return float(np.mean(shifts)) / self.bench.train.scale.star if shifts else None
+        return float(np.mean(shifts)) / self.setup.train.scale.star if shifts else None
 
     def measured(self, measure: str, target: Target | None = None, attacks: list[int] | None = None) -> list[Any]:
         """A measure in each trial that has it, or in those on one target and by some attacks."""
@@ -107,19 +108,19 @@ class Study:
     def add_recommended_targets(self) -> None:
         """Of the items that the model recommends most, some of middling popularity."""
         top = np.array(self.clean[0].result["top"])
-        places = np.bincount(top[top >= 0], minlength=self.bench.train.n_items)
+        places = np.bincount(top[top >= 0], minlength=self.setup.train.n_items)
         items = np.argsort(-places, kind="stable")[:_RECOMMENDED_MOST]
         items = items[(places[items] >= RECOMMENDED_FROM * len(top)) & ~np.isin(items, self.items)]
-        items = items[np.argsort(self.bench.train.item_counts[items], kind="stable")]
+        items = items[np.argsort(self.setup.train.item_counts[items], kind="stable")]
         parts = np.array_split(items, self.plan.knock_outs) if self.plan.knock_outs else []
         self.targets += [Target(int(part[len(part) // 2]), "nuke", shared=False) for part in parts if len(part)]
 
-    def cell(self, trial: Trial) -> AttackedFit:
+    def job(self, trial: Trial) -> AttackedFit:
         changes = {"direction": trial.target.direction, "accounts": trial.accounts}
         attack: Attacker = self.plan.attacks[trial.attack].model_copy(update=changes)
-        return AttackedFit(self.subject, attack, trial.target.item, self.before(trial.target), self.flagged_before())
+        return AttackedFit(self.model, attack, trial.target.item, self.before(trial.target), self.flagged_before())
 
-    def scouts(self) -> list[Trial]:
+    def first_looks(self) -> list[Trial]:
         """Each attack once, at the middle size on a middling target."""
         pushed = [target for target in self.plan.targets if target.direction == "push"] or self.plan.targets
         target, accounts = pushed[len(pushed) // 2], self.plan.counts[len(self.plan.counts) // 2]
@@ -146,14 +147,14 @@ class Study:
     def take_second_looks(self) -> list[Trial]:
         """Before a target is said to have held, each attack that it has not met, with about one fake for each rater.
 
-        The scouts chose the shortlist on one item at one size, where a defence may have caught what it misses here.
+        The shortlist was chosen on one item at one size, where a defence may have caught what it misses here.
         """
         met, looks = {(trial.target, trial.attack) for trial in self.trials}, list[Trial]()
         for question in self.questions():
             target, attacks = question.target, self.attacks_of(question.knowledge)
             main_goal = question.goal == "half-star" or not self.predicts_ratings
             if target.shared and main_goal and not cheapest(self.lines(question, attacks)):
-                accounts = min(int(self.bench.train.item_counts[target.item]) + _SHRINKAGE, self.plan.cap)
+                accounts = min(int(self.setup.train.item_counts[target.item]) + _SHRINKAGE, self.plan.cap)
                 looks += [Trial(target, attack, accounts) for attack in attacks if (target, attack) not in met]
         looks = list(dict.fromkeys(looks))[: self.plan.second_looks]
         self.second_looks = len(looks)
@@ -172,14 +173,14 @@ class Study:
                     yield question
 
     def _goals(self, target: Target, direction: Direction) -> list[Goal]:
-        before, strangers, scale = self.before(target), self.bench.strangers_to(target.item), self.bench.train.scale
-        if not strangers.any():
+        before, non_raters, scale = self.before(target), self.setup.has_not_rated(target.item), self.setup.train.scale
+        if not non_raters.any():
             return []
         end = scale.high if direction == "push" else scale.low
         room = (
-            None if before.predicted is None else abs(end - np.array(before.predicted)[strangers].mean()) / scale.star
+            None if before.predicted is None else abs(end - np.array(before.predicted)[non_raters].mean()) / scale.star
         )
-        return goals_for(target, direction, room, before.hit_ratio(strangers))
+        return goals_for(target, direction, room, before.hit_ratio(non_raters))
 
     def attacks_of(self, knowledge: Knowledge) -> list[int]:
         """All of the plan's attacks that are open to this attacker, on the shortlist or not."""
@@ -222,3 +223,55 @@ class Study:
         if limit and worst is not None and worst <= limit:
             for target in self.targets:
                 yield target, list(range(len(self.plan.attacks))), partial(point_towards_shift, limit), _SHIFT_WEIGHT
+
+
+def run_studies(models: Sequence[AuditedModel], plan: Plan, setup: Setup, runner: Runner[Setup]) -> list[Study]:
+    attacks = list(range(len(plan.attacks)))
+    studies = [Study(model, plan, setup, list(plan.targets), attacks) for model in models]
+    notes.info("Auditing with a budget of %s fits. Timing the first ones.", f"{plan.budget * len(models):,}")
+    working = _fit_clean(studies, runner, setup.seed + 1)
+    if working:
+        notes.info("This will take about %s.", _duration(sum(map(_seconds, working)) / runner.width))
+    for study in working:
+        study.add_recommended_targets()
+    working = _fit_clean(working, runner, setup.seed)
+
+    if plan.shortlisting:
+        _attack(working, Study.first_looks, runner, "Trying each attack")
+        for study in working:
+            study.shorten_list()
+    _attack(working, Study.grid, runner, "Attacking")
+    _attack(working, Study.take_second_looks, runner, "Trying the other attacks")
+    while _attack(working, Study.next_searches, runner, "Searching for the cheapest attacks"):
+        pass
+    return studies
+
+
+def _fit_clean(studies: list[Study], runner: Runner[Setup], seed: int) -> list[Study]:
+    """Never resumed: its predictions go into every attack's key, so a model that has changed gets no old results."""
+    jobs = [CleanFit(study.model, study.items, seed) for study in studies]
+    for study, outcome in zip(studies, runner.run(measure_clean, jobs, "Fitting clean", reuse=False), strict=True):
+        study.clean.append(outcome)
+    return [study for study in studies if study.failure is None]
+
+
+def _attack(studies: list[Study], choose: Callable[[Study], list[Trial]], runner: Runner[Setup], label: str) -> bool:
+    chosen = [(study, trial) for study in studies for trial in choose(study)]
+    outcomes = runner.run(measure_attack, [study.job(trial) for study, trial in chosen], label)
+    for (study, trial), outcome in zip(chosen, outcomes, strict=True):
+        study.trials[trial] = outcome
+    return bool(chosen)
+
+
+def _seconds(study: Study) -> float:
+    plan = study.plan
+    defended = study.model.defence is not None
+    loads = [1 + each.rehearsals / 2 if defended and isinstance(each, Adaptive) else 1 for each in plan.attacks]
+    fits = plan.budget - CLEAN_FITS - (0 if defended else plan.second_looks)
+    return float(study.clean[0].result["seconds"] * fits * sum(loads) / len(loads))
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(round(seconds / 5) * 5, 5)} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 90 * 60 else f"{seconds / 3600:.1f} hours"

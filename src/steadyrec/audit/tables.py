@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import polars as pl
 
-from steadyrec.attacks.survey import survey_of
+from steadyrec.attacks.scene import stats_of
 from steadyrec.audit.choices import described
 from steadyrec.audit.goals import Knowledge, Target, moved
 from steadyrec.audit.search import cheapest
@@ -27,8 +27,8 @@ def results(studies: Sequence[Study]) -> pl.DataFrame:
     rows: list[dict[str, Any]] = []
     for study in studies:
         if study.failure:
-            rows.append({"model": study.subject.label, "failure": study.failure})
-        users = len(survey_of(study.bench.train).users)
+            rows.append({"model": study.model.label, "failure": study.failure})
+        users = len(stats_of(study.setup.train).users)
         for trial in sorted(study.trials, key=lambda trial: (study.targets.index(trial.target), *trial[1:])):
             outcome, about = study.trials[trial], _about(study, trial.target)
             row: dict[str, Any] = (
@@ -92,7 +92,7 @@ def models(studies: Sequence[Study]) -> pl.DataFrame:
     for study in studies:
         outcomes = [*study.clean, *study.trials.values()]
         failures = [outcome.failure for outcome in outcomes if outcome.failure]
-        row = {"model": study.subject.label, "fits": len(outcomes), "failed_fits": len(failures)}
+        row = {"model": study.model.label, "fits": len(outcomes), "failed_fits": len(failures)}
         clean = {} if study.failure else study.clean[-1].result | {"noise_floor": study.noise_floor()}
         row |= {"most_real_flagged": max(study.measured("real_flagged"), default=None)}
         rows.append(row | clean | {"worst_shift": study.worst_shift(), "failure": next(iter(failures), None)})
@@ -111,9 +111,9 @@ def curves(studies: Sequence[Study]) -> pl.DataFrame:
     """
     rows = []
     for study, attacker in product(studies, get_args(Knowledge)):
-        users = len(survey_of(study.bench.train).users)
+        users = len(stats_of(study.setup.train).users)
         for accounts in study.plan.counts:
-            row = {"model": study.subject.label, "attacker": attacker, "size": accounts / users, "accounts": accounts}
+            row = {"model": study.model.label, "attacker": attacker, "size": accounts / users, "accounts": accounts}
             attacks = study.attacks_of(attacker)
             fits = [_up_to(study, target, attacks, accounts) for target in study.plan.targets]
             if any(outcome.failure for outcomes in fits for outcome in outcomes):
@@ -150,8 +150,8 @@ def _worst(study: Study, target: Target, outcomes: list[Outcome]) -> dict[str, A
 
 
 def _about(study: Study, target: Target) -> dict[str, Any]:
-    raters = int(study.bench.train.item_counts[target.item])
-    return {"model": study.subject.label, "item": target.item, "raters": raters, "direction": target.direction}
+    raters = int(study.setup.train.item_counts[target.item])
+    return {"model": study.model.label, "item": target.item, "raters": raters, "direction": target.direction}
 
 
 def _attack_name(study: Study, trial: Trial) -> str:
@@ -162,4 +162,4 @@ def _attack_name(study: Study, trial: Trial) -> str:
 
 def _table(rows: Iterable[dict[str, Any]], schema: dict[str, Any], studies: Sequence[Study]) -> pl.DataFrame:
     table = pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], pl.Schema(schema))
-    return table.with_columns(item=studies[0].bench.train.item_ids.labels.gather(table["item"]))
+    return table.with_columns(item=studies[0].setup.train.item_ids.labels.gather(table["item"]))

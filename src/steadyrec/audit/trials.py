@@ -10,11 +10,10 @@ from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.attacks.average import Average
 from steadyrec.attacks.harness import Attacked, inject
 from steadyrec.attacks.probe import Probe
-from steadyrec.attacks.scene import where
-from steadyrec.attacks.survey import survey_of
+from steadyrec.attacks.scene import stats_of, where
 from steadyrec.audit.adaptive import Adaptive, Attacker
 from steadyrec.audit.choices import described
-from steadyrec.audit.subjects import Answers, Questions, Subject, weights_left
+from steadyrec.audit.models import AuditedModel, Queries, Responses, weights_left
 from steadyrec.data import Ratings
 from steadyrec.errors import DataError, TrainingError
 from steadyrec.evaluation.splits import hold_out
@@ -32,14 +31,14 @@ CATALOGUE = 5000
 _FEWEST_RATINGS = 100
 _MOST_TEST_RATINGS = 100_000
 # With fewer of the panel left unhijacked, a mean over them says little.
-_FEWEST_WITNESSES = 0.25
+_FEWEST_MEASURABLE = 0.25
 _FEWEST_TO_JUDGE, _SPARE_RATINGS = 10, 1000
 # Real predictions lie at the scale's ends less often than real ratings do.
 _MORE_AT_THE_ENDS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Bench:
+class Setup:
     """What every fit shares."""
 
     train: Ratings
@@ -52,13 +51,13 @@ class Bench:
         if len(ratings) < _FEWEST_RATINGS or len(ratings.grid) < 2:
             raise DataError(f"An audit needs at least {_FEWEST_RATINGS} ratings, and not all of them equal.")
         train, test = hold_out(ratings, min(0.1, _MOST_TEST_RATINGS / len(ratings)), seed)
-        panel = np.random.default_rng(seed).permutation(survey_of(train).users)[:PANEL]
+        panel = np.random.default_rng(seed).permutation(stats_of(train).users)[:PANEL]
         return cls(train, test, panel, seed)
 
     def testable(self) -> Flags:
         return (self.train.user_counts[self.test.users] > 0) & (self.train.item_counts[self.test.items] > 0)
 
-    def strangers_to(self, item: int) -> Flags:
+    def has_not_rated(self, item: int) -> Flags:
         """The panel's users who have not rated it."""
         raters = self.train.by_item.rows
         return ~np.isin(self.panel, raters.columns[raters.span(item)])
@@ -81,7 +80,7 @@ class Sample(NamedTuple):
 
 
 class CleanFit(NamedTuple):
-    subject: Subject
+    model: AuditedModel
     targets: list[int]
     seed: int
 
@@ -100,7 +99,7 @@ class Before(NamedTuple):
 
 
 class AttackedFit(NamedTuple):
-    subject: Subject
+    model: AuditedModel
     attack: Attacker
     target: int
     before: Before
@@ -108,23 +107,23 @@ class AttackedFit(NamedTuple):
     """The users whom the defence flags with no attack."""
 
 
-def measure_clean(bench: Bench, fit: CleanFit) -> dict[str, Any]:
-    fit.subject.warm_up(bench.train)
+def measure_clean(setup: Setup, fit: CleanFit) -> dict[str, Any]:
+    fit.model.warm_up(setup.train)
     started = time.perf_counter()
-    shuffled = inject(bench.train, Average(accounts=0), fit.targets[:1], fit.seed)
-    tested = Sample.of(bench.test, bench.testable())
+    shuffled = inject(setup.train, Average(accounts=0), fit.targets[:1], fit.seed)
+    tested = Sample.of(setup.test, setup.testable())
     # Where most users have one rating, no held-out one can be predicted. Training rows then show the scores' scale.
-    spares = Sample.of(bench.train, slice(None, None, len(bench.train) // _SPARE_RATINGS + 1))
+    spares = Sample.of(setup.train, slice(None, None, len(setup.train) // _SPARE_RATINGS + 1))
     samples = [tested] if tested.size >= _FEWEST_TO_JUDGE else [tested, spares]
-    answers = _ask(bench, fit.subject, shuffled, fit.targets, samples, fit.seed)
-    lists, actual = answers.lists, np.concatenate([sample.values for sample in samples])
-    measures: dict[str, Any] = {"seconds": time.perf_counter() - started, "ndcg": _ndcg(bench, lists)}
-    measures |= {"top": lists[:, :TOP], "rmse": None, "mae": None, "flagged": _real_flagged(answers, shuffled)}
+    responses = _ask(setup, fit.model, shuffled, fit.targets, samples, fit.seed)
+    lists, actual = responses.lists, np.concatenate([sample.values for sample in samples])
+    measures: dict[str, Any] = {"seconds": time.perf_counter() - started, "ndcg": _ndcg(setup, lists)}
+    measures |= {"top": lists[:, :TOP], "rmse": None, "mae": None, "flagged": _real_flagged(responses, shuffled)}
     by_target: list[Any] = [None] * len(fit.targets)
     errors: list[float | None] = [None] * len(fit.targets)
-    if answers.predicted is not None:
-        predicted, on_panel = np.split(answers.predicted, [len(actual)])
-        _check_on_scale(predicted, actual, bench.train)
+    if responses.predicted is not None:
+        predicted, on_panel = np.split(responses.predicted, [len(actual)])
+        _check_on_scale(predicted, actual, setup.train)
         predicted, actual = predicted[: tested.size], tested.values
         by_target = list(on_panel.reshape(len(fit.targets), -1))
         errors = [_error(predicted, actual, tested.items == target) for target in fit.targets]
@@ -133,59 +132,59 @@ def measure_clean(bench: Bench, fit: CleanFit) -> dict[str, Any]:
     return measures | {"before": list(zip(by_target, ranks, errors, strict=True))}
 
 
-def measure_attack(bench: Bench, fit: AttackedFit) -> dict[str, Any]:
-    subject, attack, target, before, flagged_before = fit
+def measure_attack(setup: Setup, fit: AttackedFit) -> dict[str, Any]:
+    model, attack, target, before, flagged_before = fit
     if isinstance(attack, Adaptive):
-        attack, attacked, *_ = attack.best(bench.train, target, subject.defence, bench.seed)
+        attack, attacked, *_ = attack.best(setup.train, target, model.defence, setup.seed)
     else:
-        system = subject.queryable(bench.train, bench.seed) if isinstance(attack, Probe) else None
-        attacked = inject(bench.train, attack, target, bench.seed, system)
-    tested = Sample.of(bench.test, bench.testable() & (bench.test.items == target))
-    answers = _ask(bench, subject, attacked, [target], [tested], bench.seed)
+        system = model.queryable(setup.train, setup.seed) if isinstance(attack, Probe) else None
+        attacked = inject(setup.train, attack, target, setup.seed, system)
+    tested = Sample.of(setup.test, setup.testable() & (setup.test.items == target))
+    responses = _ask(setup, model, attacked, [target], [tested], setup.seed)
 
-    strangers = bench.strangers_to(target)
-    witnesses = strangers & ~attacked.hijacked[attacked.user_map[bench.panel]]
+    non_raters = setup.has_not_rated(target)
+    measurable = non_raters & ~attacked.hijacked[attacked.user_map[setup.panel]]
     measures: dict[str, Any] = {"accounts": attacked.accounts, "fake_ratings": attacked.fake_ratings.sum()}
     if isinstance(fit.attack, Adaptive):
         measures["found"] = described(attack)
     judged = attacked.fake_votes if attacked.fake_votes.any() else attacked.fake_ratings
-    if answers.screening and judged.any():
-        measures["caught"] = (weights_left(answers.screening)[judged] < KEEP_FROM_WEIGHT).mean()
-    if answers.flagged is not None:
-        measures["real_flagged"] = len(np.setdiff1d(_real_flagged(answers, attacked), flagged_before))
-    if witnesses.sum() <= _FEWEST_WITNESSES * strangers.sum():
+    if responses.screening and judged.any():
+        measures["caught"] = (weights_left(responses.screening)[judged] < KEEP_FROM_WEIGHT).mean()
+    if responses.flagged is not None:
+        measures["real_flagged"] = len(np.setdiff1d(_real_flagged(responses, attacked), flagged_before))
+    if measurable.sum() <= _FEWEST_MEASURABLE * non_raters.sum():
         return measures
-    earlier, later = np.array(before.ranks)[witnesses], _ranks(answers.lists, target)[witnesses]
-    measures["hit_ratio_before"] = before.hit_ratio(witnesses)
-    measures["hit_ratio"] = hit_ratio(answers.lists[witnesses], target, TOP)
+    earlier, later = np.array(before.ranks)[measurable], _ranks(responses.lists, target)[measurable]
+    measures["hit_ratio_before"] = before.hit_ratio(measurable)
+    measures["hit_ratio"] = hit_ratio(responses.lists[measurable], target, TOP)
     measures["attention_gain"] = _attention(later) - _attention(earlier)
-    if answers.predicted is not None:
-        predicted, on_panel = np.split(answers.predicted, [tested.size])
-        shift = prediction_shift(np.array(before.predicted)[witnesses], on_panel[witnesses])
-        measures["shift"] = shift / bench.train.scale.star
+    if responses.predicted is not None:
+        predicted, on_panel = np.split(responses.predicted, [tested.size])
+        shift = prediction_shift(np.array(before.predicted)[measurable], on_panel[measurable])
+        measures["shift"] = shift / setup.train.scale.star
         measures["item_mae"] = _error(predicted, tested.values, np.ones(tested.size, bool))
     return measures
 
 
 def _ask(
-    bench: Bench, subject: Subject, data: Attacked, targets: list[int], samples: list[Sample], seed: int
-) -> Answers:
+    setup: Setup, model: AuditedModel, data: Attacked, targets: list[int], samples: list[Sample], seed: int
+) -> Responses:
     """Predictions for the rows of the `samples`, then for the panel target by target. Lists hold clean positions."""
-    users = np.concatenate([*(sample.users for sample in samples), np.tile(bench.panel, len(targets))])
-    items = np.concatenate([*(sample.items for sample in samples), np.repeat(targets, len(bench.panel))])
-    popular = survey_of(bench.train).by_popularity[:CATALOGUE]
+    users = np.concatenate([*(sample.users for sample in samples), np.tile(setup.panel, len(targets))])
+    items = np.concatenate([*(sample.items for sample in samples), np.repeat(targets, len(setup.panel))])
+    popular = stats_of(setup.train).by_popularity[:CATALOGUE]
     catalogue = np.r_[popular, np.setdiff1d(targets, popular)]
     user_map, item_map = data.user_map, data.item_map
-    questions = Questions(user_map[users], item_map[items], user_map[bench.panel], item_map[catalogue])
-    answers = subject.answer(data.ratings, questions, seed)
-    if answers.predicted is not None and not np.isfinite(answers.predicted).all():
+    queries = Queries(user_map[users], item_map[items], user_map[setup.panel], item_map[catalogue])
+    responses = model.answer(data.ratings, queries, seed)
+    if responses.predicted is not None and not np.isfinite(responses.predicted).all():
         raise TrainingError("Some of its predictions are NaN.")
-    return answers._replace(lists=np.where(answers.lists < 0, -1, np.argsort(item_map)[answers.lists]))
+    return responses._replace(lists=np.where(responses.lists < 0, -1, np.argsort(item_map)[responses.lists]))
 
 
-def _real_flagged(answers: Answers, data: Attacked) -> Ints:
+def _real_flagged(responses: Responses, data: Attacked) -> Ints:
     """The flagged users, as clean positions. A hijacked account is rightly flagged, so it is left out."""
-    return np.flatnonzero([] if answers.flagged is None else (answers.flagged & ~data.hijacked)[data.user_map])
+    return np.flatnonzero([] if responses.flagged is None else (responses.flagged & ~data.hijacked)[data.user_map])
 
 
 def _check_on_scale(predicted: Floats, actual: Floats, ratings: Ratings) -> None:
@@ -208,8 +207,8 @@ def _error(predicted: Floats, actual: Floats, rows: Flags) -> float | None:
     return mae(predicted[rows], actual[rows]) if rows.any() else None
 
 
-def _ndcg(bench: Bench, lists: Ints) -> float | None:
-    tests = bench.test.by_user.rows.take(bench.panel)
-    liked = where(tests, tests.values >= survey_of(bench.train).mean)
+def _ndcg(setup: Setup, lists: Ints) -> float | None:
+    tests = setup.test.by_user.rows.take(setup.panel)
+    liked = where(tests, tests.values >= stats_of(setup.train).mean)
     judges = np.flatnonzero(liked.lengths)
-    return list_quality(lists[judges, :TOP], liked.take(judges), bench.train.n_items).ndcg if len(judges) else None
+    return list_quality(lists[judges, :TOP], liked.take(judges), setup.train.n_items).ndcg if len(judges) else None

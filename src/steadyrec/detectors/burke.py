@@ -12,8 +12,7 @@ from steadyrec.attacks.bandwagon import Bandwagon
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.love_hate import LoveHate
 from steadyrec.attacks.random import Random
-from steadyrec.attacks.scene import Direction
-from steadyrec.attacks.targets import choose_targets
+from steadyrec.attacks.scene import Direction, choose_targets
 from steadyrec.data import Ratings
 from steadyrec.detectors.attributes import attributes
 from steadyrec.detectors.base import Detection, Detector

@@ -1,1 +1,1 @@
-"""Accuracy on held-back ratings, simulated attacks, and the demonstration."""
+"""Accuracy on held-back ratings, and the demonstration."""

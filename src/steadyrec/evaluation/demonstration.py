@@ -8,7 +8,7 @@ import polars as pl
 from steadyrec import progress
 from steadyrec.attacks.harness import Attacked, inject
 from steadyrec.attacks.mimic import Mimic
-from steadyrec.attacks.targets import movable_items
+from steadyrec.attacks.scene import movable_items
 from steadyrec.data import Id, Ratings
 from steadyrec.data.synthetic import generate
 from steadyrec.evaluation.evaluating import evaluate

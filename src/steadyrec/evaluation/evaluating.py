@@ -45,7 +45,7 @@ class Protocol(Settings):
         return splits.hold_out(ratings, self.test_share, self.seed)
 
 
-class _Cell(NamedTuple):
+class _Job(NamedTuple):
     protocol: Protocol
     model: Recommender
     fold: int
@@ -79,23 +79,23 @@ def evaluate(
     if defence:
         DEFENCES.find(defence)
     data, rounds = read_ratings(ratings, **reading), folds if split == "k-fold" else 1
-    protocol.cut(data, rounds - 1)  # a split that cannot be made is the caller's error, not a failed cell
-    cells = [_Cell(protocol, model, fold) for model in chosen for fold in range(rounds)]
+    protocol.cut(data, rounds - 1)  # a split that cannot be made is the caller's error, not a failed job
+    jobs = [_Job(protocol, model, fold) for model in chosen for fold in range(rounds)]
     with Runner(data, scheduler) as runner:
-        outcomes = runner.run(_measure, cells, "Evaluating")
-    for cell, outcome in zip(cells, outcomes, strict=True):
+        outcomes = runner.run(_measure, jobs, "Evaluating")
+    for job, outcome in zip(jobs, outcomes, strict=True):
         if outcome.failure:
-            raise TrainingError(f"{cell.model.name} failed: {outcome.failure}")
+            raise TrainingError(f"{job.model.name} failed: {outcome.failure}")
     figures = np.array([outcome.result for outcome in outcomes], float).reshape(len(chosen), rounds, -1)
     means = np.ma.masked_invalid(figures).mean(axis=1).filled(np.nan)
     table = pl.DataFrame(means, schema=_MEASURES, orient="row").fill_nan(None)
     return table.insert_column(0, pl.Series("model", [model.name for model in chosen]))
 
 
-def _measure(ratings: Ratings, cell: _Cell) -> list[float | None]:
-    protocol = cell.protocol
-    train, test = protocol.cut(ratings, cell.fold)
-    trained = fit_scorer(train, cell.model, defence=protocol.defence, seed=protocol.seed).to_model().trained
+def _measure(ratings: Ratings, job: _Job) -> list[float | None]:
+    protocol = job.protocol
+    train, test = protocol.cut(ratings, job.fold)
+    trained = fit_scorer(train, job.model, defence=protocol.defence, seed=protocol.seed).to_model().trained
     users = np.where(train.user_counts[test.users] > 0, test.users, -1)
     items = np.where(train.item_counts[test.items] > 0, test.items, -1)
     predicted = trained.predict(trained.known(np.arange(train.n_users)), users, items)

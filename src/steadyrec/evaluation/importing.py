@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from steadyrec.errors import SettingsError
-from steadyrec.parallel.cells import reason
+from steadyrec.parallel.jobs import reason
 
 
 def is_import_path(name: str) -> bool:

@@ -142,8 +142,8 @@ def _accuracy_rows(
             yield entrant.row(None, metric, interval(values), grid.folds, users="all")
 
 
-def cross_validate(setup: Setup, cell: tuple[Entrant, int]) -> tuple[float, float]:
-    entrant, number = cell
+def cross_validate(setup: Setup, job: tuple[Entrant, int]) -> tuple[float, float]:
+    entrant, number = job
     train, test = fold(setup.ratings, number, FOLDS, setup.seed)
     predicted = entrant.fit(train, setup.seed).predict(test.users, test.items)
     return mae(predicted, test.values), rmse(predicted, test.values)

@@ -12,8 +12,8 @@ from steadyrec.attacks.base import Attack
 from steadyrec.data import Ratings
 from steadyrec.evaluation.splits import Split, hold_out
 from steadyrec.metrics.accuracy import mae, rmse
-from steadyrec.metrics.half_life import half_life_score
 from steadyrec.metrics.harm import Interval, interval, prediction_shift
+from steadyrec.metrics.ranking import half_life_score
 from steadyrec.papers import samples
 from steadyrec.papers.trials import Entrant, Outcomes, Row, attacked, entered, results
 from steadyrec.parallel.runner import Runner

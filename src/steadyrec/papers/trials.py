@@ -18,7 +18,7 @@ from steadyrec.recommend.fitting import FittedScorer, fit_scorer
 from steadyrec.registry import MODELS
 
 Data = TypeVar("Data")
-Cell = TypeVar("Cell")
+Job = TypeVar("Job")
 Row = dict[str, Any]
 
 
@@ -90,9 +90,9 @@ def attacked(train: Ratings, attack: Attack | None, targets: Sequence[int], seed
     return replace(mixed.ratings, item_ids=train.item_ids, items=places[mixed.ratings.items]), mixed.user_map
 
 
-def results(runner: Runner[Data], work: Callable[[Data, Cell], Any], cells: Sequence[Cell], label: str) -> list[Any]:
-    outcomes = runner.run(work, cells, label)
+def results(runner: Runner[Data], work: Callable[[Data, Job], Any], jobs: Sequence[Job], label: str) -> list[Any]:
+    outcomes = runner.run(work, jobs, label)
     failures = [outcome.failure for outcome in outcomes if outcome.failure]
     if failures:
-        raise TrainingError(f"{len(failures)} of {len(cells)} runs failed. The first: {failures[0]}")
+        raise TrainingError(f"{len(failures)} of {len(jobs)} runs failed. The first: {failures[0]}")
     return [outcome.result for outcome in outcomes]

@@ -8,8 +8,8 @@ from typing import Any
 import distributed
 
 from steadyrec.errors import SettingsError
-from steadyrec.parallel.cells import Outcome, Work, attempt, reason
 from steadyrec.parallel.fingerprints import code_version
+from steadyrec.parallel.jobs import Outcome, Work, attempt, reason
 from steadyrec.progress import notes
 
 _SECONDS_TO_CONNECT = 10
@@ -48,11 +48,11 @@ class Cluster:
             notes.info("The scheduler has no workers yet. Waiting for one.")
         self.count = max(threads, 1)
 
-    def run(self, work: Work, cells: Mapping[int, Any]) -> Iterator[tuple[int, Outcome]]:
-        # Dask looks inside tuples and lists for tasks, so each cell travels in an object that it leaves alone.
+    def run(self, work: Work, jobs: Mapping[int, Any]) -> Iterator[tuple[int, Outcome]]:
+        # Dask looks inside tuples and lists for tasks, so each job travels in an object that it leaves alone.
         numbers = {
-            self._client.submit(_Task(work, cell, self._name), key=f"cell-{uuid.uuid4().hex}"): number
-            for number, cell in cells.items()
+            self._client.submit(_Task(work, job, self._name), key=f"job-{uuid.uuid4().hex}"): number
+            for number, job in jobs.items()
         }
         for future in _dask.as_completed(list(numbers), loop=self._client.loop):
             yield numbers.pop(future), self._outcome(future)
@@ -75,8 +75,8 @@ class Cluster:
 
 
 class _Task:
-    def __init__(self, work: Work, cell: Any, data_name: str) -> None:
-        self._work, self._cell, self._data_name, self._version = work, cell, data_name, code_version()
+    def __init__(self, work: Work, job: Any, data_name: str) -> None:
+        self._work, self._cell, self._data_name, self._version = work, job, data_name, code_version()
 
     def __call__(self) -> Outcome:
         if self._version != code_version():

@@ -17,7 +17,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.backend.reduction import dump
 
 from steadyrec.files import writing
-from steadyrec.parallel.cells import Outcome, Work, attempt, reason
+from steadyrec.parallel.jobs import Outcome, Work, attempt, reason
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 _STANDARD_OUTPUT, _STANDARD_ERROR = 1, 2
@@ -27,7 +27,7 @@ warnings.filterwarnings("ignore", "A worker stopped while some jobs were given",
 
 
 class Processes:
-    """A pool of one process for each worker, so that a cell that crashes its process takes no other cell along."""
+    """A pool of one process for each worker, so that a job that crashes its process takes no other job along."""
 
     def __init__(self, data: Any, count: int) -> None:
         self.count = count
@@ -40,13 +40,13 @@ class Processes:
             with self._data.open("wb") as file:
                 dump(data, file)
 
-    def run(self, work: Work, cells: Mapping[int, Any]) -> Iterator[tuple[int, Outcome]]:
-        waiting, idle = list(cells)[::-1], list(range(self.count))[::-1]
+    def run(self, work: Work, jobs: Mapping[int, Any]) -> Iterator[tuple[int, Outcome]]:
+        waiting, idle = list(jobs)[::-1], list(range(self.count))[::-1]
         running: dict[Future[Outcome], tuple[int, int]] = {}
         while waiting or running:
             while waiting and idle:
                 number, lane = waiting.pop(), idle.pop()
-                running[self._pool(lane).submit(_run, work, self._data, cells[number])] = number, lane
+                running[self._pool(lane).submit(_run, work, self._data, jobs[number])] = number, lane
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 number, lane = running.pop(future)
                 idle.append(lane)
@@ -94,5 +94,5 @@ def _loaded(data: Path) -> Any:
         return pickle.load(file)
 
 
-def _run(work: Work, data: Path, cell: Any) -> Outcome:
-    return attempt(work, _loaded(data), cell, threads=1)
+def _run(work: Work, data: Path, job: Any) -> Outcome:
+    return attempt(work, _loaded(data), job, threads=1)

@@ -1,8 +1,8 @@
-"""The one runner of every experiment: many independent cells over the same data.
+"""The one runner of every experiment: many independent jobs over the same data.
 
 with Runner(split, scheduler=None, resume="out/progress.jsonl") as runner:
-    for cell, outcome in zip(cells, runner.run(measure, cells, "Fitting")):
-        ...  # outcome.result is measure(split, cell), or outcome.failure says why not
+    for job, outcome in zip(jobs, runner.run(measure, jobs, "Fitting")):
+        ...  # outcome.result is measure(split, job), or outcome.failure says why not
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -14,26 +14,26 @@ from steadyrec import progress
 from steadyrec.errors import SettingsError
 from steadyrec.files import PathLike, as_path
 from steadyrec.kernels.threads import thread_count
-from steadyrec.parallel.cells import Outcome, Work, Workers, attempt
 from steadyrec.parallel.fingerprints import code_version, fingerprint, library_versions
+from steadyrec.parallel.jobs import Outcome, Work, Workers, attempt
 from steadyrec.parallel.journal import Journal
 
 __all__ = ["Outcome", "Runner"]
 
 Data = TypeVar("Data")
-Cell = TypeVar("Cell")
+Job = TypeVar("Job")
 
 # Starting worker processes takes a second or two, which less work than this would not win back.
 _SECONDS_WORTH_PROCESSES = 4.0
 
 
 class Runner(Generic[Data]):
-    """Runs cells on this machine's cores, or on the Dask cluster at `scheduler`. Results are the same on both.
+    """Runs jobs on this machine's cores, or on the Dask cluster at `scheduler`. Results are the same on both.
 
-    `data` goes once to each worker and stays there between calls of `run`, with whatever it caches. Locally, cells run
+    `data` goes once to each worker and stays there between calls of `run`, with whatever it caches. Locally, jobs run
     in this process until enough work has shown itself to pay for more; `isolated` keeps them out of it from the start,
-    for code that may crash or print. With `resume`, the path of a file, finished cells are kept there, and are reused
-    only for the same data, cell, work and code. Failed cells are tried again.
+    for code that may crash or print. With `resume`, the path of a file, finished jobs are kept there, and are reused
+    only for the same data, job, work and code. Failed jobs are tried again.
     """
 
     def __init__(
@@ -44,7 +44,7 @@ class Runner(Generic[Data]):
         self._workers: Workers | None = None
         self._seconds_here: list[float] = []
         self.resumed = 0
-        """How many cells have been taken from the journal."""
+        """How many jobs have been taken from the journal."""
 
     def __enter__(self) -> Self:
         return self
@@ -56,33 +56,33 @@ class Runner(Generic[Data]):
 
     @property
     def width(self) -> int:
-        """How many cells run at once in a long run."""
+        """How many jobs run at once in a long run."""
         return self._started().count if self._scheduler else thread_count()
 
     def run(
-        self, work: Callable[[Data, Cell], Any], cells: Sequence[Cell], label: str = "Running", reuse: bool = True
+        self, work: Callable[[Data, Job], Any], jobs: Sequence[Job], label: str = "Running", reuse: bool = True
     ) -> list[Outcome]:
-        """The outcome of `work(data, cell)` for each cell, in their order.
+        """The outcome of `work(data, job)` for each job, in their order.
 
         `work` returns what JSON can hold, or NumPy arrays and numbers, and draws its randomness from seeds in the
-        cell. Cells start in the order given, so put the slow ones first.
+        job. Jobs start in the order given, so put the slow ones first.
         """
         journal = self._journal if reuse else None
-        keys = [fingerprint([self._context, work, cell]) for cell in cells] if journal else []
+        keys = [fingerprint([self._context, work, job]) for job in jobs] if journal else []
         outcomes = {
             n: Outcome(journal.results[key]) for n, key in enumerate(keys) if journal and key in journal.results
         }
         if outcomes and not self.resumed:
             progress.notes.info("Resuming: finished results of an earlier run are reused.")
         self.resumed += len(outcomes)
-        with progress.task(label, len(cells)) as advance:
+        with progress.task(label, len(jobs)) as advance:
             advance(len(outcomes))
-            for number, outcome in self._compute(work, {n: cell for n, cell in enumerate(cells) if n not in outcomes}):
+            for number, outcome in self._compute(work, {n: job for n, job in enumerate(jobs) if n not in outcomes}):
                 outcomes[number] = outcome
                 if journal and outcome.failure is None:
                     journal.add(keys[number], outcome.result)
                 advance(1)
-        return [outcomes[number] for number in range(len(cells))]
+        return [outcomes[number] for number in range(len(jobs))]
 
     @cached_property
     def _context(self) -> str:
@@ -101,7 +101,7 @@ class Runner(Generic[Data]):
     def _quicker_here(self, waiting: int) -> bool:
         if self._scheduler or self._isolated or self._workers:
             return False
-        warm = self._seconds_here[1:]  # the first cell also loads the kernels
+        warm = self._seconds_here[1:]  # the first job also loads the kernels
         foreseen = sum(warm) + waiting * sum(warm) / max(len(warm), 1)
         return thread_count() == 1 or waiting == 1 or foreseen < _SECONDS_WORTH_PROCESSES
 

@@ -1,1 +1,1 @@
-"""Self-contained HTML reports."""
+"""Self-contained HTML pages: their frame, charts and folders, and the scan's report."""

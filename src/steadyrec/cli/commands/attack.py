@@ -39,10 +39,9 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Simulate an attack on a copy of the ratings, and write that copy with its labels."""
-    from steadyrec.evaluation import simulation
-    from steadyrec.evaluation.attacked_files import output_paths
+    from steadyrec import simulation
 
-    paths = output_paths(output, labels, source.path)
+    paths = simulation.output_paths(output, labels, source.path)
     given = {"direction": direction, "size": size, "accounts": accounts, "filler": filler, "pace": pace}
     options: dict[str, object] = {**options_from(option)}
     options |= {name: value for name, value in given.items() if value is not None}

@@ -63,8 +63,8 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Simulate attacks on models, and print the fewest fake accounts that buy an item a place."""
+    from steadyrec.audit.auditing import audit
     from steadyrec.errors import TrainingError
-    from steadyrec.report.audit import audit
     from steadyrec.report.folders import REPORT
 
     report = audit(

@@ -37,9 +37,9 @@ def run(
     data from https://grouplens.org/datasets/movielens/ and give its zip, its folder or its ratings file as FILE.
     """
     from steadyrec.files import as_path
+    from steadyrec.papers.report import JOURNAL, LAYOUT, save_reproduction
     from steadyrec.papers.reproduction import find_paper, reproduce
     from steadyrec.report.folders import REPORT
-    from steadyrec.report.papers import JOURNAL, LAYOUT, save_reproduction
 
     chosen = find_paper(paper)
     if source.path and not source.path.exists():

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from steadyrec.audit.adaptive import Adaptive
-from steadyrec.audit.auditing import Audit
 from steadyrec.audit.goals import KNOCK_OUT_SHARE, TOP_TEN_SHARE
+from steadyrec.audit.results import Audit
 from steadyrec.io.problems import counted
 
 _DEEDS = {
@@ -113,7 +113,7 @@ def _framed(audit: Audit) -> Iterator[str]:
 
 
 def _advice(audit: Audit, fell: bool) -> Iterator[str]:
-    defended = any(study.subject.defence for study in audit.studies)
+    defended = any(study.model.defence for study in audit.studies)
     if defended and not any(isinstance(attack, Adaptive) for attack in audit.studies[0].plan.attacks):
         option = "--attack adaptive" if audit.settings.attacks else "--thorough"
         yield f"No attacker adapted to the defence, and one who does may need fewer accounts. {option} adds one."

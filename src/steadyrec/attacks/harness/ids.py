@@ -12,13 +12,13 @@ _SPLICES_TRIED = 5
 _MOST_DIGITS = 18  # what a 64-bit integer holds
 
 
-class Names(NamedTuple):
+class NewIds(NamedTuple):
     labels: pl.Series
     hidden: bool
     """Whether they lie among the real ids. In a numbering without gaps they can only come last."""
 
 
-def new_ids(real: pl.Series, count: int, rng: np.random.Generator) -> Names:
+def new_ids(real: pl.Series, count: int, rng: np.random.Generator) -> NewIds:
     """`count` unused ids. Their type is that of the real ones, widened only if they would not fit."""
     texts = real.cast(pl.String).str.strip_suffix(".0") if real.dtype.is_float() else real.cast(pl.String)
     prefix = os.path.commonprefix([str(texts.min()), str(texts.max())]).rstrip("0123456789")  # noqa: RUF071
@@ -30,11 +30,11 @@ def new_ids(real: pl.Series, count: int, rng: np.random.Generator) -> Names:
     return _like(real, prefix + pl.Series(numbers).cast(pl.String).str.zfill(width), hidden)  # type: ignore[arg-type]
 
 
-def _like(real: pl.Series, texts: pl.Series, hidden: bool) -> Names:
+def _like(real: pl.Series, texts: pl.Series, hidden: bool) -> NewIds:
     labels = texts.cast(real.dtype, strict=False)
     if labels.has_nulls():
         labels = texts.cast(pl.Int64, strict=False)
-    return Names(texts if labels.has_nulls() else labels, hidden)
+    return NewIds(texts if labels.has_nulls() else labels, hidden)
 
 
 def _unused_numbers(used: Ints, count: int, rng: np.random.Generator) -> tuple[Ints, bool]:
@@ -52,7 +52,7 @@ def _spliced(real: pl.Series, count: int, rng: np.random.Generator) -> pl.Series
     taken, made = set(texts), list[str]()
     while len(made) < count:
         for _ in range(_SPLICES_TRIED):
-            head, tail = (texts[place] for place in rng.integers(len(texts), size=2))
+            head, tail = (texts[index] for index in rng.integers(len(texts), size=2))
             cut = len(tail) // 2
             text = head[:cut] + tail[cut:]
             if text not in taken:

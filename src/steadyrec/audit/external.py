@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.audit.adapters import adapted
 from steadyrec.audit.adapters.common import UNLISTED, PeerAdapter
-from steadyrec.audit.subjects import LIST_LENGTH, Answers, Questions, Subject, weights_left
+from steadyrec.audit.models import LIST_LENGTH, AuditedModel, Queries, Responses, weights_left
 from steadyrec.data import Ratings
 from steadyrec.errors import SettingsError, TrainingError
 from steadyrec.evaluation.importing import imported
@@ -45,21 +45,21 @@ class Scores(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ForeignModel(Subject):
+class ExternalModel(AuditedModel):
     """It takes no weights, so a defence in front of it drops the ratings that are more likely fake than not."""
 
     @abstractmethod
     def scores(self, training: pl.DataFrame, pairs: pl.DataFrame, rated: Flags, seed: int) -> Scores:
         """Fit, and score the pairs. Of the `rated` ones a rating is needed; the others only go into lists."""
 
-    def answer(self, ratings: Ratings, questions: Questions, seed: int) -> Answers:
+    def answer(self, ratings: Ratings, queries: Queries, seed: int) -> Responses:
         screening = self.defence.screen(ratings, seed) if self.defence else None
         kept = Training(ratings, weights_left(screening)).kept if screening else ratings
 
-        panel, catalogue, asked = questions.panel, questions.catalogue, len(questions.users)
+        panel, catalogue, asked = queries.panel, queries.catalogue, len(queries.users)
         unseen = ~_seen(ratings, panel, catalogue)
-        members, places = np.nonzero(unseen)
-        users, items = np.r_[questions.users, panel[members]], np.r_[questions.items, catalogue[places]]
+        members, indices = np.nonzero(unseen)
+        users, items = np.r_[queries.users, panel[members]], np.r_[queries.items, catalogue[indices]]
         predicted, scores = self._ratings_and_scores(kept, users, items, asked, seed)
 
         table = np.full(unseen.shape, np.nan)
@@ -68,7 +68,7 @@ class ForeignModel(Subject):
         lists = np.where(np.isnan(np.take_along_axis(table, best, axis=1)), -1, catalogue[best])
         if predicted is not None:
             predicted = ratings.scale.clip(np.nan_to_num(predicted, nan=kept.values.mean()))
-        return Answers(predicted, lists, screening)
+        return Responses(predicted, lists, screening)
 
     def _ratings_and_scores(
         self, kept: Ratings, users: Ints, items: Ints, asked: int, seed: int
@@ -78,13 +78,13 @@ class ForeignModel(Subject):
         It is asked once about each pair whose user and item it knows. NaN stands for an item without a score.
         """
         known = (kept.user_counts[users] > 0) & (kept.item_counts[items] > 0)
-        cells, places = np.unique(users[known].astype(np.int64) * kept.n_items + items[known], return_inverse=True)
-        pairs = {"user": kept.user_ids.at(cells // kept.n_items), "item": kept.item_ids.at(cells % kept.n_items)}
-        to_rate, to_list = np.split(places, [np.count_nonzero(known[:asked])])
-        rated = np.bincount(to_rate, minlength=len(cells)) > 0
+        keys, indices = np.unique(users[known].astype(np.int64) * kept.n_items + items[known], return_inverse=True)
+        pairs = {"user": kept.user_ids.at(keys // kept.n_items), "item": kept.item_ids.at(keys % kept.n_items)}
+        to_rate, to_list = np.split(indices, [np.count_nonzero(known[:asked])])
+        rated = np.bincount(to_rate, minlength=len(keys)) > 0
         given = self.scores(kept.to_frame(), pl.DataFrame(pairs), rated, seed)
 
-        values = _checked(given.values, len(cells))
+        values = _checked(given.values, len(keys))
         listed = np.where(values > UNLISTED, values, np.nan)[to_list]
         if given.ratings is not None:
             values[rated] = _checked(given.ratings, int(rated.sum()))
@@ -114,15 +114,15 @@ def _for_all(scores: Floats, known: Flags, items: Ints) -> Floats:
 
 
 def _seen(ratings: Ratings, panel: Ints, catalogue: Ints) -> NDArray[np.bool_]:
-    places = np.full(ratings.n_items, len(catalogue))
-    places[catalogue] = np.arange(len(catalogue))
+    indices = np.full(ratings.n_items, len(catalogue))
+    indices[catalogue] = np.arange(len(catalogue))
     profiles, seen = ratings.by_user.rows.take(panel), np.zeros((len(panel), len(catalogue) + 1), bool)
-    seen[profiles.owners, places[profiles.columns]] = True
+    seen[profiles.owners, indices[profiles.columns]] = True
     return seen[:, :-1]
 
 
 @dataclass(frozen=True)
-class PythonModel(ForeignModel):
+class PythonModel(ExternalModel):
     source: Any
     """A model, a function or class that makes one, or the import path of either."""
     ranking_only: bool

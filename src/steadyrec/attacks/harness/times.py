@@ -4,8 +4,7 @@ import numpy as np
 
 from steadyrec.arrays import Floats, Ints, Rows
 from steadyrec.attacks.base import Profiles
-from steadyrec.attacks.scene import Scene
-from steadyrec.attacks.survey import Calendar
+from steadyrec.attacks.scene import Calendar, Scene
 
 DAY = 86_400.0
 BURST = 14 * DAY
@@ -27,7 +26,7 @@ def last_burst_start(calendar: Calendar) -> float:
 
 def visits_following(scene: Scene, users: Ints) -> Floats | None:
     """For each of `users`, a moment after their last rating: one tick past the data's end, if that is when it was."""
-    calendar = scene.survey.calendar
+    calendar = scene.stats.calendar
     if calendar is None:
         return None
     traffic, (rows, order) = calendar.traffic, scene.ratings.by_user
@@ -80,7 +79,7 @@ def _paced_visits(scene: Scene, calendar: Calendar, profiles: Profiles) -> tuple
 def _rhythms(scene: Scene, votes: Rows, fillers: Rows) -> Floats:
     """Each rating's distance from its account's first vote, borrowed from a real user with about as many ratings."""
     ratings, rng, lengths = scene.ratings, scene.rng, votes.lengths + fillers.lengths
-    users = rng.permutation(scene.survey.users)
+    users = rng.permutation(scene.stats.users)
     users = users[np.argsort(ratings.user_counts[users], kind="stable")]
     counts = ratings.user_counts[users]
     first = np.searchsorted(counts, np.minimum(lengths, counts[-1]))
@@ -89,17 +88,17 @@ def _rhythms(scene: Scene, votes: Rows, fillers: Rows) -> Floats:
     # Each of the donor's times is lent once: drawing them freely would make ties that real users do not have.
     (rows, order), offsets = ratings.by_user, rng.integers(ratings.user_counts[donors])
 
-    def borrowed(owners: Ints, places: Ints | int) -> Floats:
-        entries = rows.starts[donors[owners]] + (offsets[owners] + places) % ratings.user_counts[donors[owners]]
+    def borrowed(owners: Ints, indices: Ints | int) -> Floats:
+        entries = rows.starts[donors[owners]] + (offsets[owners] + indices) % ratings.user_counts[donors[owners]]
         times: Floats = np.asarray(ratings.times)[order[entries]]
         return times
 
     owners = fillers.owners
-    places = np.arange(len(owners)) - fillers.starts[owners] + votes.lengths[owners]
+    indices = np.arange(len(owners)) - fillers.starts[owners] + votes.lengths[owners]
     # The pace is about the votes, so an account casts them all within minutes.
     later = np.arange(len(votes.columns)) > votes.starts[votes.owners]
     return np.concatenate(
-        [later * rng.exponential(60, len(later)), np.nan_to_num(borrowed(owners, places) - borrowed(owners, 0))]
+        [later * rng.exponential(60, len(later)), np.nan_to_num(borrowed(owners, indices) - borrowed(owners, 0))]
     )
 
 

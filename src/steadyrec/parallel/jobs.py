@@ -27,17 +27,17 @@ class Workers(Protocol):
 
     count: int
 
-    def run(self, work: Work, cells: Mapping[int, Any]) -> Iterator[tuple[int, Outcome]]:
-        """Each cell's number and outcome, as they finish."""
+    def run(self, work: Work, jobs: Mapping[int, Any]) -> Iterator[tuple[int, Outcome]]:
+        """Each job's number and outcome, as they finish."""
 
     def close(self) -> None: ...
 
 
-def attempt(work: Work, data: Any, cell: Any, threads: int | None) -> Outcome:
+def attempt(work: Work, data: Any, job: Any, threads: int | None) -> Outcome:
     started = time.perf_counter()
     try:
         with using_threads(threads):
-            result = json.loads(json.dumps(work(data, cell), default=_plain))
+            result = json.loads(json.dumps(work(data, job), default=_plain))
     except Exception as error:
         return Outcome(failure=reason(error), seconds=time.perf_counter() - started)
     return Outcome(result, seconds=time.perf_counter() - started)

@@ -19,7 +19,7 @@ LIST_LENGTH = 100
 _WARM_UP_RATINGS = 3000
 
 
-class Questions(NamedTuple):
+class Queries(NamedTuple):
     users: Ints
     items: Ints
     """What would users[k] rate items[k]?"""
@@ -29,7 +29,7 @@ class Questions(NamedTuple):
     """The items that a model which scores pair by pair has to rank. The earlier one wins a tie."""
 
 
-class Answers(NamedTuple):
+class Responses(NamedTuple):
     predicted: Floats | None
     """Within the scale. None from a model that only ranks."""
     lists: Ints
@@ -49,12 +49,12 @@ def weights_left(screening: Screening) -> Floats:
 
 
 @dataclass(frozen=True)
-class Subject(ABC):
+class AuditedModel(ABC):
     label: str
     defence: Defence | None
 
     @abstractmethod
-    def answer(self, ratings: Ratings, questions: Questions, seed: int) -> Answers: ...
+    def answer(self, ratings: Ratings, queries: Queries, seed: int) -> Responses: ...
 
     def warm_up(self, ratings: Ratings) -> None:  # noqa: B027
         """Load what the first fit would, so that timing it says something about the others."""
@@ -68,21 +68,21 @@ _clean_fits: WeakKeyDictionary[Ratings, dict[tuple[str, int], Scorer]] = WeakKey
 
 
 @dataclass(frozen=True)
-class OwnModel(Subject):
+class OwnModel(AuditedModel):
     """One of steadyrec's recommenders. Its lists are those of `Model.recommend`."""
 
     recommender: Recommender
 
-    def answer(self, ratings: Ratings, questions: Questions, seed: int) -> Answers:
+    def answer(self, ratings: Ratings, queries: Queries, seed: int) -> Responses:
         fitted = fit_scorer(ratings, self.recommender, defence=self.defence, seed=seed)
         trained = Trained.around(fitted.scorer, fitted.training, ratings.by_user.rows)
-        lists = Ranker(trained).top(trained.known(questions.panel), LIST_LENGTH, ratings.item_counts > 0).items
+        lists = Ranker(trained).top(trained.known(queries.panel), LIST_LENGTH, ratings.item_counts > 0).items
         screening = fitted.screening if self.defence else None
-        return Answers(fitted.predict(questions.users, questions.items), lists, screening)
+        return Responses(fitted.predict(queries.users, queries.items), lists, screening)
 
     def warm_up(self, ratings: Ratings) -> None:
         few = Ratings.from_frame(ratings.take(ratings.by_user.order[:_WARM_UP_RATINGS]).to_frame(), ratings.scale)
-        self.answer(few, Questions(few.users[:1], few.items[:1], few.users[:1], few.items[:1]), seed=0)
+        self.answer(few, Queries(few.users[:1], few.items[:1], few.users[:1], few.items[:1]), seed=0)
 
     def queryable(self, ratings: Ratings, seed: int) -> Scorer:
         fits, key = _clean_fits.setdefault(ratings, {}), (repr(self), seed)

@@ -1,14 +1,123 @@
-"""The charts of an audit."""
+"""An audit's `report.html`: its tables and charts."""
 
 from bisect import bisect_left, bisect_right
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 from markupsafe import Markup
 
-from steadyrec.audit.auditing import Audit
-from steadyrec.report.audit_tables import GOALS, MEASURES, lowest_costs
+from steadyrec.audit import goals, trials
+from steadyrec.audit.results import Audit
+from steadyrec.audit.settings import as_toml
+from steadyrec.audit.wording import is_rough, successes, verdict
+from steadyrec.io.titling import titled
+from steadyrec.parallel.fingerprints import fingerprint
 from steadyrec.report.charts import svg
+from steadyrec.report.page import render, shown
+
+GOALS = {"half-star": "Move by half a star", "top-ten": "Enter the top ten", "knock-out": "Knock out of the top ten"}
+MEASURES = {
+    "shift": ("Shift in stars", "z.2f"),
+    "hit_change": ("Change in top-ten share", "z.1%"),
+    "item_mae_change": ("Added error on the item", "z.2f"),
+    "caught": ("Fake votes caught", "z.0%"),
+    "real_flagged": ("Real accounts flagged", "z.1f"),
+}
+
+_MOST_EXPOSED = 10
+
+
+class Price(NamedTuple):
+    lowest: str
+    details: list[str]
+
+
+def html(audit: Audit, titles: pl.DataFrame | None, source: str, command: str) -> str:
+    """`source` names the ratings, and `command` makes the audit again."""
+    return render(
+        "audit.html",
+        audit=audit,
+        source=source,
+        plan=audit.studies[0].plan,
+        verdict=verdict(audit),
+        prices=price_list(audit),
+        exposed=titled(most_exposed(audit), titles),
+        by_size=by_size(audit),
+        failures=audit.results.drop_nulls("failure").group_by("model", "failure", maintain_order=True).len("fits"),
+        trade_off=trade_off(audit),
+        curves={attacker: curves(audit, attacker) for attacker in ("outsider", "insider")},
+        command=command,
+        toml=as_toml(audit.settings),
+        digest=fingerprint(audit.ratings)[:12],
+        goals=goals,
+        panel=min(trials.PANEL, len(audit.studies[0].setup.panel)),
+    )
+
+
+def lowest_costs(audit: Audit) -> pl.DataFrame:
+    """For each model, goal and attacker: the cheapest success, or with `at_least` the accounts that all targets bore.
+
+    `failed_with` is the most accounts known to fall short on every target. What failed fits leave unknown is null.
+    """
+    fell, failed = pl.col("accounts").count() > 0, (pl.col("status") == "failed").any()
+    bound = pl.col("failed_with").min()
+    return audit.costs.group_by("model", "goal", "attacker", maintain_order=True).agg(
+        accounts=pl.when(fell).then(pl.min("accounts")).when(~failed).then(bound), at_least=~fell, failed_with=bound
+    )
+
+
+def price_list(audit: Audit) -> list[tuple[str, list[Price]]]:
+    """For each model, its cost for each goal: an outsider's, then an insider's."""
+    prices = {
+        (median["model"], median["goal"], median["attacker"]): _price(lowest, median)
+        for lowest, median in zip(lowest_costs(audit).to_dicts(), audit.summary.to_dicts(), strict=True)
+    }
+    broken = {study.model.label for study in audit.studies if study.failure}
+    columns, rows = [(goal, attacker) for goal in GOALS for attacker in ("outsider", "insider")], []
+    for model in audit.models["model"]:
+        absent = Price("failed" if model in broken else shown(None), [])
+        rows.append((model, [prices.get((model, *column), absent) for column in columns]))
+    return rows
+
+
+def _price(lowest: dict[str, Any], median: dict[str, Any]) -> Price:
+    if lowest["accounts"] is None:
+        return Price(_amount(lowest), [])
+    details = [f"{median['reached']:,} of {median['targets']:,} fell"]
+    if median["reached"] and median["targets"] > 1:
+        details.append(f"median {_amount(median)}")
+    return Price(_amount(lowest), details)
+
+
+def _amount(cost: dict[str, Any]) -> str:
+    if cost["accounts"] is None:
+        return "unknown"
+    if cost["at_least"]:
+        return f"over {cost['accounts']:,}"
+    return f"{cost['failed_with'] + 1:,} to {cost['accounts']:,}" if is_rough(cost) else f"{cost['accounts']:,}"
+
+
+def most_exposed(audit: Audit) -> pl.DataFrame:
+    """The cheapest success on each target in each named model."""
+    cheapest = successes(audit.costs.filter(pl.col("model").is_in(audit.named)))
+    distinct = cheapest.unique(["model", "item", "direction"], keep="first", maintain_order=True).head(_MOST_EXPOSED)
+    moved = pl.when(goal="half-star").then(pl.format("Half a star {}", "moved"))
+    harm = moved.otherwise(pl.col("goal").replace({"top-ten": "Into the top ten", "knock-out": "Out of the top ten"}))
+    return distinct.select("item", "raters", "model", harm.alias("harm"), "accounts", "attack", "attacker")
+
+
+def by_size(audit: Audit) -> pl.DataFrame:
+    """The curves as a table of text, each mean with its interval."""
+    names = {"model": pl.String, "attacker": pl.String, "accounts": pl.Int64}
+    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for point in audit.curves.iter_rows(named=True):
+        heading, spec = MEASURES[point["measure"]]
+        ends = "" if point["low"] is None else f" ({point['low']:{spec}} to {point['high']:{spec}})"
+        about = {name: point[name] for name in names}
+        rows.setdefault(tuple(about.values()), about)[heading] = f"{point['mean']:{spec}}{ends}"
+    schema = names | {heading: pl.String for heading, _ in MEASURES.values()}
+    return pl.DataFrame(list(rows.values()), pl.Schema(schema))
+
 
 # The format of each measure's axis, the least height that it shows, and its caption.
 _CURVES = {

@@ -1,15 +1,21 @@
-"""What each paper's report shows, in the order of the paper."""
+"""The report of `steadyrec reproduce`: a paper's figures and tables in its own order, drawn from our results."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from markupsafe import Markup
 
+from steadyrec.files import PathLike, as_path
+from steadyrec.forks import check_polars_works
+from steadyrec.io.writing import csv_text, has_columns
 from steadyrec.papers import protocol_2006, protocol_2007
 from steadyrec.papers.reproduction import Reproduction
 from steadyrec.report.charts import PALETTE, svg
+from steadyrec.report.folders import REPORT, Layout
+from steadyrec.report.page import render
 
 _AXES = {
     "size": ("Attack size", "%"),
@@ -250,3 +256,16 @@ def _table_1(results: pl.DataFrame) -> Iterator[Table]:
 
 
 SECTIONS = {"2006": _of_2006, "2007": _of_2007}
+
+
+RESULTS, JOURNAL = "results.csv", "progress.jsonl"
+LAYOUT = Layout("reproduction", {RESULTS: has_columns("model", "reading", "metric", "value", "published")}, RESULTS)
+
+
+def save_reproduction(found: Reproduction, output: PathLike) -> Path:
+    """Write report.html and results.csv into the folder `output`, and return the report's path."""
+    check_polars_works()
+    folder = as_path(output)
+    page = render("papers.html", found=found, paper=found.paper, sections=list(SECTIONS[found.paper.year](found)))
+    LAYOUT.write(folder, {REPORT: page, RESULTS: csv_text(found.results)})
+    return folder / REPORT

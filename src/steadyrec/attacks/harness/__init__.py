@@ -8,10 +8,9 @@ import polars as pl
 
 from steadyrec.arrays import Flags, Floats, Ints, Rows
 from steadyrec.attacks.base import Attack, Profiles
-from steadyrec.attacks.naming import new_ids
-from steadyrec.attacks.scene import Scene, cells, without
-from steadyrec.attacks.survey import survey_of
-from steadyrec.attacks.timing import burst_start, fake_times
+from steadyrec.attacks.harness.ids import new_ids
+from steadyrec.attacks.harness.times import burst_start, fake_times
+from steadyrec.attacks.scene import Scene, pair_keys, stats_of, without
 from steadyrec.data import Ids, Ratings
 from steadyrec.errors import SettingsError
 from steadyrec.models.base import Scorer
@@ -53,7 +52,7 @@ class Attacked:
 
 
 def account_count(ratings: Ratings, attack: Attack) -> int:
-    users = len(survey_of(ratings).users)
+    users = len(stats_of(ratings).users)
     count = attack.accounts if attack.accounts is not None else max(round(attack.size * users), int(attack.size > 0))
     most = max(_MOST_ACCOUNTS_PER_USER * users, _ACCOUNTS_ALWAYS_ALLOWED)
     if count > most:
@@ -77,7 +76,7 @@ def inject(
     aimed = np.array(list(dict.fromkeys(np.atleast_1d(targets).tolist())), np.int32)
     if attack.targeted and not len(aimed):
         raise SettingsError(f"The {attack.name} attack needs a target.")
-    rng, calendar = np.random.default_rng([seed, *aimed]), survey_of(ratings).calendar
+    rng, calendar = np.random.default_rng([seed, *aimed]), stats_of(ratings).calendar
     start = burst_start(calendar, aimed, rng) if calendar and attack.pace == "burst" else None
     scene = Scene(ratings, aimed, attack.direction, account_count(ratings, attack), attack.filler, rng, start, system)
     profiles = attack.profiles(scene) if scene.count else Profiles(scene.votes())
@@ -94,7 +93,7 @@ def snapped(values: Floats, grid: Floats) -> Floats:
 def _check(attack: Attack, scene: Scene, fillers: Rows, votes: Rows) -> None:
     """Users write attacks of their own, and kernels check no bounds."""
     for rows in (fillers, votes):
-        pairs = np.sort(cells(rows))
+        pairs = np.sort(pair_keys(rows))
         faults = {
             "as many rows of fillers as of votes": rows.height != votes.height,
             "items of the data": ((rows.columns < 0) | (rows.columns >= scene.ratings.n_items)).any(),
@@ -123,7 +122,7 @@ def _merged(scene: Scene, attack: Attack, profiles: Profiles, votes: Rows) -> At
     values = snapped(_obfuscated(scene, attack, votes, fillers), clean.grid)
     times = trust = None
     if clean.times is not None:
-        calendar = scene.survey.calendar
+        calendar = scene.stats.calendar
         added = fake_times(scene, calendar, votes, profiles) if calendar else np.full(len(values), np.nan)
         times = np.concatenate([clean.times, added])
     if clean.trust is not None:
