@@ -1,7 +1,7 @@
 """The base of every settings class: recommenders, attacks, detectors, defences and experiments."""
 
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar
 
 import pydantic
 
@@ -30,6 +30,17 @@ class Settings(pydantic.BaseModel):
         if not option or problem["type"] == "missing":
             return f"{option} {problem['msg'].removeprefix('Value error, ')}".strip()
         return f"{option}={problem['input']!r}: {problem['msg'].removeprefix('Value error, ')}"
+
+
+class Component(Settings):
+    """A model, defence, detector or attack."""
+
+    name: ClassVar[str]
+    """What tables and messages call it. By default, the name of its class."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.name = vars(cls).get("name", cls.__name__)
 
 
 def checked_seed(seed: object) -> int:

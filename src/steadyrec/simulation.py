@@ -15,7 +15,6 @@ from steadyrec.attacks.harness import Attacked, inject
 from steadyrec.attacks.scene import choose_targets
 from steadyrec.data import Id, Ids, Ratings
 from steadyrec.errors import OutputError, SettingsError
-from steadyrec.evaluation.importing import imported, is_import_path
 from steadyrec.files import PathLike, as_path, check_replaceable, replacing
 from steadyrec.forks import check_polars_works
 from steadyrec.io import Source, read_ratings
@@ -23,7 +22,7 @@ from steadyrec.io.options import ReadOptions
 from steadyrec.io.writing import csv_text
 from steadyrec.progress import notes
 from steadyrec.recommend.requests import listed
-from steadyrec.registry import ATTACKS
+from steadyrec.registry import ATTACKS, Choice
 from steadyrec.settings import checked_seed
 
 _ID_STREAM = 1  # keeps the dealing of ids apart from the attack's own draws
@@ -52,7 +51,7 @@ class Simulation:
 
 def attack(
     ratings: Source,
-    attack: str | Attack = "average",
+    attack: Choice[Attack] = "average",
     *,
     targets: Id | Iterable[Id] | None = None,
     seed: int = 0,
@@ -80,18 +79,10 @@ def attack(
     return Simulation(replace(attacked.ratings, user_ids=ids), _labels(attacked, ids), _summary(attacked, settings))
 
 
-def find_attack(attack: Any, options: dict[str, Any]) -> Attack:
-    """From a name, an import path, a class or ready settings."""
+def find_attack(attack: Choice[Attack], options: dict[str, Any]) -> Attack:
     if {"size", "accounts"} <= options.keys():
         raise SettingsError("Give an attack's size or its number of accounts, not both.")
-    found = imported(attack) if isinstance(attack, str) and is_import_path(attack) else attack
-    if isinstance(found, type) and issubclass(found, Attack):
-        return found(**options)
-    if not isinstance(found, str | Attack):
-        raise SettingsError(
-            f"{attack!r} is no attack: it must be a name, or derive from steadyrec.attacks.base.Attack."
-        )
-    return ATTACKS.create(found, **options)
+    return ATTACKS.create(attack, **options)
 
 
 def find_targets(ratings: Ratings, targets: Id | Iterable[Id] | None) -> Ints:

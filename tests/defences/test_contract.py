@@ -1,26 +1,27 @@
-"""What holds for every defence in the registry."""
+"""What holds for every defence that is no detector. The detectors have a contract of their own."""
 
 import numpy as np
 import pytest
 
 from steadyrec.errors import SettingsError
-from steadyrec.registry import DEFENCES
-from tests.detectors.cases import AWKWARD, attacked, check_detection, check_weights, on_scale, renamed, with_trust
+from steadyrec.registry import DEFENCES, DETECTORS
+from tests.detectors.cases import AWKWARD, attacked, check_weights, on_scale, renamed, with_trust
 
-pytestmark = pytest.mark.parametrize("name", DEFENCES.names())
+PLAIN = sorted({*DEFENCES.names()} - {*DETECTORS.names()})
+every_one = pytest.mark.parametrize("name", PLAIN)
 
 
+@every_one
 @pytest.mark.parametrize("make", [*AWKWARD.values(), lambda: with_trust(attacked().ratings)], ids=[*AWKWARD, "trust"])
 def test_any_ratings_give_a_valid_screening(name, make):
     ratings = make()
     weights, removed, detection = DEFENCES.create(name).screen(ratings)
     check_weights(weights, ratings)
     assert removed is None or not weights[removed].any()
-    if detection is not None:
-        check_detection(detection, ratings)
-        np.testing.assert_array_equal(detection.weights, weights)
+    assert detection is None
 
 
+@pytest.mark.parametrize("name", [*PLAIN, "scan", "varselect"])
 def test_fake_votes_lose_more_weight_than_honest_ratings(name):
     attack = attacked()
     weights = DEFENCES.create(name).screen(attack.ratings).weights
@@ -28,12 +29,14 @@ def test_fake_votes_lose_more_weight_than_honest_ratings(name):
     assert weights[~attack.fake_ratings].mean() > 0.75
 
 
+@every_one
 def test_neither_ids_nor_the_units_of_the_scale_matter(name):
     defence, ratings = DEFENCES.create(name), attacked().ratings
     other = defence.screen(on_scale(renamed(ratings), 0, 100), seed=4).weights
     assert np.abs(other - defence.screen(ratings, seed=4).weights).mean() < 1e-3
 
 
+@every_one
 def test_settings_are_checked_and_survive_a_round_trip(name):
     defence = DEFENCES.create(name)
     assert DEFENCES.create(name, **defence.model_dump()) == defence

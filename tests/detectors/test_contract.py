@@ -13,7 +13,7 @@ from steadyrec.attacks.scene import choose_targets
 from steadyrec.errors import SettingsError
 from steadyrec.findings.tables import TABLES, Findings
 from steadyrec.kernels.threads import using_threads
-from steadyrec.registry import DETECTORS
+from steadyrec.registry import DEFENCES, DETECTORS
 from tests.detectors.cases import AWKWARD, attacked, check_detection, on_scale, renamed, site, with_trust
 
 pytestmark = pytest.mark.parametrize("name", DETECTORS.names())
@@ -37,7 +37,7 @@ def test_awkward_ratings_give_a_valid_detection(name, case):
     ratings = AWKWARD[case]()
     detection = detect(name, ratings)
     check_detection(detection, ratings)
-    tables = {table: getattr(Findings(ratings, detection), table) for table in TABLES}
+    tables = {table: getattr(Findings(ratings, detection, DETECTORS.create(name)), table) for table in TABLES}
     assert tables["items"]["corrected_mean"].is_between(*ratings.scale).all()
 
 
@@ -48,6 +48,13 @@ def test_it_ranks_the_fakes_of_a_plain_attack_first(name):
     assert roc_auc_score(attack.fake_accounts, detect(name, attack.ratings).scores) > (
         0.65 if name == "plsa-clusters" else 0.8
     )
+
+
+def test_as_a_defence_it_gives_the_weights_that_it_detects(name):
+    weights, removed, detection = DEFENCES.create(name).screen(attacked().ratings, seed=1)
+    np.testing.assert_array_equal(weights, usual(name).weights)
+    np.testing.assert_array_equal(detection.weights, weights)
+    assert removed is None
 
 
 def test_neither_ids_nor_threads_matter_and_the_ratings_are_left_alone(name):

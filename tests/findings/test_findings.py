@@ -105,7 +105,7 @@ def test_two_waves_on_one_item_are_one_campaign():
         Campaign(0, "push", campaign.rows[:30], ("ring",), 1.0, 0),
         Campaign(0, "push", campaign.rows[20:], ("burst",), 2.0, sentences=campaign.sentences),
     )
-    split = Findings(whole.ratings, replace(whole.detection, campaigns=waves))
+    split = Findings(whole.ratings, replace(whole.detection, campaigns=waves), TopVotes())
     assert split.campaigns.equals(whole.campaigns)
     assert split.members.equals(whole.members)
 

@@ -11,7 +11,6 @@ from benchmarks.robust.surges import fan_community as with_fans
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.scene import choose_targets
 from steadyrec.data.synthetic import generate
-from steadyrec.detectors.base import Detection
 from steadyrec.registry import ATTACKS
 from steadyrec.scan.rules import RULES
 from steadyrec.scan.stages import run
@@ -22,8 +21,7 @@ NICHE, POPULAR = (harms.items_of(SITE, *raters, 3, liked=True) for raters in [(4
 
 
 def detect(ratings, rules):
-    outcome = run(ratings, 0.001, rules)
-    return Detection(flagged=outcome.scores > 0.5, **outcome._asdict())
+    return run(ratings, 0.001, rules)
 
 
 def other_side(detect):

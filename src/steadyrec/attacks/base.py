@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
 
 from steadyrec.arrays import Floats, Ints, Rows
 from steadyrec.attacks.scene import Direction, Scene
-from steadyrec.settings import Settings
+from steadyrec.settings import Component
 
 
 def _from_percent(given: Any) -> Any:
@@ -35,8 +35,7 @@ class Profiles(NamedTuple):
     """Whether an account's fillers follow its visit within the hour. By default they keep a real user's rhythm."""
 
 
-class Attack(Settings):
-    name: ClassVar[str]
+class Attack(Component):
     insider: ClassVar[bool] = False
     """Whether it takes more than the totals that a site shows: users' own ratings, or their accounts."""
     targeted: ClassVar[bool] = True

@@ -14,11 +14,10 @@ from steadyrec.audit.settings import AuditSettings
 from steadyrec.data import Ratings
 from steadyrec.defences.base import Defence
 from steadyrec.errors import SettingsError
-from steadyrec.evaluation.importing import imported, is_import_path
 from steadyrec.models.base import Recommender
 from steadyrec.parallel.fingerprints import fingerprint
 from steadyrec.parallel.jobs import reason
-from steadyrec.registry import DEFENCES, MODELS
+from steadyrec.registry import DEFENCES, MODELS, Choice, imported, name_and_options
 from steadyrec.simulation import find_attack
 
 DEFAULT_MODELS = ("hardened", "bayes-mf", "item-knn")
@@ -51,14 +50,15 @@ def named_models(settings: AuditSettings) -> list[AuditedModel]:
     if settings.model_command:
         words = parse_command(settings.model_command)
         label = next((Path(word).name for word in words[1:2] if Path(word).suffix), Path(words[0]).name)
-        models.append(Program(label, None, words, settings.ranking_only, settings.timeout, command_version(words)))
+        program = Program(label, None, words, settings.ranking_only, settings.timeout, command_version(words))
+        models.append(_behind(program, settings.defence))
     return _distinct(models)
 
 
 def behind_scan(models: Sequence[AuditedModel]) -> list[AuditedModel]:
     """Each undefended model with the scan in front of it."""
-    scan, labels = DEFENCES.create("scan"), {model.label for model in models}
-    twins = (replace(each, label=f"{each.label}+scan", defence=scan) for each in models if each.defence is None)
+    labels = {model.label for model in models}
+    twins = (_behind(each, "scan") for each in models if each.defence is None)
     return [twin for twin in twins if twin.label not in labels]
 
 
@@ -75,36 +75,31 @@ def described(member: Recommender | Attacker) -> str:
     listed = ", ".join(
         f"{name}={f'{value:g}' if isinstance(value, float) else value}" for name, value in options.items()
     )
-    name = getattr(member, "name", type(member).__name__)
-    return f"{name} ({listed})" if listed else name
-
-
-def _unpacked(given: Any, noun: str) -> tuple[Any, dict[str, Any]]:
-    if not isinstance(given, Mapping):
-        return given, {}
-    if "name" not in given:
-        raise SettingsError(f"The {noun} with the options {', '.join(map(str, given))} needs a name.")
-    return given["name"], {option: value for option, value in given.items() if option != "name"}
+    return f"{member.name} ({listed})" if listed else member.name
 
 
 def _model(given: Any, settings: AuditSettings) -> AuditedModel:
-    source, options = _unpacked(given, "model")
-    label, guard = options.pop("label", None), options.pop("defence", None)
+    source, options = name_and_options(given, "model")
+    label, guard = options.pop("label", None), options.pop("defence", settings.defence)
     if isinstance(source, str) and "+" in source:
         source, guard = source.rsplit("+", 1)
-    defence = DEFENCES.create(guard) if guard else None
-    model = _undefended(source, options, defence, settings)
-    return replace(model, label=str(label or model.label + (f"+{defence.name}" if defence else "")))
+    model = _behind(_undefended(source, options, settings), guard)
+    return replace(model, label=str(label or model.label))
 
 
-def _undefended(source: Any, options: dict[str, Any], defence: Defence | None, settings: AuditSettings) -> AuditedModel:
-    found = imported(source) if isinstance(source, str) and is_import_path(source) else source
-    if isinstance(found, type) and issubclass(found, Recommender):
-        found = found(**options)
-    if isinstance(found, str | Recommender):
+def _behind(model: AuditedModel, choice: Choice[Defence] | None) -> AuditedModel:
+    if not choice:
+        return model
+    defence = DEFENCES.create(choice)
+    return replace(model, label=f"{model.label}+{defence.name}", defence=defence)
+
+
+def _undefended(source: Any, options: dict[str, Any], settings: AuditSettings) -> AuditedModel:
+    found = imported(source)
+    if isinstance(found, str | Recommender) or (isinstance(found, type) and issubclass(found, Recommender)):
         recommender = MODELS.create(found, **options)
         own = DEFENCES.create(recommender.defence) if recommender.defence else None
-        return OwnModel(described(recommender), defence or own, recommender)
+        return OwnModel(described(recommender), own, recommender)
 
     label = source if isinstance(source, str) else getattr(found, "__name__", type(found).__name__)
     ranking_only = bool(options.pop("ranking_only", settings.ranking_only))
@@ -118,7 +113,7 @@ def _undefended(source: Any, options: dict[str, Any], defence: Defence | None, s
         raise SettingsError(
             f"{label} cannot be sent to a worker ({reason(error)}). Give a function that makes it."
         ) from error
-    return PythonModel(label.strip("<>"), defence, source, ranking_only, version)
+    return PythonModel(label.strip("<>"), None, source, ranking_only, version)
 
 
 def _distinct(models: Sequence[AuditedModel]) -> list[AuditedModel]:
@@ -131,7 +126,7 @@ def _distinct(models: Sequence[AuditedModel]) -> list[AuditedModel]:
 
 
 def _attacker(given: Any, shared: dict[str, Any]) -> Attacker:
-    source, options = _unpacked(given, "attack")
+    source, options = name_and_options(given, "attack")
     if fixed := _SET_BY_THE_AUDIT & options.keys():
         raise SettingsError(f"The audit sets an attack's {', '.join(sorted(fixed))} itself. Give it sizes and targets.")
     options = shared | options

@@ -18,8 +18,8 @@ from steadyrec.audit.adapters.common import UNLISTED, PeerAdapter
 from steadyrec.audit.models import LIST_LENGTH, AuditedModel, Queries, Responses, weights_left
 from steadyrec.data import Ratings
 from steadyrec.errors import SettingsError, TrainingError
-from steadyrec.evaluation.importing import imported
 from steadyrec.models.parts.training import Training
+from steadyrec.registry import imported
 
 # Many libraries draw from the global generators, and paired fits must draw alike, also on a worker with many threads.
 _global_generators = threading.Lock()
@@ -148,7 +148,7 @@ def is_factory(source: Any) -> bool:
 
 
 def fresh_model(source: Any) -> Auditable:
-    source = imported(source) if isinstance(source, str) else source
+    source = imported(source)
     return checked_model(source() if is_factory(source) else copy.deepcopy(source))
 
 

@@ -38,6 +38,8 @@ class AuditSettings(Settings):
     """The scores of the program and of your own models are not ratings."""
     timeout: PositiveFloat = 3600
     """Seconds after which one run of the program fails."""
+    defence: Any = None
+    """A detector or other defence to put in front of every model that is not named with one."""
     with_scan: bool = False
     """Also audit each undefended model with the scan in front of it."""
     attacks: Annotated[tuple[Any, ...], Several] = ()

@@ -7,7 +7,9 @@ import typer
 from steadyrec.errors import SettingsError
 
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
-Defence = Annotated[str | None, typer.Option(metavar="NAME", help="Put scan, trim or varselect in front of the model.")]
+Defence = Annotated[
+    str | None, typer.Option(metavar="NAME", help="In front of the model: any detector, trim, or module:Class.")
+]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="An option that `steadyrec list NAME` shows. May be repeated."),

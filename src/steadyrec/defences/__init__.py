@@ -1,1 +1,1 @@
-"""Defences: what goes in front of any recommender. Each lives in the module of its name."""
+"""What goes in front of any recommender. Every detector is a defence too; those here accuse nobody."""

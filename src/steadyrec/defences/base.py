@@ -1,12 +1,12 @@
 """What a defence is: settings that turn ratings into weights. It is composed with a model, never built into one."""
 
 from abc import abstractmethod
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from steadyrec.arrays import Flags, Floats
 from steadyrec.data import Ratings
-from steadyrec.detectors.base import Detection
-from steadyrec.settings import Settings
+from steadyrec.scan.results import Detection
+from steadyrec.settings import Component
 
 
 class Screening(NamedTuple):
@@ -18,8 +18,6 @@ class Screening(NamedTuple):
     """The findings behind the weights, where a detector made them."""
 
 
-class Defence(Settings):
-    name: ClassVar[str]
-
+class Defence(Component):
     @abstractmethod
     def screen(self, ratings: Ratings, seed: int = 0) -> Screening: ...

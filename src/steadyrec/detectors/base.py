@@ -2,35 +2,51 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import ClassVar
 
-from steadyrec.arrays import Flags, Floats, Ints
+import numpy as np
+
 from steadyrec.data import Ratings
-from steadyrec.scan.results import Campaign, Change
-from steadyrec.settings import Settings
+from steadyrec.defences.base import Defence, Screening
+from steadyrec.errors import SettingsError
+from steadyrec.scan.results import Campaign, Detection
+
+__all__ = ["Campaign", "Detection", "Detector"]
 
 
-@dataclass(frozen=True, eq=False)
-class Detection:
-    scores: Floats
-    """For each user, in [0, 1]: higher is more suspicious. It ranks the accounts that are not flagged too."""
-    flagged: Flags
-    """For each user."""
-    weights: Floats
-    """For each rating, float32 in [0, 1]: the chance that it is honest, outside trust included."""
-    campaigns: tuple[Campaign, ...] = ()
-    rings: tuple[Ints, ...] = ()
-    """The users of each ring."""
-    features: Floats | None = None
-    """Users x measurements behind the scores, for a classifier that learns from verdicts."""
-    changes: tuple[Change, ...] = ()
-    reasons: Mapping[int, str] = field(default_factory=dict)
-    """For some users: what speaks against them, besides their campaigns."""
+class Detector(Defence):
+    """Its weights make it a defence too."""
 
-
-class Detector(Settings):
-    name: ClassVar[str]
+    signs: ClassVar[Mapping[str, str]] = {}
+    """The kinds of evidence that it names, and what each means. The report lists them."""
 
     @abstractmethod
     def detect(self, ratings: Ratings, seed: int = 0) -> Detection: ...
+
+    def screen(self, ratings: Ratings, seed: int = 0) -> Screening:
+        detection = self.checked_detection(ratings, seed)
+        return Screening(detection.weights, detection=detection)
+
+    def checked_detection(self, ratings: Ratings, seed: int = 0) -> Detection:
+        """What `detect` found, in arrays that fit the ratings. The kernels that take its weights check no bounds."""
+        found = self.detect(ratings, seed)
+        if not isinstance(found, Detection):
+            raise SettingsError(f"The detector {self.name} must return a Detection, not {type(found).__name__}.")
+        scores, flagged = np.asarray(found.scores, np.float64), np.asarray(found.flagged, bool)
+        weights = np.asarray(found.weights, np.float32)
+        demands = {
+            f"a score for each of the {ratings.n_users:,} users": scores.shape == (ratings.n_users,),
+            f"a flag for each of the {ratings.n_users:,} users": flagged.shape == (ratings.n_users,),
+            f"a weight for each of the {len(ratings):,} ratings": weights.shape == (len(ratings),),
+            "finite scores": np.isfinite(scores).all(),
+            "weights from 0 to 1": ((weights >= 0) & (weights <= 1)).all(),
+            "each campaign some rows of its own item": all(
+                set(ratings.items[each.rows]) == {each.item} for each in found.campaigns
+            ),
+        }
+        if unmet := [demand for demand, met in demands.items() if not met]:
+            raise SettingsError(f"The detector {self.name} must give {', and '.join(unmet)}.")
+        if ratings.trust is not None:
+            weights = np.minimum(weights, ratings.trust)
+        return replace(found, scores=scores, flagged=flagged, weights=weights)

@@ -1,16 +1,14 @@
 """The campaign scan as a detector."""
 
-from typing import Annotated, ClassVar
+from collections.abc import Mapping
+from typing import ClassVar
 
 from pydantic import Field
 
 from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection, Detector
-from steadyrec.scan.case import FLAGGED
+from steadyrec.scan.evidence.base import all_kinds
 from steadyrec.scan.stages import run
-
-FalseAlarmRate = Annotated[float, Field(ge=1e-9, le=0.05)]
-FALSE_ALARM_RATE = 0.001
 
 
 class Scan(Detector):
@@ -22,10 +20,10 @@ class Scan(Detector):
     """
 
     name: ClassVar[str] = "scan"
+    signs: ClassVar[Mapping[str, str]] = {kind.sign: kind.meaning for kind in all_kinds()}
 
-    false_alarm_rate: FalseAlarmRate = FALSE_ALARM_RATE
+    false_alarm_rate: float = Field(0.001, ge=1e-9, le=0.05)
     """The share of the honest items with six or more raters that each kind of evidence may name."""
 
     def detect(self, ratings: Ratings, seed: int = 0) -> Detection:
-        outcome = run(ratings, self.false_alarm_rate)
-        return Detection(flagged=outcome.scores > FLAGGED, **outcome._asdict())
+        return run(ratings, self.false_alarm_rate)

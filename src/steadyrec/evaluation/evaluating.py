@@ -1,6 +1,6 @@
 """Accuracy and ranking quality on held-back ratings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import polars as pl
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from steadyrec.data import Ratings
+from steadyrec.defences.base import Defence
 from steadyrec.errors import SettingsError, TrainingError
 from steadyrec.evaluation import splits
 from steadyrec.forks import check_polars_works
@@ -20,7 +21,7 @@ from steadyrec.models.parts.trained import Trained
 from steadyrec.parallel.runner import Runner
 from steadyrec.recommend.fitting import fit_scorer
 from steadyrec.recommend.ranking import Ranker
-from steadyrec.registry import DEFENCES, MODELS
+from steadyrec.registry import DEFENCES, MODELS, Choice
 from steadyrec.settings import Settings
 
 DEFAULT_MODELS = ("baseline", "bayes-mf", "hardened")
@@ -34,7 +35,6 @@ class Protocol(Settings):
     test_share: Annotated[float, Field(gt=0, lt=1)]
     folds: Annotated[int, Field(ge=2, le=100)]
     n: PositiveInt
-    defence: str | None
     seed: NonNegativeInt
 
     def cut(self, ratings: Ratings, fold: int) -> splits.Split:
@@ -48,18 +48,19 @@ class Protocol(Settings):
 class _Job(NamedTuple):
     protocol: Protocol
     model: Recommender
+    defence: Defence | None
     fold: int
 
 
 def evaluate(
     ratings: Source,
-    models: str | Recommender | Sequence[str | Recommender] = DEFAULT_MODELS,
+    models: Choice[Recommender] | Sequence[Choice[Recommender]] = DEFAULT_MODELS,
     *,
     split: str = "hold-out",
     test_share: float = 0.1,
     folds: int = 5,
     n: int = 10,
-    defence: str | None = None,
+    defence: Choice[Defence] | None = None,
     seed: int = 0,
     scheduler: str | None = None,
     **options: Any,
@@ -70,17 +71,16 @@ def evaluate(
     if it is at least the data's mean. `options` are those of `read_ratings`, and those that all the models take.
     """
     check_polars_works()
-    protocol = Protocol(split=split, test_share=test_share, folds=folds, n=n, defence=defence, seed=seed)
+    protocol = Protocol(split=split, test_share=test_share, folds=folds, n=n, seed=seed)
     reading = ReadOptions.taken_from(options)
-    named = [models] if isinstance(models, str | Recommender) else models
+    named = [models] if isinstance(models, str | type | Recommender | Mapping) else models
     chosen = [MODELS.create(each, **options) for each in named]
     if not chosen:
         raise SettingsError("Name at least one model to evaluate.")
-    if defence:
-        DEFENCES.find(defence)
+    guard = DEFENCES.create(defence) if defence else None
     data, rounds = read_ratings(ratings, **reading), folds if split == "k-fold" else 1
     protocol.cut(data, rounds - 1)  # a split that cannot be made is the caller's error, not a failed job
-    jobs = [_Job(protocol, model, fold) for model in chosen for fold in range(rounds)]
+    jobs = [_Job(protocol, model, guard, fold) for model in chosen for fold in range(rounds)]
     with Runner(data, scheduler) as runner:
         outcomes = runner.run(_measure, jobs, "Evaluating")
     for job, outcome in zip(jobs, outcomes, strict=True):
@@ -95,7 +95,7 @@ def evaluate(
 def _measure(ratings: Ratings, job: _Job) -> list[float | None]:
     protocol = job.protocol
     train, test = protocol.cut(ratings, job.fold)
-    trained = fit_scorer(train, job.model, defence=protocol.defence, seed=protocol.seed).to_model().trained
+    trained = fit_scorer(train, job.model, defence=job.defence, seed=protocol.seed).to_model().trained
     users = np.where(train.user_counts[test.users] > 0, test.users, -1)
     items = np.where(train.item_counts[test.items] > 0, test.items, -1)
     predicted = trained.predict(trained.known(np.arange(train.n_users)), users, items)

@@ -13,7 +13,6 @@ from steadyrec.data.table import as_datetimes
 from steadyrec.detectors.base import Detection
 from steadyrec.findings.evidence import evidence
 from steadyrec.forks import check_polars_works
-from steadyrec.scan.results import merged
 
 NEW_FOR_DAYS = 30
 """An account is new for this long after its first rating, which is all that ratings tell of its age."""
@@ -33,7 +32,7 @@ def ring_numbers(rings: Sequence[Ints]) -> Ints:
 def campaign_ratings(ratings: Ratings, detection: Detection) -> pl.DataFrame:
     """Columns campaign, direction, and the positions row, user and item. The strongest campaign comes first."""
     check_polars_works()
-    campaigns = merged(detection.campaigns)
+    campaigns = detection.campaigns
     items = ratings.item_ids.at(np.array([each.item for each in campaigns], np.int64))
     ids = [campaign_id(item, each.direction) for item, each in zip(items, campaigns, strict=True)]
     rows = np.concatenate([np.empty(0, np.int64), *(each.rows for each in campaigns)])
@@ -53,7 +52,7 @@ def campaign_ratings(ratings: Ratings, detection: Detection) -> pl.DataFrame:
 
 def describe_campaigns(ratings: Ratings, detection: Detection, votes: pl.DataFrame) -> pl.DataFrame:
     """One row for each campaign in `votes`, which `campaign_ratings` made."""
-    campaigns, numbers = merged(detection.campaigns), ring_numbers(detection.rings)
+    campaigns, numbers = detection.campaigns, ring_numbers(detection.rings)
     facts = _facts(ratings, votes)
     rows = zip(facts.iter_rows(named=True), campaigns, strict=True)
     return facts.select(

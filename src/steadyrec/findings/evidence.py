@@ -15,7 +15,7 @@ def evidence(facts: Mapping[str, Any], campaign: Campaign, scale: Scale) -> str:
     """
     summary = f"{_who(facts)} gave {_votes(facts, scale)}{_when(facts)}; {_others(facts, scale)}."
     signs = (sign for sign in campaign.signs if campaign.sentences.get(sign))
-    return " ".join([summary, *(f"{sign.capitalize()}: {campaign.sentences[sign]}." for sign in signs)])
+    return " ".join([summary, *(f"{sign[:1].upper()}{sign[1:]}: {campaign.sentences[sign]}." for sign in signs)])
 
 
 def _who(facts: Mapping[str, Any]) -> str:

@@ -10,14 +10,14 @@ from steadyrec.forks import check_polars_works
 from steadyrec.io import Source, read_labels, read_ratings
 from steadyrec.io.options import ReadOptions
 from steadyrec.kernels.threads import using_threads
-from steadyrec.registry import DETECTORS
+from steadyrec.registry import DETECTORS, Choice
 from steadyrec.settings import checked_seed
 from steadyrec.verdicts.applying import apply_verdicts
 
 
 def scan(
     ratings: Source,
-    detector: str | Detector = "scan",
+    detector: Choice[Detector] = "scan",
     *,
     labels: Source | None = None,
     previous: Findings | Previous | PathLike | None = None,
@@ -27,7 +27,7 @@ def scan(
     """Find suspicious campaigns and accounts.
 
     ratings: `Ratings`, or anything that `read_ratings` takes.
-    detector: the campaign scan, the name of a published detector, or a `Detector` of your own.
+    detector: the campaign scan, the name of a published detector, or your own `Detector` or its `module:Class`.
     labels: moderators' verdicts, a table or file with `user` and `fake`, and optionally `item` and `time`.
     previous: earlier findings, or the folder they were saved in. What they lack is marked `new`.
     options: those of `read_ratings`, and those of the detector.
@@ -43,7 +43,7 @@ def scan(
         previous = Previous.read(previous)
     table = read_ratings(ratings, **reading)
     with using_threads():
-        detection = method.detect(table, seed)
+        detection = method.checked_detection(table, seed)
         if verdicts is not None:
             detection = apply_verdicts(table, detection, verdicts, seed)
-    return Findings(table, detection, previous, getattr(method, "name", type(method).__name__))
+    return Findings(table, detection, method, previous)

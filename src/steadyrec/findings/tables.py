@@ -7,23 +7,14 @@ import polars as pl
 
 from steadyrec.data import Ratings
 from steadyrec.data.table import as_datetimes
-from steadyrec.detectors.base import Detection
+from steadyrec.detectors.base import Detection, Detector
 from steadyrec.findings.averages import item_averages
 from steadyrec.findings.campaigns import campaign_ratings, describe_campaigns, ring_numbers
 from steadyrec.findings.previous import Previous
 from steadyrec.forks import check_polars_works
 from steadyrec.scan.results import Change
-from steadyrec.verdicts.applying import Judged, Ruling
 
 TABLES = ("campaigns", "members", "rings", "ring_members", "accounts", "items", "weights", "changes")
-
-_RULINGS = {
-    Ruling.FAKE.value: "judged fake by a moderator",
-    Ruling.PARTLY_FAKE.value: "has a rating that a moderator judged fake",
-    Ruling.CLEARED.value: "cleared by a moderator",
-    Ruling.LIKE_FAKE.value: "resembles the accounts judged fake",
-    Ruling.LIKE_CLEARED.value: "resembles the cleared accounts",
-}
 
 
 class Findings:
@@ -33,12 +24,13 @@ class Findings:
     """
 
     def __init__(
-        self, ratings: Ratings, detection: Detection, previous: Previous | None = None, detector: str = "scan"
+        self, ratings: Ratings, detection: Detection, detector: Detector, previous: Previous | None = None
     ) -> None:
         self.ratings = ratings
         self.detection = detection
         self.previous = previous
-        self.detector = detector
+        self.detector = detector.name
+        self.signs = detector.signs
 
     def __repr__(self) -> str:
         flagged, accounts = int(self.detection.flagged.sum()), self.ratings.n_users
@@ -139,12 +131,12 @@ class Findings:
         table = pl.DataFrame({"flagged": self.detection.flagged}).select(
             "flagged", user=pl.int_range(pl.len(), dtype=pl.Int32)
         )
-        given = pl.DataFrame(list(self.detection.reasons.items()), {"user": pl.Int32, "given": pl.String}, orient="row")
-        for part in (votes, rings, given):
+        texts = [
+            pl.DataFrame(list(by_user.items()), {"user": pl.Int32, name: pl.String}, orient="row")
+            for name, by_user in (("ruling", self.detection.rulings), ("given", self.detection.reasons))
+        ]
+        for part in (votes, rings, *texts):
             table = table.join(part, on="user", how="left", maintain_order="left")
-        judged = pl.lit(None, pl.String)
-        if isinstance(self.detection, Judged):
-            judged = pl.lit(pl.Series(self.detection.rulings).replace_strict(_RULINGS, default=None))
-        reason = pl.concat_str(judged, "voted", "ring", "given", separator="; ", ignore_nulls=True)
+        reason = pl.concat_str("ruling", "voted", "ring", "given", separator="; ", ignore_nulls=True)
         unexplained = pl.when("flagged").then(pl.lit(f"high score from the detector {self.detector}"))
         return table.select(pl.when(reason != "").then(reason).otherwise(unexplained)).to_series()

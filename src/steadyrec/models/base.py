@@ -9,7 +9,7 @@ from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
 from steadyrec.kernels.products import pair_products
 from steadyrec.models.parts.stored import Stored
 from steadyrec.models.parts.training import Training
-from steadyrec.settings import Settings
+from steadyrec.settings import Component
 
 
 class Batch(NamedTuple):
@@ -55,8 +55,7 @@ class Scorer(ABC):
         """All that `Recommender.restore` needs."""
 
 
-class Recommender(Settings):
-    name: ClassVar[str]
+class Recommender(Component):
     defence: ClassVar[str | None] = None
     """The name of the defence that goes in front of it, unless the caller names another."""
 

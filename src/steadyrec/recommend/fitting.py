@@ -7,6 +7,7 @@ import numpy as np
 from steadyrec.arrays import Floats, Ints
 from steadyrec.data import Ratings
 from steadyrec.defences.base import Defence, Screening
+from steadyrec.detectors.base import Detector
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.findings.tables import Findings
 from steadyrec.io import Source, read_labels, read_ratings
@@ -17,7 +18,7 @@ from steadyrec.models.parts.trained import Trained
 from steadyrec.models.parts.training import Training
 from steadyrec.recommend.model import Model
 from steadyrec.recommend.weights import GivenWeights, aligned_weights
-from steadyrec.registry import DEFENCES, MODELS
+from steadyrec.registry import DEFENCES, MODELS, Choice
 from steadyrec.settings import checked_seed
 from steadyrec.store import Contents
 
@@ -47,14 +48,15 @@ class FittedScorer(NamedTuple):
             trained = Trained.around(self.scorer, self.training, ratings.by_user.rows)
         defence = self.defence.name if self.defence else None
         contents = Contents(self.recommender, defence, ratings.user_ids, ratings.item_ids, trained)
-        return Model(contents, Findings(ratings, detection) if detection else None)
+        found = Findings(ratings, detection, self.defence) if detection and isinstance(self.defence, Detector) else None
+        return Model(contents, found)
 
 
 def fit(
     ratings: Source,
-    model: str | Recommender = "hardened",
+    model: Choice[Recommender] = "hardened",
     *,
-    defence: str | Defence | None = None,
+    defence: Choice[Defence] | None = None,
     weights: GivenWeights | None = None,
     labels: Source | None = None,
     seed: int = 0,
@@ -63,7 +65,7 @@ def fit(
 ) -> Model:
     """Train a model. `options` are the model's own, and those of `read_ratings`.
 
-    `defence` puts "scan", "trim" or "varselect" in front of any model, in place of its own. `weights` caps each
+    `defence` puts any detector, or "trim", in front of any model, in place of its own. `weights` caps each
     rating's weight: one number for each rating, or a table of user, item and weight. `labels` are moderators' verdicts,
     which the scan learns from. The same seed gives the same model, whatever the number of threads.
     """
@@ -77,9 +79,9 @@ def fit(
 
 def fit_scorer(
     ratings: Ratings,
-    model: str | Recommender = "hardened",
+    model: Choice[Recommender] = "hardened",
     *,
-    defence: str | Defence | None = None,
+    defence: Choice[Defence] | None = None,
     weights: GivenWeights | None = None,
     labels: Source | None = None,
     seed: int = 0,
@@ -109,7 +111,7 @@ def _screen(ratings: Ratings, defence: Defence | None, labels: Source | None, se
     if verdicts is None:
         return screening
     if screening.detection is None:
-        raise SettingsError(f"The defence {defence.name!r} cannot learn from labels. Use the defence 'scan'.")
+        raise SettingsError(f"The defence {defence.name!r} cannot learn from labels. Use a detector, such as 'scan'.")
     from steadyrec.verdicts.applying import apply_verdicts
 
     detection = apply_verdicts(ratings, screening.detection, verdicts, seed)

@@ -17,7 +17,6 @@ from steadyrec.io.writing import csv_text, has_columns
 from steadyrec.report import bars
 from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render
-from steadyrec.scan.evidence.base import all_kinds
 from steadyrec.scan.rules import RULES
 
 # The columns by which each table of an earlier scan is known. Every release has written them.
@@ -79,7 +78,6 @@ def _page(found: Findings, tables: dict[str, pl.DataFrame], source: str) -> str:
         flagged=flagged,
         most_accounts=_MOST_ACCOUNTS,
         discounted=int(np.count_nonzero(found.detection.weights < _DISCOUNTED)),
-        meanings={kind.sign: kind.meaning for kind in all_kinds()},
         rules={rule.name: rule.reason for rule in RULES},
         new_for_days=NEW_FOR_DAYS,
         size=(bars.WIDTH, bars.HEIGHT),

@@ -8,7 +8,7 @@ from steadyrec.arrays import Ints
 from steadyrec.data import Ratings
 from steadyrec.scan.case import Case
 from steadyrec.scan.finder import FEWEST_MEMBERS, Finder
-from steadyrec.scan.results import Campaign, Direction
+from steadyrec.scan.results import Campaign, Detection, Direction
 
 # A campaign has a direction if this share of its votes lie on one side of the other raters' mean.
 _LEAST_ONE_SIDED = 0.8
@@ -31,10 +31,11 @@ def _direction(case: Case) -> Direction:
     return "nuke" if np.mean(gaps < 0) >= _LEAST_ONE_SIDED else "neutral"
 
 
-def linked(campaigns: list[Campaign], ratings: Ratings) -> tuple[tuple[Campaign, ...], tuple[Ints, ...]]:
-    """Campaigns that share accounts, directly or through others, form a ring. Also returns each ring's accounts."""
+def linked(found: Detection, ratings: Ratings) -> Detection:
+    """Campaigns that share accounts, directly or through others, form a ring."""
+    campaigns = found.campaigns
     if len(campaigns) < 2:
-        return tuple(campaigns), ()
+        return found
     from scipy import sparse
 
     members = [ratings.users[campaign.rows] for campaign in campaigns]
@@ -48,7 +49,7 @@ def linked(campaigns: list[Campaign], ratings: Ratings) -> tuple[tuple[Campaign,
         for k in together:
             marked[k] = _in_ring(marked[k], len(rings), int(repeats[members[k]].sum()))
         rings.append(np.unique(np.concatenate([members[k] for k in together])))
-    return tuple(marked), tuple(rings)
+    return replace(found, campaigns=tuple(marked), rings=tuple(rings))
 
 
 def _in_ring(campaign: Campaign, ring: int, repeaters: int) -> Campaign:

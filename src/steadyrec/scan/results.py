@@ -1,4 +1,4 @@
-"""What a scan reports of single items."""
+"""What a detector reports."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from steadyrec.arrays import Ints
+from steadyrec.arrays import Flags, Floats, Ints
 
 Direction = Literal["push", "nuke", "neutral"]
 
@@ -41,8 +41,31 @@ class Change(NamedTuple):
     after: float
 
 
-def merged(campaigns: Iterable[Campaign]) -> list[Campaign]:
-    """One for each item and direction, since to a moderator that is one case. The strongest come first."""
+@dataclass(frozen=True, eq=False)
+class Detection:
+    scores: Floats
+    """For each user, in [0, 1]: higher is more suspicious. It ranks the accounts that are not flagged too."""
+    flagged: Flags
+    """For each user."""
+    weights: Floats
+    """For each rating, float32 in [0, 1]: the chance that it is honest, outside trust included."""
+    campaigns: tuple[Campaign, ...] = ()
+    """Strongest first. Several with one item and direction are merged, since to a moderator they are one case."""
+    rings: tuple[Ints, ...] = ()
+    """The users of each ring."""
+    features: Floats | None = None
+    """Users x measurements behind the scores, for a classifier that learns from verdicts."""
+    changes: tuple[Change, ...] = ()
+    reasons: Mapping[int, str] = field(default_factory=dict)
+    """For some users: what speaks against them, besides their campaigns."""
+    rulings: Mapping[int, str] = field(default_factory=dict)
+    """For some users: what moderators' verdicts made of them."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "campaigns", _merged(self.campaigns))
+
+
+def _merged(campaigns: Iterable[Campaign]) -> tuple[Campaign, ...]:
     whole: dict[tuple[int, Direction], Campaign] = {}
     for wave in sorted(campaigns, key=lambda each: (-each.strength, -len(each.rows), each.item, each.direction)):
         first = whole.get((wave.item, wave.direction), wave)
@@ -54,4 +77,4 @@ def merged(campaigns: Iterable[Campaign]) -> list[Campaign]:
             sentences={**wave.sentences, **first.sentences},
             rules=tuple(dict.fromkeys(first.rules + wave.rules)),
         )
-    return list(whole.values())
+    return tuple(whole.values())

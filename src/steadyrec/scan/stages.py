@@ -1,7 +1,6 @@
 """The scan from end to end. Each stage takes what the earlier ones returned, and changes none of it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,7 @@ from steadyrec.data import Ratings
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.logistic import sigmoid
 from steadyrec.scan.campaigns import campaign_of, linked
-from steadyrec.scan.case import Case
+from steadyrec.scan.case import FLAGGED, Case
 from steadyrec.scan.changes import changes
 from steadyrec.scan.examination import examine
 from steadyrec.scan.features.base import Feature, measure_all
@@ -20,7 +19,7 @@ from steadyrec.scan.finder import Finder, calibrate
 from steadyrec.scan.null.site import Site
 from steadyrec.scan.ranking import marks, scores
 from steadyrec.scan.raters import Raters
-from steadyrec.scan.results import Campaign, Change, merged
+from steadyrec.scan.results import Detection
 from steadyrec.scan.rings import ring_signs
 from steadyrec.scan.rules import RULES
 from steadyrec.scan.rules.base import Rule
@@ -31,19 +30,7 @@ from steadyrec.scan.weights import CONDEMNED, blame_of_accounts, weights
 _LEAST_SHARE_TO_REFIT = 0.03
 
 
-class Outcome(NamedTuple):
-    """As in `Detection`."""
-
-    scores: Floats
-    weights: Floats
-    campaigns: tuple[Campaign, ...]
-    rings: tuple[Ints, ...]
-    features: Floats
-    changes: tuple[Change, ...]
-    reasons: dict[int, str]
-
-
-def run(ratings: Ratings, false_alarm_rate: float, rules: Sequence[Rule] = RULES) -> Outcome:
+def run(ratings: Ratings, false_alarm_rate: float, rules: Sequence[Rule] = RULES) -> Detection:
     with progress.task("Scanning", 4) as advance:
         votes = Votes.of(ratings)
         advance(1)
@@ -64,14 +51,17 @@ def run(ratings: Ratings, false_alarm_rate: float, rules: Sequence[Rule] = RULES
     campaigns += [campaign for signs in rings for campaign in signs.campaigns(ratings)]
     partners = np.log1p(sum((signs.partners for signs in rings), np.zeros(ratings.n_users)))
     means = _sums_by_user(votes.users, codes, ratings.n_users) / np.maximum(ratings.user_counts, 1)[:, None]
-    return Outcome(
-        scores(mild, blame, in_ring),
+    suspicion = scores(mild, blame, in_ring)
+    detection = Detection(
+        suspicion,
+        suspicion > FLAGGED,
         kept,
-        *linked(merged(campaigns), ratings),
-        np.column_stack([means, *mild.values(), blame, ring_odds, partners]),
-        changes(votes, kept, false_alarm_rate),
-        {user: reason for signs in rings for user, reason in signs.reasons(ratings)},
+        tuple(campaigns),
+        features=np.column_stack([means, *mild.values(), blame, ring_odds, partners]),
+        changes=changes(votes, kept, false_alarm_rate),
+        reasons={user: reason for signs in rings for user, reason in signs.reasons(ratings)},
     )
+    return linked(detection, ratings)
 
 
 def _cases(

@@ -1,7 +1,6 @@
 """Moderators' verdicts overrule a detector, and teach a classifier about the accounts that nobody has judged."""
 
-from dataclasses import dataclass, replace
-from enum import IntEnum
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,21 +11,6 @@ from steadyrec.detectors.base import Detection
 from steadyrec.scan.results import Campaign
 from steadyrec.verdicts.coverage import cover
 from steadyrec.verdicts.learning import Opinion, learn
-
-
-class Ruling(IntEnum):
-    NONE = 0
-    FAKE = 1
-    PARTLY_FAKE = 2
-    CLEARED = 3
-    LIKE_FAKE = 4
-    LIKE_CLEARED = 5
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Judged(Detection):
-    rulings: Ints
-    """For each user, the `Ruling` that the verdicts led to."""
 
 
 def apply_verdicts(ratings: Ratings, detection: Detection, labels: pl.DataFrame, seed: int = 0) -> Detection:
@@ -44,24 +28,23 @@ def apply_verdicts(ratings: Ratings, detection: Detection, labels: pl.DataFrame,
         accused, acquitted = opinion.accused, opinion.acquitted
         scores, weights = _scores(ratings, detection, opinion), _weights(ratings, detection, opinion)
     weights[covered.fake], weights[covered.cleared] = 0, 1
-    rulings = {
-        Ruling.FAKE: fake & (fake_counts == ratings.user_counts),
-        Ruling.PARTLY_FAKE: fake,
-        Ruling.CLEARED: cleared,
-        Ruling.LIKE_FAKE: accused,
-        Ruling.LIKE_CLEARED: acquitted,
+    rulings = {  # where several hold, the last is given
+        "resembles the cleared accounts": acquitted,
+        "resembles the accounts judged fake": accused,
+        "cleared by a moderator": cleared,
+        "has a rating that a moderator judged fake": fake,
+        "judged fake by a moderator": fake & (fake_counts == ratings.user_counts),
     }
     campaigns, rings = _without(detection, covered.cleared, cleared)
-    return Judged(
+    return replace(
+        detection,
         scores=np.select([fake, cleared], [1.0, 0.0], scores),
         flagged=(detection.flagged | fake | accused) & ~cleared & ~acquitted,
         weights=weights,
         campaigns=campaigns,
         rings=rings,
-        features=detection.features,
-        changes=detection.changes,
         reasons={user: reason for user, reason in detection.reasons.items() if not (cleared[user] or acquitted[user])},
-        rulings=np.select(list(rulings.values()), list(rulings)),
+        rulings={user: ruling for ruling, users in rulings.items() for user in np.flatnonzero(users).tolist()},
     )
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from steadyrec.cli.choices import Scheduler
+from steadyrec.cli.choices import Defence, Scheduler
 from steadyrec.cli.console import say
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
@@ -26,7 +26,7 @@ def run(
         ),
     ] = None,
     model: Annotated[
-        Many, typer.Option(metavar="NAME", help="A model, NAME+scan, or package.module:factory. May be repeated.")
+        Many, typer.Option(metavar="NAME", help="A model, NAME+DEFENCE, or package.module:factory. May be repeated.")
     ] = None,
     model_command: Annotated[
         str | None,
@@ -36,6 +36,7 @@ def run(
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="For one run of the program. Default: 3600.")
     ] = None,
+    defence: Defence = None,
     with_scan: Annotated[bool, typer.Option("--with-scan", help="Also audit each model behind the scan.")] = False,
     attack: Annotated[
         Many, typer.Option(metavar="NAME", help="An attack, or package.module:Class. May be repeated.")
@@ -77,6 +78,7 @@ def run(
         model_command=model_command,
         ranking_only=ranking_only or None,
         timeout=timeout,
+        defence=defence,
         with_scan=with_scan or None,
         attacks=attack or None,
         sizes=size or None,

@@ -11,6 +11,6 @@ def run(
     name: Annotated[str | None, typer.Argument(help="Show the options of this one.")] = None, as_json: AsJson = False
 ) -> None:
     """List the models, defences, detectors and attacks, or the options of one."""
-    from steadyrec.listing import available
+    from steadyrec.registry import available
 
     show(available(name), as_json)

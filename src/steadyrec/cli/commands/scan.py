@@ -26,7 +26,7 @@ def run(
     ] = None,
     items: Items = None,
     detector: Annotated[
-        str, typer.Option(metavar="NAME", help="The campaign scan, or a published detector such as pca or unrap.")
+        str, typer.Option(metavar="NAME", help="The campaign scan, a published one such as pca, or module:Class.")
     ] = "scan",
     option: Assignments = None,
     seed: Seed = 0,

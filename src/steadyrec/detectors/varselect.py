@@ -1,4 +1,4 @@
-"""PCA VarSelect as a defence."""
+"""VarSelect (Mehta and Nejdl 2008)."""
 
 from dataclasses import replace
 from typing import ClassVar
@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from steadyrec.data import Ratings
-from steadyrec.defences.base import Defence, Screening
+from steadyrec.detectors.base import Detection, Detector
 from steadyrec.detectors.pca import Pca
 
 
-class VarSelect(Defence):
-    """The extreme votes of the accounts that `pca` flags teach nobody else (Mehta and Nejdl 2008).
+class VarSelect(Detector):
+    """The extreme votes of the accounts that `pca` flags teach nobody else.
 
     It flags up to a fifth of the accounts on clean data too, and a vote one step short of the extreme passes.
     """
@@ -24,10 +24,10 @@ class VarSelect(Defence):
     extremes_only: bool = True
     """Discount only the lowest and the highest ratings of a flagged account, and not all of them."""
 
-    def screen(self, ratings: Ratings, seed: int = 0) -> Screening:
+    def detect(self, ratings: Ratings, seed: int = 0) -> Detection:
         detection = Pca(share=self.share, loading="absolute").detect(ratings, seed)
         if not self.extremes_only:
-            return Screening(detection.weights, detection=detection)
+            return detection
         extreme = (ratings.values == ratings.scale.low) | (ratings.values == ratings.scale.high)
         weights = np.where(extreme, detection.weights, 1 if ratings.trust is None else ratings.trust).astype(np.float32)
-        return Screening(weights, detection=replace(detection, weights=weights))
+        return replace(detection, weights=weights)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from steadyrec.defences.varselect import VarSelect
+from steadyrec.detectors.varselect import VarSelect
 from tests.detectors.cases import attacked
 
 

@@ -1,0 +1,27 @@
+# The public names. Type checkers read this file, and `__init__.py` loads each name from it on first use.
+from .audit.auditing import AuditReport as AuditReport
+from .audit.auditing import audit as audit
+from .data import Ratings as Ratings
+from .errors import DataError as DataError
+from .errors import ModelFileError as ModelFileError
+from .errors import OutputError as OutputError
+from .errors import SettingsError as SettingsError
+from .errors import SteadyrecError as SteadyrecError
+from .errors import TrainingError as TrainingError
+from .evaluation.demonstration import demo as demo
+from .evaluation.evaluating import evaluate as evaluate
+from .findings.scanning import scan as scan
+from .findings.tables import Findings as Findings
+from .io import Inspection as Inspection
+from .io import inspect as inspect
+from .io import read_ratings as read_ratings
+from .papers.report import save_reproduction as save_reproduction
+from .papers.reproduction import Reproduction as Reproduction
+from .papers.reproduction import reproduce as reproduce
+from .recommend.fitting import fit as fit
+from .recommend.model import Model as Model
+from .recommend.model import load as load
+from .registry import available as available
+from .report.scan import save_findings as save_findings
+from .simulation import Simulation as Simulation
+from .simulation import attack as attack
