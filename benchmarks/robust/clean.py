@@ -1,7 +1,5 @@
 """The detectors on data that nobody attacked for the occasion: clean sets, honest surges, and real labelled fakes."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 from sklearn.metrics import f1_score, roc_auc_score
@@ -100,7 +98,7 @@ def _auc(fake, scores):
 def _trust(ratings):
     """Seven in ten real ratings are verified (trust 1); the others, and all the fakes, have trust 0.2."""
     trust = np.where(np.random.default_rng(0).random(len(ratings)) < 0.7, 1, 0.2).astype(np.float32)
-    sites = {"bayes-mf": ratings, "hardened": ratings, "hardened with trust": replace(ratings, trust=trust)}
+    sites = {"bayes-mf": ratings, "hardened": ratings, "hardened with trust": ratings.with_attributes(trust=trust)}
     attacks = {
         "hijack, half softened": ATTACKS.create("hijack", pace="drip", target_shift=0.5, trust=0.2),
         "altered copies, one star above honest": ATTACKS.create("tailored", swap=0.6, lift=1, spread=1, trust=0.2),

@@ -109,7 +109,7 @@ def test_odd_data(name, ratings):
 def test_any_settings_give_sound_data(name, accounts, filler, target_shift, targets, pace):
     clean, rng = two_camps(), np.random.default_rng(0)
     days = np.where(rng.random(len(clean)) < 0.2, np.nan, rng.integers(0, 100, len(clean)))
-    clean = replace(clean, times=days * DAY, trust=rng.random(len(clean), np.float32))
+    clean = replace(clean, times=days * DAY).with_attributes(trust=rng.random(len(clean), np.float32))
     result = attacked(name, clean, targets, accounts=accounts, filler=filler, target_shift=target_shift, pace=pace)
     assert_sound(clean, result)
     assert result.accounts == accounts or (name == "hijack" and result.accounts < accounts)
@@ -128,7 +128,7 @@ def test_settings_are_checked_and_documented(name):
 
 
 def test_fakes_get_the_trust_asked_for_or_that_of_real_ratings():
-    clean = replace(SITE, trust=np.where(np.arange(len(SITE)) % 4, 1, 0.5).astype(np.float32))
+    clean = SITE.with_attributes(trust=np.where(np.arange(len(SITE)) % 4, 1, 0.5).astype(np.float32))
     for trust, mean in ((0.1, 0.1), (None, 0.875)):
         result = attacked("average", clean, trust=trust, size=0.2)
         assert result.ratings.trust[result.fake_ratings].mean() == pytest.approx(mean, abs=0.02)

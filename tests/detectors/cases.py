@@ -25,7 +25,7 @@ def attacked():
 
 
 def with_trust(ratings):
-    return replace(ratings, trust=np.random.default_rng(0).choice(np.float32([0, 0.5, 1, 1]), len(ratings)))
+    return ratings.with_attributes(trust=np.random.default_rng(0).choice(np.float32([0, 0.5, 1, 1]), len(ratings)))
 
 
 def on_scale(ratings, low, high):
@@ -56,7 +56,7 @@ AWKWARD = {
     "some times missing": lambda: _camps(
         times=lambda count: np.where(np.arange(count) % 3, np.arange(count) * 1e4, np.nan)
     ),
-    "no trust at all": lambda: _camps(trust=lambda count: np.zeros(count, np.float32)),
+    "no trust at all": lambda: _camps(attributes=lambda count: pl.DataFrame({"trust": np.zeros(count)})),
 }
 
 

@@ -168,7 +168,7 @@ def test_the_interval_covers_the_mean_of_many_more_ratings():
 
 
 def test_outside_trust_keeps_copied_profiles_out_of_an_items_average():
-    clean = replace(site(), trust=np.ones(len(site()), np.float32))
+    clean = site().with_attributes(trust=np.ones(len(site()), np.float32))
     target = choose_targets(clean, 1)
     attack = inject(clean, ATTACKS.create("copy", accounts=30, pace="drip", target_shift=1, trust=0), target)
     item = scan(attack.ratings).items.row(int(attack.targets[0]), named=True)

@@ -188,7 +188,7 @@ def test_numbers_for_names_are_asked_about(file):
     assert rows(path, header=False) == [("0", "1", 2), ("7", "8", 5)]
 
 
-def test_ids_that_look_like_clutter_are_data(file):
+def test_ids_that_look_like_comments_or_totals_are_data(file):
     content = "#1,p1,5\ntotal,p1,4\n-,p1,3\nuser,item,2\ntotal,p2,1\n"
     assert [row[0] for row in rows(file(content), header=False)] == ["#1", "total", "-", "user", "total"]
     assert len(rows(file(content))) == 5

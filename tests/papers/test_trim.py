@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,5 +26,5 @@ def test_the_seed_breaks_ties_without_favouring_an_item():
 
 
 def test_trust_stays_in_the_weights():
-    ratings = replace(ratings_of([(0, item, item) for item in range(20)]), trust=np.full(20, 0.5, np.float32))
+    ratings = ratings_of([(0, item, item) for item in range(20)]).with_attributes(trust=np.full(20, 0.5, np.float32))
     assert Trim().screen(ratings).weights.tolist() == [0] * 2 + [0.5] * 16 + [0] * 2

@@ -10,10 +10,9 @@ from steadyrec.audit.results import Audit
 from steadyrec.audit.settings import AuditSettings, as_toml, command_line
 from steadyrec.files import PathLike, as_path, opens_with
 from steadyrec.forks import check_polars_works
-from steadyrec.io import Source, read_ratings, read_titles
+from steadyrec.io import Source, read_ratings, read_titles, titled
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.sources import short_name
-from steadyrec.io.titling import titled
 from steadyrec.io.writing import csv_text, has_columns
 from steadyrec.report.folders import REPORT, Layout
 

@@ -82,7 +82,7 @@ class ExternalModel(AuditedModel):
         pairs = {"user": kept.user_ids.at(keys // kept.n_items), "item": kept.item_ids.at(keys % kept.n_items)}
         to_rate, to_list = np.split(indices, [np.count_nonzero(known[:asked])])
         rated = np.bincount(to_rate, minlength=len(keys)) > 0
-        given = self.scores(kept.to_frame(), pl.DataFrame(pairs), rated, seed)
+        given = self.scores(kept.to_frame(attributes=["trust"]), pl.DataFrame(pairs), rated, seed)
 
         values = _checked(given.values, len(keys))
         listed = np.where(values > UNLISTED, values, np.nan)[to_list]

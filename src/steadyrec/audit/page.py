@@ -10,7 +10,7 @@ from steadyrec.audit import goals, trials
 from steadyrec.audit.results import Audit
 from steadyrec.audit.settings import as_toml
 from steadyrec.audit.wording import is_rough, successes, verdict
-from steadyrec.io.titling import titled
+from steadyrec.io import titled
 from steadyrec.parallel.fingerprints import fingerprint
 from steadyrec.report.charts import svg
 from steadyrec.report.page import render, shown

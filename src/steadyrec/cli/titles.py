@@ -22,7 +22,7 @@ def titles_in(items: str | None) -> "pl.DataFrame | None":
 
 
 def with_titles(table: "pl.DataFrame", titles: "pl.DataFrame | None") -> "pl.DataFrame":
-    from steadyrec.io.titling import titled
+    from steadyrec.io import titled
 
     table = titled(table, titles)
     if titles is not None and len(table) and not table["title"].count():

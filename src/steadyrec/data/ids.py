@@ -100,6 +100,14 @@ class Ids:
     def at(self, positions: Ints) -> pl.Series:
         return self.labels.gather(positions)
 
+    def extended(self, ids: pl.Series) -> "Ids":
+        """With the unknown ones among `ids` at the end. If one does not fit the type of the known, all become text."""
+        new = pl.Series([*dict.fromkeys(map(id_text, ids.filter(self.find(ids) < 0)))], dtype=pl.String)
+        typed = new.cast(self.labels.dtype, strict=False)
+        if [*map(id_text, typed)] == new.to_list() and not typed.has_nulls():
+            return Ids(pl.concat([self.labels, typed], rechunk=True))
+        return Ids(pl.Series(self.labels.name, [*self._positions, *new]))
+
 
 def _are_small(codes: pl.Series) -> bool:
     low, high = (codes.min(), codes.max()) if codes.dtype.is_integer() else (None, None)

@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Floats, Ints
+from steadyrec.data.dataset import Ratings, Scale
 from steadyrec.data.ids import Ids
-from steadyrec.data.scale import Scale
-from steadyrec.data.table import Ratings
 
 _GENRES = 12
 _TASTE_DIMENSIONS = 4

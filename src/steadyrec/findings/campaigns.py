@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Ints
-from steadyrec.data import Ratings, id_text
-from steadyrec.data.table import as_datetimes
+from steadyrec.data import Ratings, as_datetimes, id_text
 from steadyrec.detectors.base import Detection
 from steadyrec.findings.evidence import evidence
 from steadyrec.forks import check_polars_works

@@ -5,8 +5,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from steadyrec.data import Ratings
-from steadyrec.data.table import as_datetimes
+from steadyrec.data import Ratings, as_datetimes
 from steadyrec.detectors.base import Detection, Detector
 from steadyrec.findings.averages import item_averages
 from steadyrec.findings.campaigns import campaign_ratings, describe_campaigns, ring_numbers

@@ -1,7 +1,7 @@
 """Ratings, titles, labels, pairs, profiles and weights, read as people really have them."""
 
-from steadyrec.io.companions import read_labels, read_pairs, read_profile, read_titles, read_weights
 from steadyrec.io.inspection import Inspection, inspect
+from steadyrec.io.other_tables import read_labels, read_pairs, read_profile, read_titles, read_weights, titled
 from steadyrec.io.reading import read_ratings
 from steadyrec.io.sources import Source, describe_source
 
@@ -16,4 +16,5 @@ __all__ = [
     "read_ratings",
     "read_titles",
     "read_weights",
+    "titled",
 ]

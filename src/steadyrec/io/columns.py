@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from steadyrec.errors import DataError, SettingsError
-from steadyrec.io.cells.numbers import is_number
-from steadyrec.io.cells.times import are_times
 from steadyrec.io.formats.table import Table
 from steadyrec.io.names import ID_ROLES, RATINGS, Layout, plain
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, listed, quoted
+from steadyrec.io.values.numbers import is_number
+from steadyrec.io.values.times import are_times
 
 OTHER_ID = "or "  # before the name of one of `Header.other_ids`, as a key of the records
 _ID_NAME = "(?!(review|rating|comment|order|session|row)id$).*(id|email|sku|asin|isbn)"
@@ -53,7 +53,7 @@ def are_made_up(names: Sequence[str]) -> bool:
 
 
 def assign(table: Table, layout: Layout, options: ReadOptions, start: int, names: Sequence[str]) -> Header:
-    where = f"{table.name}, {table.place(start - 1)}" if start and any(names) else table.name
+    where = f"{table.name}, {table.locate(start - 1)}" if start and any(names) else table.name
     named = not are_made_up(names)
     own = len(names)
     names = [*names, *(key for key in table.partition if named and key not in names)]

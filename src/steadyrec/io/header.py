@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from steadyrec.errors import DataError
-from steadyrec.io.cells.numbers import is_number, looks_like_value
 from steadyrec.io.columns import Header, are_made_up, asked_for, assign, called
 from steadyrec.io.formats.table import Table
 from steadyrec.io.names import Layout, plain
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, quoted
+from steadyrec.io.values.numbers import is_number, looks_like_value
 
 REMARK = r"^\s*(#|//|```)"
 VALUE_ROLES = ("rating", "fake", "weight")
@@ -41,8 +41,8 @@ def _check_nothing_is_above(table: Table, header: Header) -> None:
         is_full = len(row) == len(header.names) and all(row[column] for column in header.columns.values())
         if is_full and any(looks_like_value(row[column]) for column in values) and not re.match(REMARK, row[0]):
             raise DataError(
-                f"{table.name}, {table.place(at)}: this looks like data, but the header is below it, "
-                f"at {table.place(header.start - 1)}. Move the header to the top."
+                f"{table.name}, {table.locate(at)}: this looks like data, but the header is below it, "
+                f"at {table.locate(header.start - 1)}. Move the header to the top."
             )
 
 
@@ -85,7 +85,7 @@ def _is_header(table: Table, at: int, below: list[Sequence[str]], layout: Layout
     if len(row) > 2 and are_made_up(row):
         if row[0] == "0":
             raise UnclearError(
-                f"{table.name}, {table.place(at)}: {quoted(' '.join(row))} could be the columns' numbers or data.",
+                f"{table.name}, {table.locate(at)}: {quoted(' '.join(row))} could be the columns' numbers or data.",
                 "Give --header or --no-header.",
             )
         return True

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from steadyrec.data import Ratings, Scale
-from steadyrec.data.table import as_datetimes
+from steadyrec.data import Ratings, Scale, as_datetimes
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.reading import read_and_explain
 from steadyrec.io.records import Skipped
@@ -94,7 +93,7 @@ def inspect(source: Source, **options: Any) -> Inspection:
     return Inspection(
         source=how.records.name,
         format=how.table.format,
-        header=how.table.place(header.start - 1) if header.named and header.start else None,
+        header=how.table.locate(header.start - 1) if header.named and header.start else None,
         columns=columns,
         ignored=[] if asked.wide else [name for at, name in enumerate(header.names) if at not in used],
         ratings=len(ratings),
@@ -103,7 +102,7 @@ def inspect(source: Source, **options: Any) -> Inspection:
         scale=ratings.scale,
         time_range=time_range,
         histogram=_histogram(ratings),
-        first_rows=ratings.take(np.arange(min(_FIRST_ROWS, len(ratings)))).to_frame(),
+        first_rows=ratings.take(np.arange(min(_FIRST_ROWS, len(ratings)))).to_frame(attributes=header.columns),
         left_out=how.records.skipped,
         remarks=how.records.remarks,
     )

@@ -11,17 +11,17 @@ import polars as pl
 
 from steadyrec.arrays import Floats
 from steadyrec.errors import DataError
-from steadyrec.io.cells.ids import IdColumn, final_ids, read_ids
-from steadyrec.io.cells.numbers import VERDICTS, YES_AND_NO, Numbers, read_numbers
-from steadyrec.io.clutter import skip_clutter
 from steadyrec.io.columns import OTHER_ID, Header
-from steadyrec.io.formats.table import SPARE, Table
+from steadyrec.io.formats.table import OVERFLOW, Table
 from steadyrec.io.header import VALUE_ROLES, find_header, wide_header
 from steadyrec.io.names import ID_ROLES, Layout
+from steadyrec.io.non_data import skip_non_data
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, listed
 from steadyrec.io.records import Records, Skipped
 from steadyrec.io.sources import IN_MEMORY, Source, describe_source, opened
+from steadyrec.io.values.ids import IdColumn, final_ids, read_ids
+from steadyrec.io.values.numbers import LABEL_WORDS, YES_AND_NO, Numbers, read_numbers
 from steadyrec.io.wide import wide_records
 from steadyrec.kernels.threads import each
 from steadyrec.progress import notes
@@ -47,14 +47,16 @@ class Loaded:
     def numbers(self) -> Numbers:
         """The column of ratings, weights or verdicts."""
         role = self.layout.needed[-1]
-        return read_numbers(self.records.column(role), self.options.missing, VERDICTS if role == "fake" else YES_AND_NO)
+        return read_numbers(
+            self.records.column(role), self.options.missing, LABEL_WORDS if role == "fake" else YES_AND_NO
+        )
 
     def values(self) -> Floats:
         """The numbers, with the rows that have none skipped."""
         role = self.layout.needed[-1]
         noun, kind = ("label", "true or false, or 1 or 0") if role == "fake" else (role, "a number")
         option = "If it means 'not rated', give it as --missing."
-        if self.numbers.bad.any() and self.records.cells_at(self.numbers.bad)[role].str.contains(r"\d").any():
+        if self.numbers.bad.any() and self.records.text_at(self.numbers.bad)[role].str.contains(r"\d").any():
             option = "Correct it, or name the right column with --rating-column."  # a date, or a rating misspelled
         self.records.check(self.numbers.bad, role, f"the {noun} {{}} is not {kind}.", option)
         self.records.skip(np.isnan(self.numbers.values), f"without a {noun}")
@@ -91,14 +93,14 @@ def loaded(source: Source, layout: Layout, options: ReadOptions) -> Iterator[Loa
     with opened(source, layout, options) as files:
         for tables in files:
             if tables := [table for table in tables if table.names or any(map(any, table.head))]:
-                parts.append(_without_clutter(*_choose(tables, layout, options, name), layout, options))
+                parts.append(_data_rows(*_choose(tables, layout, options, name), layout, options))
         if not parts:
             raise DataError(f"{name} is empty: there are no {layout.content}.")
         filled = [part for part in parts if part.records.kept.any()] or parts[:1]
         yield filled[0] if len(filled) == 1 else _joined(filled, name)
 
 
-def _without_clutter(table: Table, header: Header, layout: Layout, options: ReadOptions) -> Loaded:
+def _data_rows(table: Table, header: Header, layout: Layout, options: ReadOptions) -> Loaded:
     records = wide_records(table, header) if options.wide else _records(table, header, options)
     found = Loaded(table, layout, header, records, options)
     if not table.typed and not options.wide:
@@ -108,7 +110,7 @@ def _without_clutter(table: Table, header: Header, layout: Layout, options: Read
         else:  # a repeated header, or the line under one
             items = found.ids["item"]
             doubtful |= items.having((items.labels == header.used["item"]) | items.labels.str.contains(r"^[\-=:]{3,}$"))
-        skip_clutter(records, header, doubtful)
+        skip_non_data(records, header, doubtful)
     return found
 
 
@@ -148,15 +150,15 @@ def _records(table: Table, header: Header, options: ReadOptions) -> Records:
         if first < min(columns.values()):
             columns["first"] = first  # where "Total" and "#" stand
     if table.ragged:
-        columns[SPARE] = header.width
+        columns[OVERFLOW] = header.width
     if header.clock is not None:
         columns["clock"] = header.clock
     columns |= {OTHER_ID + header.names[at]: at for at in header.other_ids}
     keys = {role: header.used[role] for role, at in header.columns.items() if at >= header.width}
     cells = table.take({key: at for key, at in columns.items() if key not in keys}, header.start)
     cells = cells.with_columns(pl.lit(table.partition[key]).alias(role) for role, key in keys.items())
-    records = Records(cells, table.name, lambda row: table.place(header.start + row), table.typed)
+    records = Records(cells, table.name, lambda row: table.locate(header.start + row), table.typed)
     above = [at for at, row in enumerate(table.head[: header.start]) if any(row)]
     if above and not header.named and options.header is None:  # with no header between, it may be a broken row
-        records.skipped.append(Skipped("above the first full row", len(above), table.place(above[0])))
+        records.skipped.append(Skipped("above the first full row", len(above), table.locate(above[0])))
     return records

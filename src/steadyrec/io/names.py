@@ -111,7 +111,7 @@ def _fitting(patterns: Iterable[str], names: Sequence[str]) -> list[int]:
     return []
 
 
-def leaning(ids: pl.Series) -> int:
+def user_likeness(ids: pl.Series) -> int:
     """Above 0 where most ids are spelled like people's, and below where like things'. The farther, the surer."""
     people, things = rf"(?i)@.+\.|^(u|user|{_PEOPLE})[\W_]?\d", rf"(?i)^(i|p|item|sku|{_THINGS})[\W_]?\d"
     for pattern, lean in ((people, 2), (things, -2)):

@@ -8,18 +8,18 @@ import polars as pl
 
 from steadyrec.arrays import Flags, Floats, pieces
 from steadyrec.data import Ids, Ratings
-from steadyrec.io.cells.ids import respelled
-from steadyrec.io.cells.numbers import is_number, read_numbers
-from steadyrec.io.cells.times import read_times
+from steadyrec.io.column_checks import check_roles
 from steadyrec.io.loading import Loaded, loaded
 from steadyrec.io.names import RATINGS
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import counted
 from steadyrec.io.records import Records
 from steadyrec.io.repeats import REPLACED, check_shared_ids, repeated_rows, replaced_rows
-from steadyrec.io.roles import check_roles
 from steadyrec.io.scale import find_scale
 from steadyrec.io.sources import Source
+from steadyrec.io.values.ids import respelled
+from steadyrec.io.values.numbers import is_number, read_numbers
+from steadyrec.io.values.times import read_times
 from steadyrec.kernels.threads import each
 from steadyrec.progress import task
 
@@ -41,7 +41,7 @@ def read_ratings(source: Source, **options: Any) -> Ratings:
         header, separator, encoding: for text files that leave them in doubt.
         sheet, member, query: the part to read of a workbook, an archive or folder, or a database.
     """
-    if isinstance(source, Ratings) and ReadOptions.of(options) == ReadOptions():
+    if isinstance(source, Ratings) and not source.is_events and ReadOptions.of(options) == ReadOptions():
         return source
     ratings, how = read_and_explain(source, ReadOptions.of(options))
     how.report()
@@ -72,7 +72,8 @@ def read_and_explain(source: Source, options: ReadOptions) -> tuple[Ratings, Loa
     if not records.kept.all():
         columns = each(lambda column: None if column is None else _compacted(column, records.kept), columns)
     user_of, item_of, values, times, trust = columns
-    return Ratings(Ids(users.labels), Ids(items.labels), user_of, item_of, values, scale, times, trust), found
+    ratings = Ratings(Ids(users.labels), Ids(items.labels), user_of, item_of, values, scale, times)
+    return ratings if trust is None else ratings.with_attributes(trust=trust), found
 
 
 def _skip_anonymous(found: Loaded, anonymous: tuple[str, ...]) -> None:

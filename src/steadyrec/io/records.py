@@ -9,7 +9,7 @@ import polars as pl
 from steadyrec.arrays import Flags
 from steadyrec.data import id_text
 from steadyrec.io import limits
-from steadyrec.io.formats.table import SPARE
+from steadyrec.io.formats.table import OVERFLOW
 from steadyrec.io.problems import UnclearError, counted, quoted
 
 
@@ -27,41 +27,41 @@ class Skipped(NamedTuple):
 class Records:
     """Rows are only marked as dropped until the end, so that a row's position always leads back to its line."""
 
-    def __init__(self, cells: pl.LazyFrame, name: str, place: Callable[[int], str], typed: bool) -> None:
-        self.name, self.place, self.typed = name, place, typed
-        self._cells = cells
-        self.keys = cells.collect_schema().names()
-        self.kept: Flags = np.ones(cells.select(pl.len()).collect().item(), bool)
+    def __init__(self, frame: pl.LazyFrame, name: str, locate: Callable[[int], str], typed: bool) -> None:
+        self.name, self.locate, self.typed = name, locate, typed
+        self._frame = frame
+        self.keys = frame.collect_schema().names()
+        self.kept: Flags = np.ones(frame.select(pl.len()).collect().item(), bool)
         self.skipped: list[Skipped] = []
         self.remarks: list[str] = []
 
     @classmethod
     def joined(cls, parts: list["Records"], name: str) -> "Records":
         """One after another. A column whose type differs among them becomes text."""
-        keys = [key for key in parts[0].keys if key != SPARE and all(key in part.keys for part in parts)]
-        schemas = [part._cells.collect_schema() for part in parts]
+        keys = [key for key in parts[0].keys if key != OVERFLOW and all(key in part.keys for part in parts)]
+        schemas = [part._frame.collect_schema() for part in parts]
         kinds = {key: {schema[key] for schema in schemas} - {pl.Null()} for key in keys}
         mixed = [key for key in keys if len(kinds[key]) > 1 and not all(kind.is_numeric() for kind in kinds[key])]
-        cells = [part._cells.select(keys).cast(dict.fromkeys(mixed, pl.String)) for part in parts]
+        frame = [part._frame.select(keys).cast(dict.fromkeys(mixed, pl.String)) for part in parts]
         starts = np.cumsum([0, *(len(part.kept) for part in parts)])
         limits.check_count(name, starts[-1], limits.MOST_ROWS, "rows")
 
-        def place(row: int) -> str:
+        def locate(row: int) -> str:
             at = int(np.searchsorted(starts, row, "right")) - 1
-            return f"{parts[at].name}, {parts[at].place(row - starts[at])}"
+            return f"{parts[at].name}, {parts[at].locate(row - starts[at])}"
 
-        whole = cls(pl.concat(cells, how="vertical_relaxed"), name, place, all(part.typed for part in parts))
+        whole = cls(pl.concat(frame, how="vertical_relaxed"), name, locate, all(part.typed for part in parts))
         whole.kept = np.concatenate([part.kept for part in parts])
         whole.skipped = [each._replace(first=f"{part.name}, {each.first}") for part in parts for each in part.skipped]
         return whole
 
     def column(self, key: str) -> pl.Series:
         """Fetched on demand, so that a large Parquet file is in memory one column at a time."""
-        return self._cells.select(key).collect().to_series()
+        return self._frame.select(key).collect().to_series()
 
-    def cells_at(self, rows: Flags, start: int = 0) -> pl.DataFrame:
+    def text_at(self, rows: Flags, start: int = 0) -> pl.DataFrame:
         """Some of the rows from `start` on, as trimmed text."""
-        picked = self._cells.slice(start).filter(pl.Series(rows)).drop(SPARE, strict=False)
+        picked = self._frame.slice(start).filter(pl.Series(rows)).drop(OVERFLOW, strict=False)
         return picked.select(pl.all().cast(pl.String).str.strip_chars().fill_null("")).collect()
 
     def drop(self, rows: Flags) -> None:
@@ -70,7 +70,7 @@ class Records:
     def skip(self, rows: Flags, reason: str) -> None:
         """Drop rows, and tell the user."""
         if rows.any() and (rows := rows & self.kept).any():
-            self.skipped.append(Skipped(reason, int(np.count_nonzero(rows)), self.place(int(rows.argmax()))))
+            self.skipped.append(Skipped(reason, int(np.count_nonzero(rows)), self.locate(int(rows.argmax()))))
             self.drop(rows)
 
     def check(self, bad: Flags, key: str, problem: str, option: str = "") -> None:
@@ -80,8 +80,8 @@ class Records:
 
     def refuse(self, bad: Flags, key: str, problem: str, option: str = "") -> NoReturn:
         row, count = int(bad.argmax()), int(np.count_nonzero(bad))
-        cell = self._cells.select(key).slice(row, 1).collect().item()
+        cell = self._frame.select(key).slice(row, 1).collect().item()
         others = f" ({counted(count, 'row')} like this)" if count > 1 else ""
         cause, stop, advice = problem.partition(". ") if ". " in problem else (problem.removesuffix("."), ".", "")
         cause = cause.replace("{}", quoted("" if cell is None else id_text(cell)))
-        raise UnclearError(f"{self.name}, {self.place(row)}: {cause}{others}{stop}{advice}", option)
+        raise UnclearError(f"{self.name}, {self.locate(row)}: {cause}{others}{stop}{advice}", option)

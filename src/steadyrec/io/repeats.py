@@ -5,8 +5,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from steadyrec.arrays import Flags, Floats
-from steadyrec.io.cells.ids import IdColumn
 from steadyrec.io.records import Records
+from steadyrec.io.values.ids import IdColumn
 from steadyrec.kernels.threads import over_range
 
 REPLACED = "replaced by a later one for the same pair"

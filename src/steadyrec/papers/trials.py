@@ -87,7 +87,9 @@ def attacked(train: Ratings, attack: Attack | None, targets: Sequence[int], seed
         return train, np.arange(train.n_users, dtype=np.int32)
     mixed = inject(train, attack, targets if attack.targeted else (), seed)
     places = np.argsort(mixed.item_map).astype(np.int32)
-    return replace(mixed.ratings, item_ids=train.item_ids, items=places[mixed.ratings.items]), mixed.user_map
+    items = places[mixed.ratings.items]
+    attacked = replace(mixed.ratings, item_ids=train.item_ids, item_attributes=train.item_attributes, items=items)
+    return attacked, mixed.user_map
 
 
 def results(runner: Runner[Data], work: Callable[[Data, Job], Any], jobs: Sequence[Job], label: str) -> list[Any]:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
-from steadyrec.data import Ratings
-from steadyrec.data.table import as_datetimes
+from steadyrec.data import Ratings, as_datetimes
 
 WIDTH, HEIGHT = 320, 100
 

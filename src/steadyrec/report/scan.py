@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from steadyrec.data.table import as_datetimes
+from steadyrec.data import as_datetimes
 from steadyrec.files import PathLike, as_path
 from steadyrec.findings.campaigns import NEW_FOR_DAYS
 from steadyrec.findings.tables import TABLES, Findings
-from steadyrec.io import Source, read_titles
-from steadyrec.io.titling import titled
+from steadyrec.io import Source, read_titles, titled
 from steadyrec.io.writing import csv_text, has_columns
 from steadyrec.report import bars
 from steadyrec.report.folders import REPORT, Layout

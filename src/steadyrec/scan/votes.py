@@ -50,8 +50,7 @@ class Votes:
         return cls(ratings, levels, starts, rows, gather(ratings.users, rows), cast, days, row_days, undated)
 
     def has(self, columns: tuple[str, ...]) -> bool:
-        present = {"time": self.undated > 0, "trust": self.ratings.trust is not None}
-        return all(present[column] for column in columns)
+        return all(self.undated > 0 if name == "time" else name in self.ratings.attributes.columns for name in columns)
 
     @cached_property
     def by_item(self) -> Rows:

@@ -8,7 +8,7 @@ import polars as pl
 from steadyrec.arrays import Flags
 from steadyrec.data import Ratings
 from steadyrec.errors import DataError
-from steadyrec.io.cells.numbers import NO_VALUE
+from steadyrec.io.values.numbers import NO_VALUE
 from steadyrec.progress import notes
 
 _ALL_ITEMS = -2  # -1 is an unknown item

@@ -1,10 +1,9 @@
 """Put an attack's profiles into a copy of the ratings, so that nothing but their behaviour gives them away."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from steadyrec.arrays import Flags, Floats, Ints, Rows
 from steadyrec.attacks.base import Attack, Profiles
@@ -120,24 +119,19 @@ def _merged(scene: Scene, attack: Attack, profiles: Profiles, votes: Rows) -> At
     made = votes.height if profiles.hijacked is None else 0
     accounts = clean.n_users + np.arange(made) if profiles.hijacked is None else profiles.hijacked
     values = snapped(_obfuscated(scene, attack, votes, fillers), clean.grid)
-    times = trust = None
+    times = None
     if clean.times is not None:
         calendar = scene.stats.calendar
-        added = fake_times(scene, calendar, votes, profiles) if calendar else np.full(len(values), np.nan)
-        times = np.concatenate([clean.times, added])
+        times = fake_times(scene, calendar, votes, profiles) if calendar else np.full(len(values), np.nan)
+    set_by_attack: dict[str, Floats] = {}
     if clean.trust is not None:
         given = rng.choice(clean.trust, len(values)) if attack.trust is None else np.full(len(values), attack.trust)
-        trust = np.concatenate([clean.trust, given], dtype=np.float32)
+        set_by_attack["trust"] = np.concatenate([clean.trust, given], dtype=np.float32)
     names = new_ids(clean.user_ids.labels, made, rng)
-    whole = replace(
-        clean,
-        user_ids=Ids(pl.concat([clean.user_ids.labels.cast(names.labels.dtype), names.labels], rechunk=True)),
-        users=np.concatenate([clean.users, accounts[votes.owners], accounts[fillers.owners]], dtype=np.int32),
-        items=np.concatenate([clean.items, votes.columns, fillers.columns], dtype=np.int32),
-        values=np.concatenate([clean.values, values]),
-        times=times,
-        trust=trust,
-    )
+    users, items = accounts[np.r_[votes.owners, fillers.owners]], np.r_[votes.columns, fillers.columns]
+    # A stream of its own, so that the attack is the same with and without attributes.
+    whole = clean.with_simulated(names.labels, users, items, values, times, rng.spawn(1)[0])
+    whole = whole.with_attributes(**set_by_attack)
 
     mixed, rows = whole.shuffled(rng)
     user_map = _moves(whole.user_ids, mixed.user_ids)

@@ -14,7 +14,7 @@ from steadyrec.arrays import pieces
 from steadyrec.errors import SettingsError
 from steadyrec.io import limits
 from steadyrec.io.formats.quotes import with_strict_quotes
-from steadyrec.io.formats.table import HEAD_ROWS, SPARE, Table
+from steadyrec.io.formats.table import HEAD_ROWS, OVERFLOW, Table
 from steadyrec.io.formats.text import Text, over_pieces
 from steadyrec.io.names import ID_ROLES
 
@@ -95,8 +95,8 @@ class Delimited(Table):
 
     def _parse(self, columns: Mapping[str, int], start: int, kinds: Mapping[str, type[pl.DataType]]) -> pl.LazyFrame:
         # Where every column is parsed, Polars can be left to notice a row with too many.
-        counted = bool(kinds) and len(columns) == columns.get(SPARE, -1) + 1 == max(map(len, self.head[start:])) + 1
-        columns = {key: at for key, at in columns.items() if key != SPARE or not counted}
+        counted = bool(kinds) and len(columns) == columns.get(OVERFLOW, -1) + 1 == max(map(len, self.head[start:])) + 1
+        columns = {key: at for key, at in columns.items() if key != OVERFLOW or not counted}
         schema: dict[str, type[pl.DataType]] = {f"column_{at}": pl.String for at in range(max(columns.values()) + 1)}
         self._file.seek(0)
         cells = pl.scan_csv(
@@ -113,11 +113,11 @@ class Delimited(Table):
         chosen = {key: pl.nth(at) for key, at in columns.items()}
         for key in {*ID_ROLES, "rating"} & chosen.keys() - kinds.keys():  # they repeat, so this saves memory
             chosen[key] = chosen[key].cast(pl.Categorical(pl.Categories.random()))
-        if SPARE in chosen:
-            chosen[SPARE] = (chosen[SPARE].str.strip_chars() != "").fill_null(False)
+        if OVERFLOW in chosen:
+            chosen[OVERFLOW] = (chosen[OVERFLOW].str.strip_chars() != "").fill_null(False)
         return cells.select(**chosen).collect(engine="streaming").lazy()
 
-    def place(self, row: int) -> str:
+    def locate(self, row: int) -> str:
         return f"line {row + 1 + self._line_ends_in_cells(row)}"
 
     def _line_ends_in_cells(self, rows: int) -> int:

@@ -29,7 +29,7 @@ class Frame(Table):
     def sample(self, column: int, start: int) -> pl.Series:
         return self._frame.select(pl.nth(column)).head(HEAD_ROWS).collect().to_series()
 
-    def place(self, row: int) -> str:
+    def locate(self, row: int) -> str:
         return f"row {row + 1}" if self._first_row else f"row {row} (counted from 0)"
 
 

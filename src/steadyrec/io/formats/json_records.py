@@ -50,7 +50,7 @@ class JsonDocument(Table):
     def sample(self, column: int, start: int) -> pl.Series:
         return _columns(self._records[:HEAD_ROWS], {"cells": self._keys[column]}).collect().to_series()
 
-    def place(self, row: int) -> str:
+    def locate(self, row: int) -> str:
         return f"{self._unit} {row + 1}"
 
 
@@ -77,7 +77,7 @@ class JsonLines(JsonDocument):
         self.names = [".".join(key) for key in self._keys]
 
     def _record(self, row: int) -> Any:
-        where = f"{self.name}, {self.place(row)}"
+        where = f"{self.name}, {self.locate(row)}"
         try:
             record = json.loads(self._lines[row], parse_constant=_refuse_constant)
         except (ValueError, RecursionError) as error:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 HEAD_ROWS = 200  # the header is looked for this far down
-SPARE = "spare"
+OVERFLOW = "overflow"
 
 
 class Table(ABC):
@@ -36,10 +36,10 @@ class Table(ABC):
     def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
         """The columns at some positions, under new names, from the row `start` on.
 
-        Where the table is `ragged`, the column named SPARE only tells whether it holds anything, and may be
+        Where the table is `ragged`, the column named OVERFLOW only tells whether it holds anything, and may be
         absent if it does not.
         """
 
     @abstractmethod
-    def place(self, row: int) -> str:
+    def locate(self, row: int) -> str:
         """Where a person finds a row, such as "line 5"."""

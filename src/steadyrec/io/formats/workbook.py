@@ -28,7 +28,7 @@ class Sheet(Table):
     def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
         return self._cells.lazy().slice(start).select(**{key: pl.nth(at) for key, at in columns.items()})
 
-    def place(self, row: int) -> str:
+    def locate(self, row: int) -> str:
         return f"row {row + 1}"
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from steadyrec.arrays import Floats, gather
 from steadyrec.scan.features.base import STRONG, End, Feature
 from steadyrec.scan.votes import Votes
@@ -13,4 +11,4 @@ FEATURES = (Feature("trust", (0, 1), (_LOW,), needs=("trust",)),)
 
 
 def measure(votes: Votes) -> Iterator[Floats]:
-    yield gather(np.asarray(votes.ratings.trust), votes.rows)
+    yield gather(votes.ratings.numbers("trust", 1), votes.rows)

@@ -15,7 +15,7 @@ PADDING = " \t\r\n\0\xa0\u2007\u202f\u3000\u200b\ufeff"
 _YES = ["true", "t", "yes", "y", "up", "thumbs up", "like", "liked", "👍", "wahr", "vrai", "verdadero"]
 _NO = ["false", "f", "no", "n", "down", "thumbs down", "dislike", "disliked", "👎", "falsch", "faux", "falso"]
 YES_AND_NO = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
-VERDICTS = (
+LABEL_WORDS = (
     YES_AND_NO
     | dict.fromkeys(["fake", "spam", "spammer", "fraud", "shill", "attacker", "bot"], 1.0)
     | dict.fromkeys(["honest", "genuine", "real", "legit", "normal", "ham"], 0.0)

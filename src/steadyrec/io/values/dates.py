@@ -11,7 +11,7 @@ import polars as pl
 from steadyrec.arrays import Floats, Ints
 from steadyrec.data import Ids
 from steadyrec.errors import SettingsError
-from steadyrec.io.cells.numbers import as_floats
+from steadyrec.io.values.numbers import as_floats
 
 _YEAR_1000 = -30_610_224_000  # Polars's %Y takes the 24 of 1/3/24 for the year 24
 _ISO = r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(?:(Z)|([+-][\d:]+))?)?"

@@ -11,17 +11,17 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Floats
-from steadyrec.data.table import as_datetimes
+from steadyrec.data import Ids, as_datetimes
 from steadyrec.errors import DataError
 from steadyrec.io import names
-from steadyrec.io.cells.ids import unescaped
-from steadyrec.io.cells.numbers import PADDING
-from steadyrec.io.cells.times import read_times
 from steadyrec.io.loading import Loaded, loaded
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, listed
 from steadyrec.io.repeats import REPLACED, repeated_rows, replaced_rows
 from steadyrec.io.sources import Source
+from steadyrec.io.values.ids import unescaped
+from steadyrec.io.values.numbers import PADDING
+from steadyrec.io.values.times import read_times
 
 
 def read_titles(source: Source, **options: Any) -> pl.DataFrame:
@@ -32,6 +32,16 @@ def read_titles(source: Source, **options: Any) -> pl.DataFrame:
         found.settle_ids()
         _keep_last(found, "replaced by a later title of the same item")
         return _frame(found, title=unescaped(titles) if found.table.ragged else titles)
+
+
+def titled(table: pl.DataFrame, titles: pl.DataFrame | None) -> pl.DataFrame:
+    """The table with a title after each item, null where it has none. `titles` is as `read_titles` gives it."""
+    if titles is None or "item" not in table.columns:
+        return table
+    ids, positions = Ids.encode(table["item"])
+    known = dict(zip(ids.find(titles["item"]).tolist(), titles["title"], strict=True))
+    found = pl.Series("title", [*map(known.get, range(len(ids))), None], pl.String)
+    return table.clone().insert_column(table.get_column_index("item") + 1, found.gather(positions))
 
 
 def read_pairs(source: Source, **options: Any) -> pl.DataFrame:

@@ -8,9 +8,9 @@ import polars as pl
 
 from steadyrec.arrays import Floats
 from steadyrec.errors import SettingsError
-from steadyrec.io.cells import dates
-from steadyrec.io.cells.numbers import NO_VALUE, PADDING, as_floats
 from steadyrec.io.records import Records
+from steadyrec.io.values import dates
+from steadyrec.io.values.numbers import NO_VALUE, PADDING, as_floats
 
 _DAY = 86_400
 _PER_SECOND = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9, "excel": 1 / _DAY}

@@ -4,23 +4,23 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Flags
-from steadyrec.io.cells.numbers import PADDING
 from steadyrec.io.columns import Header
-from steadyrec.io.formats.table import SPARE
+from steadyrec.io.formats.table import OVERFLOW
 from steadyrec.io.header import REMARK
 from steadyrec.io.records import Records
+from steadyrec.io.values.numbers import PADDING
 
 TOTAL = r"(?i)^\s*((grand |sub-?)?totals?|sum|average|avg|mean|count|summe|gesamt|mittelwert|moyenne|promedio)\s*:?\s*$"
 _RULE = r"^[\s\-=+:|]*$"  # the line under a header in Markdown and psql
 _FOOTER_ROWS = 100
 
 
-def skip_clutter(records: Records, header: Header, doubtful: Flags) -> None:
+def skip_non_data(records: Records, header: Header, doubtful: Flags) -> None:
     """Only rows that are `doubtful`, for an empty or bad cell, can be comments: "#12" may be an id."""
     first_key = "first" if "first" in records.keys else min(header.columns, key=header.columns.__getitem__)
     rows = np.flatnonzero(doubtful)
     if len(rows):
-        cells = records.cells_at(doubtful)
+        cells = records.text_at(doubtful)
         repeats = [
             pl.col(role).str.strip_chars(PADDING) == header.names[at]
             for role, at in header.columns.items()
@@ -45,10 +45,10 @@ def skip_clutter(records: Records, header: Header, doubtful: Flags) -> None:
 
 def check_width(records: Records, header: Header) -> None:
     """A row with too many cells has been shifted by a stray separator, so none of its cells can be trusted."""
-    if SPARE in records.keys and (spare := records.column(SPARE)).any():
+    if OVERFLOW in records.keys and (spare := records.column(OVERFLOW)).any():
         records.check(
             spare.to_numpy(),
-            SPARE,
+            OVERFLOW,
             f"the row has more than the table's {header.width} columns. "
             "Put quotes around a cell that holds the separator, such as a decimal comma.",
         )
@@ -58,7 +58,7 @@ def _skip_totals(records: Records, doubtful: Flags, first_key: str) -> None:
     """Rows with no data below them, labelled "Total" or the like, as no other row is."""
     start = max(len(records.kept) - _FOOTER_ROWS, 0)
     last = np.flatnonzero(records.kept[start:]) + start
-    cells = records.cells_at(records.kept[start:], start)
+    cells = records.text_at(records.kept[start:], start)
     totals = cells[first_key].str.contains(TOTAL).to_numpy()
     if totals.any():
         keys = {first_key, "item", "rating"} & {*records.keys}

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Floats, count_each
-from steadyrec.io.cells.ids import IdColumn
 from steadyrec.io.columns import OTHER_ID
 from steadyrec.io.loading import Loaded
-from steadyrec.io.names import ID_ROLES, RATINGS, leaning, plain
+from steadyrec.io.names import ID_ROLES, RATINGS, plain, user_likeness
 from steadyrec.io.problems import UnclearError, listed, quoted
+from steadyrec.io.values.ids import IdColumn
 
 _FEWEST_ROWS = 8  # to tell anything from how often ids recur
 _FEWEST_AGREEING = 20  # rows that agree with their item's others, before chance is ruled out
@@ -64,7 +64,7 @@ def _check_order(found: Loaded) -> None:
     numbers = not any(ids.cast(pl.Int64, strict=False).has_nulls() for ids in (first, second))
     too_few = len(second) > max(_FEWEST_ROWS - 2, len(first) * (_MOST_ITEMS_PER_USER if numbers else 2))
     too_few &= len(first) > 1 and "::" not in found.table.format  # MovieLens's own format, even in a short sample
-    lean = leaning(first) - leaning(second)
+    lean = user_likeness(first) - user_likeness(second)
     if lean < 0 or (lean == 0 and too_few):
         one, two = (found.header.columns[role] + 1 for role in ID_ROLES)
         raise UnclearError(

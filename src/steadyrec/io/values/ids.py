@@ -9,9 +9,9 @@ from steadyrec.arrays import Flags, Ints
 from steadyrec.data import Ids, id_text
 from steadyrec.data.ids import GROUPED_DIGITS
 from steadyrec.errors import DataError
-from steadyrec.io.cells.numbers import PADDING
 from steadyrec.io.problems import counted, quoted
 from steadyrec.io.records import Records
+from steadyrec.io.values.numbers import PADDING
 from steadyrec.io.writing import csv_text
 
 _ROUNDED = r"^\d([.,]\d+E\+|\.\d+e\+|E\+)\d\d$"  # what a spreadsheet makes of an ISBN
@@ -130,7 +130,7 @@ def _check_rounding(records: Records, role: str, column: IdColumn) -> None:
         )
         records.remarks.append(
             f"a spreadsheet has rounded the {role} id in {counted(count, 'row')} "
-            f"(first at {records.place(int(rounded.argmax()))}), so different {role}s may share one"
+            f"(first at {records.locate(int(rounded.argmax()))}), so different {role}s may share one"
         )
 
 
