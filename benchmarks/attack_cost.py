@@ -21,8 +21,7 @@ from steadyrec.audit.plan import Plan
 from steadyrec.audit.settings import AuditSettings
 from steadyrec.audit.study import run_studies
 from steadyrec.audit.trials import Setup
-from steadyrec.cli.console import reporting, say
-from steadyrec.cli.output import show
+from steadyrec.cli.output import reporting, say, show
 from steadyrec.io import read_ratings
 from steadyrec.io.writing import csv_text
 from steadyrec.parallel.runner import Runner

@@ -12,7 +12,7 @@ import polars as pl
 
 from benchmarks.robust import attacked, clean, verdict
 from benchmarks.tables import print_tables
-from steadyrec.cli.console import reporting
+from steadyrec.cli.output import reporting
 
 
 def main():

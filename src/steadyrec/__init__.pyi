@@ -10,6 +10,7 @@ from .errors import SteadyrecError as SteadyrecError
 from .errors import TrainingError as TrainingError
 from .evaluation.demonstration import demo as demo
 from .evaluation.evaluating import evaluate as evaluate
+from .evaluation.scoring import score as score
 from .findings.scanning import scan as scan
 from .findings.tables import Findings as Findings
 from .io import Inspection as Inspection

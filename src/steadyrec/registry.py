@@ -7,10 +7,10 @@ import inspect
 import os
 import pkgutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
 
 import polars as pl
 
@@ -60,6 +60,14 @@ class Registry(Generic[Member]):
                 f"The {self.noun} {kind.name} must define {', '.join(sorted(kind.__abstractmethods__))}."
             )
         return kind(**options)
+
+    def create_each(self, choices: Choice[Member] | Iterable[Choice[Member]], /, **options: Any) -> list[Member]:
+        """From one choice, or from several."""
+        several = isinstance(choices, Iterable) and not isinstance(choices, str | Mapping | Component)
+        members = [self.create(each, **options) for each in cast(Any, choices if several else [choices])]
+        if not members:
+            raise SettingsError(f"Name at least one {self.noun}.")
+        return members
 
     def holds(self, member: Member) -> bool:
         """Whether it is built in, so that its name alone finds it again."""

@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steadyrec.data.synthetic import generate
-from steadyrec.detectors.attributes import attributes, degsim
-from steadyrec.detectors.burke import votes_for_fake
-from steadyrec.detectors.chirita import Chirita
+from steadyrec.detectors.burke import attributes, votes_for_fake
+from steadyrec.detectors.chirita import Chirita, degsim
 from steadyrec.detectors.pca import Pca
 from steadyrec.detectors.plsa_clusters import cluster_widths
 from steadyrec.detectors.profiles import highest

@@ -13,7 +13,7 @@ from steadyrec.data.synthetic import generate
 from steadyrec.detectors.base import Campaign
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.findings.averages import item_averages
-from steadyrec.findings.evidence import period
+from steadyrec.findings.campaigns import period
 from steadyrec.findings.scanning import scan
 from steadyrec.findings.tables import TABLES, Findings
 from steadyrec.registry import ATTACKS

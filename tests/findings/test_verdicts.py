@@ -20,8 +20,8 @@ from steadyrec.io import read_labels, read_ratings
 from steadyrec.registry import DETECTORS
 from steadyrec.scan.results import Campaign
 from steadyrec.verdicts.applying import apply_verdicts
-from steadyrec.verdicts.coverage import cover
-from steadyrec.verdicts.traits import verdict_traits
+from steadyrec.verdicts.features import verdict_features
+from steadyrec.verdicts.matching import judged_ratings
 from tests.detectors.cases import AWKWARD, check_detection, site
 from tests.findings.planted import START, TopVotes, ratings
 from tests.support import ratings_of, shared
@@ -75,13 +75,13 @@ def test_a_verdict_on_one_item_leaves_the_rest_of_the_account():
 @pytest.mark.parametrize("blank", ["NA", "NULL", "-"])
 def test_a_word_for_no_item_means_the_whole_account_unless_an_item_is_called_so(blank):
     labels = pl.DataFrame({"user": ["a"], "item": [blank], "fake": [True]})
-    assert cover(ratings_of([("a", "x", 1), ("a", "y", 2)]), labels).fake.tolist() == [True, True]
-    assert cover(ratings_of([("a", "x", 1), ("a", blank, 2)]), labels).fake.tolist() == [False, True]
+    assert judged_ratings(ratings_of([("a", "x", 1), ("a", "y", 2)]), labels).fake.tolist() == [True, True]
+    assert judged_ratings(ratings_of([("a", "x", 1), ("a", blank, 2)]), labels).fake.tolist() == [False, True]
 
 
 def test_a_fake_verdict_with_a_date_covers_that_whole_day():
     labels = pl.DataFrame({"user": ["fake7", "fake14"], "fake": [True, False], "time": START.replace(hour=0)})
-    covered = cover(ratings(), labels)
+    covered = judged_ratings(ratings(), labels)
     assert (covered.fake.sum(), covered.cleared.sum()) == (1, 0)
 
 
@@ -110,7 +110,9 @@ def test_the_narrowest_verdict_that_covers_a_rating_wins(rated, verdicts):
         table([(*pair, time, 3.0) for pair, time in rated.items()], {"rating": pl.Float64})
     )
     verdicts = {(next(iter(rated))[0], None, 1): False} | verdicts  # some label must match
-    covered = cover(given_ratings, table([(*scope, fake) for scope, fake in verdicts.items()], {"fake": pl.Boolean}))
+    covered = judged_ratings(
+        given_ratings, table([(*scope, fake) for scope, fake in verdicts.items()], {"fake": pl.Boolean})
+    )
     for row, ((user, item), time) in enumerate(rated.items()):
         covering = [
             (its_item is None, until or 9, fake)
@@ -121,12 +123,12 @@ def test_the_narrowest_verdict_that_covers_a_rating_wins(rated, verdicts):
         assert (covered.fake[row], covered.cleared[row]) == (expected is True, expected is False)
 
 
-def test_an_accounts_traits_never_hold_its_own_verdict():
+def test_an_accounts_features_never_hold_its_own_verdict():
     table, rng = site(), np.random.default_rng(0)
     fake, folds = rng.random(table.n_users) < 0.5, rng.integers(0, 10, table.n_users)
     swapped = fake.copy()
     swapped[folds == 3] = rng.permutation(fake[folds == 3])
-    before, after = (verdict_traits(table, verdicts, ~verdicts, folds) for verdicts in (fake, swapped))
+    before, after = (verdict_features(table, verdicts, ~verdicts, folds) for verdicts in (fake, swapped))
     np.testing.assert_array_equal(before[folds == 3], after[folds == 3])
     assert (before[folds != 3] != after[folds != 3]).any()
 

@@ -9,8 +9,7 @@ from typing import Annotated
 import typer
 
 from steadyrec.cli import commands
-from steadyrec.cli.console import reporting, say
-from steadyrec.cli.output import whole_output
+from steadyrec.cli.output import reporting, say, whole_output
 from steadyrec.errors import SteadyrecError
 
 BAD_INPUT = 2

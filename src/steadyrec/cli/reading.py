@@ -71,18 +71,15 @@ _OPTIONS = [
 
 
 def takes_ratings(run: Callable[..., None]) -> Callable[..., None]:
-    """Give a command FILE and the reading options. They reach `run` as its first parameter, a `RatingsSource`."""
-    own = list(inspect.signature(run, eval_str=True).parameters.values())[1:]
-    parameters = [
-        inspect.Parameter("file", inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[str, _FILE]),
-        *(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in own),
-        *_OPTIONS,
-    ]
+    """Give a command FILE and the reading options. They reach `run` as its parameter `source`."""
+    file = inspect.Parameter("file", inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[str, _FILE])
+    own = inspect.signature(run, eval_str=True).parameters.values()
+    parameters = [file if each.name == "source" else each.replace(kind=file.kind) for each in own] + _OPTIONS
 
     @functools.wraps(run)
     def command(*, file: str, **given: Any) -> None:
         options = {option.name: given.pop(option.name) for option in _OPTIONS}
-        run(RatingsSource(file, options), **given)
+        run(source=RatingsSource(file, options), **given)
 
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

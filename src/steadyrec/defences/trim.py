@@ -32,8 +32,10 @@ class Trim(Defence):
         starts, by_user = group(ratings.users[order], ratings.n_users)
         counts = ratings.user_counts
         cut = np.where(counts > self.longer_than, np.floor(np.round(self.share * counts, 6)), 0).astype(np.int64)
-        places = np.arange(len(ratings))
-        outside = (places < np.repeat(starts[:-1] + cut, counts)) | (places >= np.repeat(starts[1:] - cut, counts))
+        positions = np.arange(len(ratings))
+        outside = (positions < np.repeat(starts[:-1] + cut, counts)) | (
+            positions >= np.repeat(starts[1:] - cut, counts)
+        )
         removed = np.zeros(len(ratings), bool)
         removed[order[by_user[outside]]] = True
         weights = (~removed).astype(np.float32)

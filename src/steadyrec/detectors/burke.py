@@ -14,17 +14,17 @@ from steadyrec.attacks.love_hate import LoveHate
 from steadyrec.attacks.random import Random
 from steadyrec.attacks.scene import Direction, choose_targets
 from steadyrec.data import Ratings
-from steadyrec.detectors.attributes import attributes
 from steadyrec.detectors.base import Detection, Detector
-from steadyrec.detectors.profiles import judging_accounts, ratio
+from steadyrec.detectors.chirita import degsim, rdma
+from steadyrec.detectors.profiles import detection_of_accounts, means, ratio, stars
 from steadyrec.progress import task
 
 _DIRECTIONS: tuple[Direction, ...] = ("push", "nuke")
 _LENGTHS = (None, 0.75, 3)  # drawn from real users, or all alike, as a multiple of the mean length
-_LESSONS = list(product((Average, Random, Bandwagon, LoveHate), _DIRECTIONS, _LENGTHS))
-_SHARE_PER_LESSON, _FEWEST_PER_LESSON, _MOST_PER_LESSON = 0.05, 10, 250
-# RDMA and WDMA nearly repeat each other. A freer plane weighs one against the other, and misses fakes high in both.
-_PLANE_FREEDOM = 0.01
+_ATTACKS = list(product((Average, Random, Bandwagon, LoveHate), _DIRECTIONS, _LENGTHS))
+_SHARE_PER_ATTACK, _FEWEST_PER_ATTACK, _MOST_PER_ATTACK = 0.05, 10, 250
+# RDMA and WDMA are nearly collinear. With less regularisation they get opposite signs, which hides fakes high in both.
+_INVERSE_PENALTY = 0.01
 
 
 class Burke(Detector):
@@ -44,7 +44,7 @@ class Burke(Detector):
         honest = np.random.default_rng(seed).permutation(active)[: len(fakes)]
         honest = honest[~_resemble(features[honest], fakes)]
         scores = votes_for_fake(features, honest, fakes, self.neighbors) * (ratings.user_counts > 0)
-        return judging_accounts(ratings, scores, scores > 0.5, features=features)
+        return detection_of_accounts(ratings, scores, scores > 0.5, features=features)
 
 
 def votes_for_fake(features: Floats, honest: Ints, fakes: Floats, neighbors: int) -> Floats:
@@ -61,20 +61,20 @@ def votes_for_fake(features: Floats, honest: Ints, fakes: Floats, neighbors: int
 
 
 def _resemble(real: Floats, fakes: Floats) -> Flags:
-    """The real profiles on the fakes' side of a plane between the two.
+    """The real profiles that a linear classifier takes for fakes.
 
     The paper had clean data to train on. Here the fakes that are sought hide among the honest examples, and as each
-    other's nearest neighbours they would vouch for each other. A plane is too stiff to bend around them.
+    other's nearest neighbours they would be classed as honest. A linear classifier cannot overfit to them like that.
     """
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    plane = make_pipeline(
-        StandardScaler(), LogisticRegression(C=_PLANE_FREEDOM, class_weight="balanced", max_iter=1000)
+    linear = make_pipeline(
+        StandardScaler(), LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000)
     )
-    plane.fit(np.concatenate([real, fakes]), np.arange(len(real) + len(fakes)) >= len(real))
-    return np.asarray(plane.predict(real))
+    linear.fit(np.concatenate([real, fakes]), np.arange(len(real) + len(fakes)) >= len(real))
+    return np.asarray(linear.predict(real))
 
 
 def _table(ratings: Ratings, users: Ints) -> Floats:
@@ -82,14 +82,58 @@ def _table(ratings: Ratings, users: Ints) -> Floats:
 
 
 def _simulated(ratings: Ratings, seed: int) -> Floats:
-    accounts = int(np.clip(_SHARE_PER_LESSON * ratings.n_users, _FEWEST_PER_LESSON, _MOST_PER_LESSON))
+    accounts = int(np.clip(_SHARE_PER_ATTACK * ratings.n_users, _FEWEST_PER_ATTACK, _MOST_PER_ATTACK))
     tables = []
-    with task("Simulating attacks to learn from", len(_LESSONS)) as advance:
-        for lesson, (attack, direction, length) in enumerate(_LESSONS):
-            target = choose_targets(ratings, 1, direction, seed + lesson)
+    with task("Simulating attacks to learn from", len(_ATTACKS)) as advance:
+        for number, (attack, direction, length) in enumerate(_ATTACKS):
+            target = choose_targets(ratings, 1, direction, seed + number)
             filler = length and min(length * len(ratings) / ratings.n_users / ratings.n_items, 1)
             settings = attack(direction=direction, accounts=accounts, filler=filler)
-            attacked = inject(ratings, settings, target, seed + lesson)
+            attacked = inject(ratings, settings, target, seed + number)
             tables.append(_table(attacked.ratings, np.flatnonzero(attacked.fake_accounts)))
             advance(1)
     return np.concatenate(tables)
+
+
+def attributes(ratings: Ratings, users: Ints) -> dict[str, Floats]:
+    """The attributes of `users`, by their published names. Ratings count as stars from 1 to 5."""
+    values, lengths = stars(ratings), ratings.user_counts
+    item_means = means(ratings.items, values, ratings.n_items)
+    user_means = means(ratings.users, values, ratings.n_users)
+    excess = np.where(lengths > 0, lengths - lengths[lengths > 0].mean(), 0)
+    everyone = {
+        "RDMA": rdma(ratings, item_means),
+        "WDMA": rdma(ratings, item_means, power=2),
+        "LengthVar": ratio(np.abs(excess), excess @ excess),
+        "PV": means(ratings.users, (values - user_means[ratings.users]) ** 2, ratings.n_users),
+    }
+    everyone["WDA"] = everyone["RDMA"] * lengths
+    gaps = np.abs(values - item_means[ratings.items])
+    for direction, signed in (("push", values), ("nuke", -values)):
+        everyone |= {f"{name} {direction}": found for name, found in _splits(ratings, signed, gaps).items()}
+    similar = {"DegSim": degsim(ratings, users, 450), "DegSim'": degsim(ratings, users, 2, significance=963)}
+    return {name: found[users] for name, found in everyone.items()} | similar
+
+
+def _splits(ratings: Ratings, values: Floats, gaps: Floats) -> dict[str, Floats]:
+    """What is left of a profile when its highest `values` are taken for targets: the likeliest one, or all."""
+    users, count = ratings.users, ratings.n_users
+
+    def highest_of_user(per_rating: Floats) -> Floats:
+        found = np.where(ratings.user_counts > 0, -np.inf, 0)
+        np.maximum.at(found, users, per_rating)
+        return found
+
+    top = highest_of_user(values)
+    targets = values == top[users]
+    # Taking out the target furthest from its item's mean leaves the lowest FMV.
+    furthest, fillers = highest_of_user(gaps * targets), ratings.user_counts - 1
+    focus = np.bincount(ratings.items, targets, ratings.n_items) / targets.sum()
+    has_fillers = np.bincount(users, ~targets, count) > 0
+    return {
+        "FMV": ratio(np.bincount(users, gaps**2, count) - furthest**2, fillers),
+        "FMD": ratio(np.bincount(users, gaps, count) - furthest, fillers),
+        "FMTD": (top - means(users, values, count, ~targets)) * has_fillers,
+        "GFMV": means(users, gaps**2, count, ~targets),
+        "TMF": highest_of_user(focus[ratings.items] * targets),
+    }

@@ -5,10 +5,11 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field, PositiveInt
 
+from steadyrec.arrays import Floats, Ints
 from steadyrec.data import Ratings
-from steadyrec.detectors.attributes import degsim, rdma
 from steadyrec.detectors.base import Detection, Detector
-from steadyrec.detectors.profiles import judging_accounts, means, ratio, rescaled, stars
+from steadyrec.detectors.profiles import detection_of_accounts, means, ratio, rescaled, stars
+from steadyrec.kernels.closeness import closeness
 
 
 class Chirita(Detector):
@@ -37,4 +38,18 @@ class Chirita(Detector):
         middle = scores[ratings.user_counts > 0].mean()
         suspicion = np.expm1(self.alpha * ratio(scores - middle, 1 - middle).clip(0, 1)) / np.expm1(self.alpha)
         features = np.column_stack([scores, similar])
-        return judging_accounts(ratings, scores, suspicion > self.threshold, 1 - suspicion, features=features)
+        return detection_of_accounts(ratings, scores, suspicion > self.threshold, 1 - suspicion, features=features)
+
+
+def degsim(ratings: Ratings, users: Ints, neighbors: int, significance: float = 0.0) -> Floats:
+    """The mean Pearson similarity of each of `users` to their nearest neighbours."""
+    values = stars(ratings)
+    deviations = values - means(ratings.users, values, ratings.n_users)[ratings.users]
+    by_user, by_item = (side.rows.holding(deviations[side.order]) for side in (ratings.by_user, ratings.by_item))
+    return closeness(by_user, by_item, users, neighbors, significance)
+
+
+def rdma(ratings: Ratings, item_means: Floats, power: int = 1) -> Floats:
+    """The mean over a user's items of |r_ui - mu_i| / n_i^power. Power 2 is known as WDMA."""
+    gaps = np.abs(stars(ratings) - item_means[ratings.items])
+    return means(ratings.users, gaps / ratings.item_counts[ratings.items] ** power, ratings.n_users)

@@ -8,7 +8,7 @@ from pydantic import Field
 from steadyrec.arrays import Floats
 from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection, Detector
-from steadyrec.detectors.profiles import highest, judging_accounts, leading_vectors, matrix, ratio, rescaled, stars
+from steadyrec.detectors.profiles import detection_of_accounts, highest, leading_vectors, matrix, ratio, rescaled, stars
 
 _MOST_FLAGGED = 0.2  # the cap of Mehta and Nejdl (2008)
 
@@ -39,7 +39,7 @@ class Pca(Detector):
         else:
             count = round(self.share * len(active))
         scores = rescaled(-np.sqrt(loadings), ratings)
-        return judging_accounts(ratings, scores, highest(scores, count), features=entries)
+        return detection_of_accounts(ratings, scores, highest(scores, count), features=entries)
 
     def _components(self, ratings: Ratings, seed: int) -> Floats:
         from scipy.sparse.linalg import aslinearoperator

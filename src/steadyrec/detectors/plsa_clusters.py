@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt
 from steadyrec.arrays import Floats, Ints
 from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection, Detector
-from steadyrec.detectors.profiles import judging_accounts, leading_vectors, matrix, means, ratio, rescaled, stars
+from steadyrec.detectors.profiles import detection_of_accounts, leading_vectors, matrix, means, ratio, rescaled, stars
 from steadyrec.models.parts.neighborhood import as_stars
 from steadyrec.models.plsa import Plsa
 
@@ -42,7 +42,7 @@ class PlsaClusters(Detector):
         widths = cluster_widths((vectors * values)[active], classes[active], self.clusters).round(8)
         large = np.bincount(classes[active], minlength=self.clusters) >= self.smallest
         scores = rescaled(-np.where(large, widths, widths.max() + 1)[classes], ratings)
-        return judging_accounts(ratings, scores, scores == 1, features=np.column_stack([widths[classes], vectors]))
+        return detection_of_accounts(ratings, scores, scores == 1, features=np.column_stack([widths[classes], vectors]))
 
 
 def cluster_widths(points: Floats, classes: Ints, count: int) -> Floats:

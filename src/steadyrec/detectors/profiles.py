@@ -6,8 +6,7 @@ import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.data import Ratings
-from steadyrec.detectors.base import Detection
-from steadyrec.scan.results import Campaign
+from steadyrec.detectors.base import Campaign, Detection
 
 _ROUNDING = 1e-6  # on a scale of 1 to 5, anything smaller is a rounding error
 
@@ -49,7 +48,7 @@ def highest(scores: Floats, count: int) -> Flags:
     return scores > left_out
 
 
-def judging_accounts(
+def detection_of_accounts(
     ratings: Ratings,
     scores: Floats,
     flagged: Flags,

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from steadyrec.data import Ratings
 from steadyrec.detectors.base import Detection, Detector
-from steadyrec.detectors.profiles import highest, judging_accounts, rescaled, stars
+from steadyrec.detectors.profiles import detection_of_accounts, highest, rescaled, stars
 from steadyrec.kernels.fairness import fairness
 from steadyrec.kernels.threads import each
 
@@ -41,4 +41,4 @@ class Rev2(Detector):
         fair = np.average(each(lambda run: fairness(by_user, counts, *run), runs), 0, list(runs.values())).round(10)
         scores = rescaled(-fair, ratings)
         flagged = highest(scores, round(self.share * np.count_nonzero(ratings.user_counts)))
-        return judging_accounts(ratings, scores, flagged, features=fair[:, None])
+        return detection_of_accounts(ratings, scores, flagged, features=fair[:, None])

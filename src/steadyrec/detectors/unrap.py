@@ -7,9 +7,8 @@ from pydantic import PositiveInt
 
 from steadyrec.arrays import Floats
 from steadyrec.data import Ratings
-from steadyrec.detectors.base import Detection, Detector
-from steadyrec.detectors.profiles import judging_accounts, means, ratio, rescaled, stars
-from steadyrec.scan.results import Campaign
+from steadyrec.detectors.base import Campaign, Detection, Detector
+from steadyrec.detectors.profiles import detection_of_accounts, means, ratio, rescaled, stars
 
 
 class Unrap(Detector):
@@ -43,7 +42,7 @@ class Unrap(Detector):
         flagged = np.isin(np.arange(ratings.n_users), ratings.users[rows])
         campaigns = (Campaign(target, "push" if pulls[target] > 0 else "nuke", rows),) if len(rows) else ()
         scores = (rescaled(misfits.round(10), ratings) + flagged) / 2
-        return judging_accounts(ratings, scores, flagged, campaigns=campaigns, features=misfits[:, None])
+        return detection_of_accounts(ratings, scores, flagged, campaigns=campaigns, features=misfits[:, None])
 
 
 def misfit(ratings: Ratings, sums_over: str) -> Floats:

@@ -1,6 +1,6 @@
 """Accuracy and ranking quality on held-back ratings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from steadyrec.data import Ratings
 from steadyrec.defences.base import Defence
-from steadyrec.errors import SettingsError, TrainingError
+from steadyrec.errors import TrainingError
 from steadyrec.evaluation import splits
 from steadyrec.forks import check_polars_works
 from steadyrec.io import Source, read_ratings
@@ -73,10 +73,7 @@ def evaluate(
     check_polars_works()
     protocol = Protocol(split=split, test_share=test_share, folds=folds, n=n, seed=seed)
     reading = ReadOptions.taken_from(options)
-    named = [models] if isinstance(models, str | type | Recommender | Mapping) else models
-    chosen = [MODELS.create(each, **options) for each in named]
-    if not chosen:
-        raise SettingsError("Name at least one model to evaluate.")
+    chosen = MODELS.create_each(models, **options)
     guard = DEFENCES.create(defence) if defence else None
     data, rounds = read_ratings(ratings, **reading), folds if split == "k-fold" else 1
     protocol.cut(data, rounds - 1)  # a split that cannot be made is the caller's error, not a failed job

@@ -7,7 +7,7 @@ from steadyrec.arrays import Floats
 from steadyrec.data import Ratings
 from steadyrec.forks import check_polars_works
 
-# Where discounting takes most of an item's weight and leaves less than this, the remains are mostly doubt.
+# No average is given where discounting takes over half of an item's weight, and leaves less than this.
 _FEWEST_RATINGS = 3
 # The spread within the site's items counts as this many ratings, so that three equal votes do not claim certainty.
 _PRIOR_RATINGS = 4
@@ -36,8 +36,8 @@ def item_averages(ratings: Ratings, weights: Floats) -> pl.DataFrame:
     freedom = np.maximum(kept - 1, 0)
     site_variance = (scatter[kept > 1].sum() + ratings.scale.star**2) / (freedom.sum() + 1)
     variance = (scatter + _PRIOR_RATINGS * site_variance) / (freedom + _PRIOR_RATINGS)
-    degrees, place = np.unique(np.round(freedom + _PRIOR_RATINGS), return_inverse=True)
-    margin = stdtrit(degrees, 0.975)[place] * np.sqrt(variance / np.maximum(kept, 1))
+    degrees, which = np.unique(np.round(freedom + _PRIOR_RATINGS), return_inverse=True)
+    margin = stdtrit(degrees, 0.975)[which] * np.sqrt(variance / np.maximum(kept, 1))
     raw = ratings.scale.low + total(values) / np.where(counts > 0, counts, np.nan)
     return pl.DataFrame(
         {

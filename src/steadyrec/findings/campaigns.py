@@ -1,16 +1,16 @@
-"""A detector's campaigns as tables: lasting ids, and the facts behind each."""
+"""A detector's campaigns as tables: lasting ids, and evidence whose every figure can be checked against the ratings."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Ints
-from steadyrec.data import Ratings, as_datetimes, id_text
-from steadyrec.detectors.base import Detection
-from steadyrec.findings.evidence import evidence
+from steadyrec.data import Ratings, Scale, as_datetimes, id_text
+from steadyrec.detectors.base import Campaign, Detection
 from steadyrec.forks import check_polars_works
 
 NEW_FOR_DAYS = 30
@@ -58,7 +58,7 @@ def describe_campaigns(ratings: Ratings, detection: Detection, votes: pl.DataFra
         "campaign",
         ratings.item_ids.at(facts["item"].to_numpy()).alias("item"),
         "direction",
-        pl.Series("evidence", [evidence(row, each, ratings.scale) for row, each in rows], pl.String),
+        pl.Series("evidence", [_evidence(row, each, ratings.scale) for row, each in rows], pl.String),
         pl.Series("signs", [", ".join(each.signs) for each in campaigns], pl.String),
         pl.Series("strength", [float(each.strength) for each in campaigns], pl.Float64),
         *("accounts", "new_accounts", "mean", "other_raters", "other_mean", "first", "last"),
@@ -97,3 +97,60 @@ def _facts(ratings: Ratings, votes: pl.DataFrame) -> pl.DataFrame:
     others = pl.Series(ratings.item_counts[items]) - pl.col("accounts")
     other_mean = pl.when(others > 0).then((totals - pl.col("mean") * pl.col("accounts")) / others)
     return facts.with_columns(other_raters=others, other_mean=other_mean)
+
+
+def _evidence(facts: Mapping[str, Any], campaign: Campaign, scale: Scale) -> str:
+    """Such as "47 accounts, 44 of them new, gave 5 stars between 3 and 9 March 2024; the other 61 raters average 2.4."
+
+    A sentence for each sign follows.
+    """
+    summary = f"{_who(facts)} gave {_votes(facts, scale)}{_when(facts)}; {_others(facts, scale)}."
+    signs = (sign for sign in campaign.signs if campaign.sentences.get(sign))
+    return " ".join([summary, *(f"{sign[:1].upper()}{sign[1:]}: {campaign.sentences[sign]}." for sign in signs)])
+
+
+def _who(facts: Mapping[str, Any]) -> str:
+    accounts, new = facts["accounts"], facts["new_accounts"]
+    if accounts == 1:
+        return "1 new account" if new else "1 account"
+    if new is None:
+        return f"{accounts:,} accounts"
+    return f"{accounts:,} accounts, {'all' if new == accounts else f'{new:,}' if new else 'none'} of them new,"
+
+
+def _votes(facts: Mapping[str, Any], scale: Scale) -> str:
+    lowest, highest = facts["lowest"], facts["highest"]
+    in_stars = scale.high == 5 and 0 <= scale.low <= 1
+    if lowest == highest:
+        return f"{lowest:g} star{'' if lowest == 1 else 's'}" if in_stars else f"a rating of {lowest:g}"
+    votes = f"{lowest:g} to {highest:g} stars" if in_stars else f"ratings from {lowest:g} to {highest:g}"
+    return f"{votes} (average {_average(facts['mean'], scale)})"
+
+
+def _when(facts: Mapping[str, Any]) -> str:
+    if facts["first"] is None:
+        return ""
+    return f" {period(facts['first'], facts['last'])}" + (
+        f" ({facts['undated']:,} undated)" if facts["undated"] else ""
+    )
+
+
+def period(first: datetime, last: datetime) -> str:
+    end = f"{last.day} {last:%B %Y}"
+    if first.date() == last.date():
+        return f"on {end}"
+    rest = f" {first:%B %Y}" if first.year != last.year else f" {first:%B}" if first.month != last.month else ""
+    return f"between {first.day}{rest} and {end}"
+
+
+def _others(facts: Mapping[str, Any], scale: Scale) -> str:
+    if not facts["other_raters"]:
+        return "nobody else rated it"
+    average = _average(facts["other_mean"], scale)
+    if facts["other_raters"] == 1:
+        return f"the only other rater gave {average}"
+    return f"the other {facts['other_raters']:,} raters average {average}"
+
+
+def _average(value: float, scale: Scale) -> str:
+    return f"{value:z.{1 if scale.star >= 0.5 else 2}f}"

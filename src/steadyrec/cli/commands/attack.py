@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from steadyrec.cli.choices import options_from
-from steadyrec.cli.console import say
-from steadyrec.cli.output import AsJson, show
+from steadyrec.cli.options import Assignments, Seed, options_from
+from steadyrec.cli.output import AsJson, say, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
 
 
@@ -28,14 +27,12 @@ def run(
         str | None, typer.Option(metavar="SHARE", help="Fillers per item. Default: real users' lengths.")
     ] = None,
     pace: Annotated[str | None, typer.Option(metavar="burst|drip", help="Within two weeks, or spread out.")] = None,
-    option: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any other setting, such as target_shift=1.")
-    ] = None,
+    option: Assignments = None,
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where the labels go. Default: beside OUT.")
     ] = None,
     keep_ids: Annotated[bool, typer.Option("--keep-ids", help="Keep real ids even if fakes then come last.")] = False,
-    seed: Annotated[int, typer.Option(help="The same seed gives the same attack.")] = 0,
+    seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Simulate an attack on a copy of the ratings, and write that copy with its labels."""

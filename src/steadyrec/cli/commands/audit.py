@@ -5,11 +5,9 @@ from typing import Annotated
 
 import typer
 
-from steadyrec.cli.choices import Defence, Scheduler
-from steadyrec.cli.console import say
-from steadyrec.cli.output import AsJson, show
+from steadyrec.cli.options import Defence, Items, Scheduler
+from steadyrec.cli.output import AsJson, say, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
-from steadyrec.cli.titles import Items
 
 GATE_FAILED = 1
 

@@ -3,7 +3,7 @@
 import textwrap
 from typing import TYPE_CHECKING
 
-from steadyrec.cli.choices import Seed
+from steadyrec.cli.options import Seed
 from steadyrec.cli.output import AsJson, show
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from steadyrec.cli.choices import Assignments, Defence, Scheduler, Seed, options_from
+from steadyrec.cli.options import Assignments, Defence, Scheduler, Seed, options_from
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
 
@@ -14,7 +14,7 @@ def run(
     source: RatingsSource,
     model: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A model. May be repeated. By default baseline, bayes-mf and hardened."),
+        typer.Option(metavar="NAME", help="Or module:Class. May be repeated. Default: baseline, bayes-mf, hardened."),
     ] = None,
     option: Assignments = None,
     split: Annotated[str, typer.Option(metavar="KIND", help="hold-out, k-fold or by-time.")] = "hold-out",
@@ -32,7 +32,7 @@ def run(
 
     table = evaluate(
         source.address,
-        [MODELS.create(name, **options_from(option)) for name in model or DEFAULT_MODELS],
+        MODELS.create_each(model or DEFAULT_MODELS, **options_from(option)),
         split=split,
         test_share=test_share,
         folds=folds,

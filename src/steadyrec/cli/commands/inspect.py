@@ -2,8 +2,7 @@
 
 import sys
 
-from steadyrec.cli.console import printable
-from steadyrec.cli.output import AsJson
+from steadyrec.cli.output import AsJson, printable
 from steadyrec.cli.reading import RatingsSource, takes_ratings
 
 

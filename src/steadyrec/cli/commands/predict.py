@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from steadyrec.cli.console import say
-from steadyrec.cli.output import AsJson, show
-from steadyrec.cli.titles import Items, titles_in, with_titles
-from steadyrec.cli.using import ModelFile, opened
+from steadyrec.cli.options import Items, titles_in, with_titles
+from steadyrec.cli.output import AsJson, say, show
+from steadyrec.cli.saved_model import ModelFile, opened
 from steadyrec.errors import DataError
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ def run(
 
 
 def _are_swapped(model: "Model", pairs: "pl.DataFrame") -> bool:
-    """Where users and items are both numbered, a newcomer's id may be an item's too, which proves nothing."""
+    """True if no id is known in its own column, and most pairs are known the other way round."""
     users, items = model.lookup.users, model.lookup.items
     if (users.find(pairs["user"]) >= 0).any() or (items.find(pairs["item"]) >= 0).any():
         return False

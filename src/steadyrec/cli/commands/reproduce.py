@@ -1,22 +1,20 @@
 """`steadyrec reproduce`."""
 
-import inspect
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from steadyrec.cli.choices import Scheduler
-from steadyrec.cli.console import say
-from steadyrec.cli.output import AsJson, show
+from steadyrec.cli.options import Scheduler, Seed
+from steadyrec.cli.output import AsJson, say, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
 from steadyrec.errors import DataError
 
 
 @takes_ratings
 def run(
-    source: RatingsSource,
     paper: Annotated[str, typer.Argument(metavar="PAPER", help="2006 or 2007.")],
+    source: RatingsSource,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -27,7 +25,7 @@ def run(
     models: Annotated[
         list[str] | None, typer.Option("--model", metavar="NAME", help="Run only this model. May be repeated.")
     ] = None,
-    seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
+    seed: Seed = 0,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
@@ -52,10 +50,3 @@ def run(
     save_reproduction(found, output)
     show(found.summary(), as_json)
     say(f"See {output / REPORT}.")
-
-
-def _paper_first(signature: inspect.Signature) -> inspect.Signature:
-    return signature.replace(parameters=sorted(signature.parameters.values(), key=lambda each: each.name != "paper"))
-
-
-run.__signature__ = _paper_first(inspect.signature(run))  # type: ignore[attr-defined]

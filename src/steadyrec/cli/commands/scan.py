@@ -5,11 +5,9 @@ from typing import Annotated
 
 import typer
 
-from steadyrec.cli.choices import Assignments, Labels, Seed, options_from
-from steadyrec.cli.console import say
-from steadyrec.cli.output import AsJson, show
+from steadyrec.cli.options import Assignments, Items, Labels, Seed, options_from, titles_in, with_titles
+from steadyrec.cli.output import AsJson, say, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
-from steadyrec.cli.titles import Items, titles_in, with_titles
 
 _ON_SCREEN = ("campaign", "item", "title", "direction", "evidence", "new")
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from steadyrec.cli.using import ModelFile
+from steadyrec.cli.saved_model import ModelFile
 
 
 def run(

@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
-from steadyrec.cli.console import say
-from steadyrec.cli.output import AsJson, show
-from steadyrec.cli.titles import Items, titles_in, with_titles
-from steadyrec.cli.using import POPULAR, Exclude, Length, ModelFile, Only, choice_of_items, opened
+from steadyrec.cli.options import Items, titles_in, with_titles
+from steadyrec.cli.output import AsJson, say, show
+from steadyrec.cli.saved_model import POPULAR, Exclude, Length, ModelFile, Only, choice_of_items, opened
 
 
 def run(

@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from steadyrec.cli.choices import Assignments, Defence, Labels, Seed, options_from
-from steadyrec.cli.console import say
-from steadyrec.cli.output import AsJson, show
+from steadyrec.cli.options import Assignments, Defence, Items, Labels, Seed, options_from, titles_in, with_titles
+from steadyrec.cli.output import AsJson, say, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
-from steadyrec.cli.titles import Items, titles_in, with_titles
 
 if TYPE_CHECKING:
     from steadyrec.findings.tables import Findings

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from steadyrec.cli.console import say
+from steadyrec.cli.output import say
 
 if TYPE_CHECKING:
     from steadyrec.recommend.model import Model

@@ -15,14 +15,19 @@ _ALL_ITEMS = -2  # -1 is an unknown item
 _DAY = 86_400
 
 
-class Coverage(NamedTuple):
+class JudgedRatings(NamedTuple):
     """For each rating."""
 
     fake: Flags
     cleared: Flags
 
+    def accounts(self, ratings: Ratings) -> tuple[Flags, Flags]:
+        """For each user: whether any of their ratings is fake, and whether all are cleared."""
+        fake, cleared = (np.bincount(ratings.users[rows], minlength=ratings.n_users) for rows in self)
+        return fake > 0, (cleared == ratings.user_counts) & (cleared > 0)
 
-def cover(ratings: Ratings, labels: pl.DataFrame) -> Coverage:
+
+def judged_ratings(ratings: Ratings, labels: pl.DataFrame) -> JudgedRatings:
     """A verdict covers its user's ratings: of its `item` only, and up to its `time` only, where it has them.
 
     Where several cover a rating the narrowest wins: one for the item, and then the one with the earliest time.
@@ -36,22 +41,22 @@ def cover(ratings: Ratings, labels: pl.DataFrame) -> Coverage:
     judged[verdicts["user"].to_numpy()] = True
     rows = np.flatnonzero(judged[ratings.users])
     times = np.full(len(rows), np.nan) if ratings.times is None else ratings.times[rows]
-    wanted = pl.DataFrame({"row": rows, "user": ratings.users[rows], "item": ratings.items[rows], "time": times})
+    rated = pl.DataFrame({"row": rows, "user": ratings.users[rows], "item": ratings.items[rows], "time": times})
     ruling = np.full(len(ratings), -1, np.int8)
     for_account = pl.col("item") == _ALL_ITEMS
     for scope in (verdicts.filter(for_account).drop("item"), verdicts.filter(~for_account)):  # the narrower overwrites
-        found = _earliest_covering(wanted, scope.sort("until"))
+        found = _earliest_covering(rated, scope.sort("until"))
         ruling[found["row"].to_numpy()] = found["fake"].to_numpy()
-    return Coverage(ruling == 1, ruling == 0)
+    return JudgedRatings(ruling == 1, ruling == 0)
 
 
-def _earliest_covering(wanted: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
+def _earliest_covering(rated: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
     keys = [key for key in ("user", "item") if key in verdicts.columns]
     if verdicts["until"].is_infinite().all():  # the usual case, which needs no sorting
-        return wanted.join(verdicts, on=keys)
+        return rated.join(verdicts, on=keys)
     lasting = verdicts.filter(pl.col("fake") | pl.col("until").is_infinite()).unique(keys, keep="first")
-    found = wanted.filter(pl.col("time").is_nan()).join(lasting, on=keys)
-    dated = wanted.filter(pl.col("time").is_not_nan()).sort("time")
+    found = rated.filter(pl.col("time").is_nan()).join(lasting, on=keys)
+    dated = rated.filter(pl.col("time").is_not_nan()).sort("time")
     timed = dated.join_asof(
         verdicts, left_on="time", right_on="until", by=keys, strategy="forward", check_sortedness=False
     )
@@ -84,9 +89,9 @@ def _by_position(ratings: Ratings, labels: pl.DataFrame) -> pl.DataFrame:
     if len(known) < len(table):
         notes.warning(f"Skipped {len(table) - len(known):,} of {len(table):,} labels: their user or item is unknown.")
     known = known.unique()
-    torn = known.filter(pl.struct("user", "item", "until").is_duplicated())
-    if len(torn):
-        user = ratings.user_ids.labels[torn["user"].sort()[0]]
+    conflicting = known.filter(pl.struct("user", "item", "until").is_duplicated())
+    if len(conflicting):
+        user = ratings.user_ids.labels[conflicting["user"].sort()[0]]
         raise DataError(
             f"The labels call user {user!r} both fake and cleared. Keep one verdict, or give each its item or its time."
         )
