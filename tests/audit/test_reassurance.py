@@ -99,10 +99,10 @@ def held(tmp_path_factory):
 def test_every_axis_has_numbers_even_where_all_costs_are_equal(windowed, held):
     for _, folder in (windowed, held):
         with opened(folder / "report.html") as page:
-            axes = page.locator("svg .role-axis:has(.role-axis-title)").all()
+            axes = page.locator("svg g:has(.title)").all()
             assert len(axes) >= 6
             for axis in axes:
-                labels = axis.locator(".role-axis-label text[opacity='1']").all_text_contents()
+                labels = axis.locator("text:not(.title)").all_text_contents()
                 assert len(set(labels)) == len(labels) >= (1 if "at most" in axis.text_content() else 2)
                 assert all(re.search(r"\d", label) for label in labels)
 

@@ -8,7 +8,6 @@ import pytest
 from steadyrec.errors import DataError, OutputError
 from steadyrec.findings.scanning import scan
 from steadyrec.findings.tables import TABLES
-from steadyrec.report import bars
 from steadyrec.report import scan as report
 from steadyrec.report.scan import save_findings
 from tests.browser import fits, opened
@@ -61,13 +60,13 @@ def test_a_thousand_campaigns_make_a_short_and_light_page(tmp_path):
 def test_bars_are_as_tall_as_their_counts():
     table = ratings()
     rows = np.flatnonzero(table.items == 0)
-    chart = bars.histogram(table, rows, table.values[rows] == 5)
-    heights = [float(height) for height in re.findall(r"v-([\d.]+)", chart.others + chart.campaign)]
-    assert heights == pytest.approx(np.array([36, 25, 47]) * bars.HEIGHT / 47, abs=0.06)
-    assert [label.text for label in chart.labels] == list("12345")
-    timeline = bars.timeline(table.times[rows], table.values[rows] == 5)
-    assert [label.text for label in timeline.labels] == ["25 Sep 2023", "9 Mar 2024"]
-    assert bars.timeline(np.full(3, np.nan), np.ones(3, bool)) is None
+    chart = report.histogram(table, rows, table.values[rows] == 5)
+    heights = [float(height) for height in re.findall(r"v-([\d.]+)", chart.svg)]
+    assert heights == pytest.approx(np.array([36, 25, 47]) * chart.height / 47, abs=0.06)
+    assert list(chart.x.ticks.values()) == list("12345")
+    timeline = report.timeline(table.times[rows], table.values[rows] == 5)
+    assert list(timeline.x.ticks.values()) == ["25 Sep 2023", "9 Mar 2024"]
+    assert report.timeline(np.full(3, np.nan), np.ones(3, bool)) is None
 
 
 def test_large_tables_are_written_in_parts(tmp_path, monkeypatch):

@@ -39,7 +39,8 @@ def test_the_2006_report_draws_each_figure_with_the_papers_numbers(tmp_path):
     with opened(save_reproduction(found, tmp_path)) as page:
         for number in range(2, 7):
             figure = page.locator("figure", has_text=f"Figure {number}.")
-            assert "user-knn" in figure.locator("svg").text_content()
+            assert figure.locator(".legend").inner_text().strip() == "user-knn"
+            assert figure.locator("svg .line").count() == 1
         assert fits(page)
     saved = pl.read_csv(tmp_path / "results.csv", infer_schema_length=None).filter(pl.col("reading").is_null())
     assert saved.filter(attack="average", size=0.15, filler=0.05, metric="shift")["published"].item() == 2.6

@@ -4,7 +4,6 @@ from bisect import bisect_left, bisect_right
 from typing import Any, NamedTuple
 
 import polars as pl
-from markupsafe import Markup
 
 from steadyrec.audit import goals, trials
 from steadyrec.audit.results import Audit
@@ -12,7 +11,7 @@ from steadyrec.audit.settings import as_toml
 from steadyrec.audit.wording import is_rough, successes, verdict
 from steadyrec.io import titled
 from steadyrec.parallel.fingerprints import fingerprint
-from steadyrec.report.charts import svg
+from steadyrec.report.charts import Axis, Chart, Unit
 from steadyrec.report.page import render, shown
 
 GOALS = {"half-star": "Move by half a star", "top-ten": "Enter the top ten", "knock-out": "Knock out of the top ten"}
@@ -24,6 +23,19 @@ MEASURES = {
     "real_flagged": ("Real accounts flagged", "z.1f"),
 }
 
+# Each charted measure's unit, the least height of its axis, and its caption.
+_CURVES: dict[str, tuple[Unit, float, str]] = {
+    "shift": ("real", 0.5, "How far the target's predicted rating moved, up or down."),
+    "hit_change": ("percent", 0.1, "The share of users whose top ten gained or lost the target."),
+    "caught": ("percent", 1, "Of the most harmful attack, which may be a small one that went unnoticed."),
+    "real_flagged": ("whole", 5, "Real accounts that the defence flagged only under the attack."),
+}
+_MARKERS = {
+    "circle": pl.col("attacker") == "outsider",
+    "square": pl.col("attacker") == "insider",
+    "arrow": pl.col("at_least"),
+}
+_ROUND_COUNTS = [step * 10**power for power in range(10) for step in (1, 2, 5)]
 _MOST_EXPOSED = 10
 
 
@@ -119,21 +131,8 @@ def by_size(audit: Audit) -> pl.DataFrame:
     return pl.DataFrame(list(rows.values()), pl.Schema(schema))
 
 
-# The format of each measure's axis, the least height that it shows, and its caption.
-_CURVES = {
-    "shift": (".2~f", 0.5, "How far the target's predicted rating moved, up or down."),
-    "hit_change": (".1~%", 0.1, "The share of users whose top ten gained or lost the target."),
-    "caught": (".0%", 1, "Of the most harmful attack, which may be a small one that went unnoticed."),
-    "real_flagged": (",d", 5, "Real accounts that the defence flagged only under the attack."),
-}
-_MARGIN = 1.2  # around the sizes on a log axis, which also gives a single size some width
-_ROUND_COUNTS = [step * 10**power for power in range(10) for step in (1, 2, 5)]
-
-
-def trade_off(audit: Audit) -> Markup | None:
+def trade_off(audit: Audit) -> Chart | None:
     """Each model's clean accuracy against its lowest cost, for the goal that most models have one for."""
-    import altair as alt
-
     costs = lowest_costs(audit).drop_nulls("accounts")
     goal = max(GOALS, key=lambda goal: costs.filter(goal=goal)["model"].n_unique())
     points = costs.filter(goal=goal).join(audit.models, on="model", maintain_order="left")
@@ -141,76 +140,38 @@ def trade_off(audit: Audit) -> Markup | None:
     points = points.drop_nulls(accuracy)
     if points.is_empty():
         return None
-    titles = {
-        "rmse": "Error without an attack (RMSE; better to the right)",
-        "ndcg": "List quality without an attack (nDCG@10)",
-    }
-    # Models often tie in accuracy, and a floor under the span keeps a third decimal from looking like a gulf.
-    low, high = points[accuracy].to_numpy().min(), points[accuracy].to_numpy().max()
+    # Models often tie in accuracy. The least margin keeps a difference in the third decimal from looking large.
+    low, high = min(points[accuracy]), max(points[accuracy])
     margin = max(0.15 * (high - low), 0.02 * high)
-    x_scale = alt.Scale(domain=[low - margin, high + margin], reverse=accuracy == "rmse", nice=False, zero=False)
-    ticks = _round_counts_around(min(points["accounts"]), max(points["accounts"]))
-    base = _chart(points, "model", "attacker", "accounts", "at_least", accuracy).encode(
-        x=alt.X(f"{accuracy}:Q", title=titles[accuracy], scale=x_scale, axis=alt.Axis(tickCount=6)),
-        y=alt.Y(
-            "accounts:Q",
-            title=["Fewest fake accounts to", GOALS[goal].lower()],
-            scale=alt.Scale(type="log", domain=[ticks[0], ticks[-1]], padding=12, nice=False),
-            axis=alt.Axis(values=ticks, format=",d"),
-        ),
-        color=_colour(audit),
-    )
-    shape = alt.Shape(
-        "attacker:N", title="Attacker", scale=alt.Scale(domain=["outsider", "insider"], range=["circle", "square"])
-    )
-    arrows = base.transform_filter("datum.at_least").mark_text(text="\N{UPWARDS ARROW}", dy=-15, fontSize=16)
-    marks = base.mark_point(size=130, filled=True, opacity=0.85).encode(shape=shape)
-    return svg((base.mark_line(strokeWidth=1.5) + marks + arrows).properties(width=700, height=260))
+    if accuracy == "rmse":
+        x = Axis.linear(high + margin, low - margin, "Error without an attack (RMSE; better to the right)")
+    else:
+        x = Axis.linear(low - margin, high + margin, "List quality without an attack (nDCG@10)")
+    # From a round count below the lowest to one above the highest, so that equal costs get two ticks too.
+    first = max(bisect_left(_ROUND_COUNTS, min(points["accounts"])) - 1, 0)
+    ticks = _ROUND_COUNTS[first : bisect_right(_ROUND_COUNTS, max(points["accounts"])) + 1]
+    y = Axis.logarithmic(ticks, f"Fewest fake accounts to\n{GOALS[goal].lower()}")
+    chart = Chart(x, y, "The top right is best. An arrow means that no target fell to that many.", 700, 260)
+    for rows, colour in chart.series(points, "model", audit.models["model"]):
+        chart.line(rows[accuracy], rows["accounts"], colour)
+        for shape, which in _MARKERS.items():
+            chart.points(rows.filter(which)[accuracy], rows.filter(which)["accounts"], colour, shape)
+    chart.legend += [("Outsider", "circle"), ("Insider", "square")]
+    return chart
 
 
-def curves(audit: Audit, attacker: str) -> list[tuple[Markup, str]]:
-    """A chart and its caption for each measure of harm. Both attackers' charts have the same axes."""
-    import altair as alt
-
-    figures = []
-    for measure, (spec, least, caption) in _CURVES.items():
-        means = audit.curves.filter(measure=measure)["mean"].to_numpy()
+def curves(audit: Audit, attacker: str) -> list[Chart]:
+    """A chart for each measure of harm. Both attackers' charts have the same axes."""
+    x, charts = Axis.logarithmic(list(audit.studies[0].plan.counts), "Fake accounts, at most"), []
+    for measure, (unit, least, caption) in _CURVES.items():
+        means = audit.curves.filter(measure=measure)["mean"]
         points = audit.curves.filter(measure=measure, attacker=attacker)
         if points.is_empty():
             continue
-        # Intervals of a few targets reach beyond what is possible, and would flatten the curves.
-        floor, ceiling = min(means.min(), 0), 1 if measure == "caught" else max(means.max() * 1.4, least)
-        points = points.with_columns(pl.col("low", "high").clip(floor, ceiling))
-        counts = audit.studies[0].plan.counts
-        sizes = alt.Scale(type="log", domain=[counts[0] / _MARGIN, counts[-1] * _MARGIN], nice=False)
-        axis = alt.Axis(values=list(counts), format=",d", grid=False)
-        x = alt.X("accounts:Q", title="Fake accounts, at most", scale=sizes, axis=axis)
-        heights = alt.Scale(domain=[floor, ceiling], nice=False)
-        y = alt.Y(
-            "mean:Q", title=MEASURES[measure][0], axis=alt.Axis(format=spec, tickCount=5, minExtent=36), scale=heights
-        )
-        base = _chart(points, "model", "accounts", "mean", "low", "high")
-        base = base.encode(x=x, color=_colour(audit, orient="bottom", columns=3 if len(audit.models) <= 3 else 2))
-        chart = base.mark_area(opacity=0.1).encode(y="low:Q", y2="high:Q") + base.mark_line(point=True).encode(y=y)
-        figures.append((svg(chart.properties(width=360, height=170)), caption))
-    return figures
-
-
-def _round_counts_around(low: int, high: int) -> list[int]:
-    """From one below `low` to one above `high`, so that an axis has numbers however close the two are."""
-    return _ROUND_COUNTS[max(bisect_left(_ROUND_COUNTS, low) - 1, 0) : bisect_right(_ROUND_COUNTS, high) + 1]
-
-
-def _chart(table: pl.DataFrame, *columns: str) -> Any:
-    import altair as alt
-
-    return alt.Chart({"values": table.select(columns).to_dicts()})
-
-
-def _colour(audit: Audit, **legend: Any) -> Any:
-    import altair as alt
-
-    scale = alt.Scale(domain=audit.models["model"].to_list())
-    return alt.Color(
-        "model:N", title=None, scale=scale, legend=alt.Legend(symbolOpacity=1, symbolType="circle", **legend)
-    )
+        # The axis follows the means: intervals over a few targets are so wide that they would flatten the curves.
+        top = 1 if measure == "caught" else max(max(means) * 1.4, least)
+        chart = Chart(x, Axis.linear(0, top, MEASURES[measure][0], unit, most=6), caption, height=170)
+        for rows, colour in chart.series(points, "model", audit.models["model"]):
+            chart.curve(rows["accounts"], rows["mean"], rows["low"], rows["high"], colour)
+        charts.append(chart)
+    return charts

@@ -6,22 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from markupsafe import Markup
 
 from steadyrec.files import PathLike, as_path
 from steadyrec.forks import check_polars_works
 from steadyrec.io.writing import csv_text, has_columns
 from steadyrec.papers import protocol_2006, protocol_2007
 from steadyrec.papers.reproduction import Reproduction
-from steadyrec.report.charts import PALETTE, svg
+from steadyrec.report.charts import Axis, Chart, Unit
 from steadyrec.report.folders import REPORT, Layout
 from steadyrec.report.page import render
 
-_AXES = {
-    "size": ("Attack size", "%"),
-    "filler": ("Filler size", "%"),
-    "top_n": ("Number of recommendations", "d"),
-    "segments": ("Number of segments", "d"),
+_AXES: dict[str, tuple[str, Unit]] = {
+    "size": ("Attack size", "percent"),
+    "filler": ("Filler size", "percent"),
+    "top_n": ("Number of recommendations", "whole"),
+    "segments": ("Number of segments", "whole"),
 }
 _METRICS = {
     "mae": "MAE",
@@ -34,11 +33,6 @@ _METRICS = {
 }
 
 
-class Figure(NamedTuple):
-    drawing: Markup
-    caption: str
-
-
 class Table(NamedTuple):
     frame: pl.DataFrame
     caption: str
@@ -48,47 +42,28 @@ class Table(NamedTuple):
 class Section(NamedTuple):
     title: str
     text: str
-    figures: Sequence[Figure] = ()
+    figures: Sequence[Chart] = ()
     tables: Sequence[Table] = ()
 
 
-def _extent(found: Reproduction, metric: str) -> list[float]:
-    """All figures of a metric share one axis, so that they can be compared."""
-    drawn = ["value", "published"] if found.quick else ["value", "published", "low", "high"]
-    values = found.results.filter(pl.col("reading").is_null(), metric=metric).select(drawn).to_numpy()
-    least = float(np.nanmin(values))
-    return [least if metric == "mae" else min(least, 0), 1 if metric == "hit_ratio" else float(np.nanmax(values))]
-
-
-def _figure(found: Reproduction, rows: pl.DataFrame, x: str, caption: str) -> list[Figure]:
+def _figure(found: Reproduction, rows: pl.DataFrame, x: str, caption: str) -> list[Chart]:
     """A line for each model with its interval, and a diamond for each of the paper's own figures."""
-    import altair as alt
-
     if rows.is_empty():
         return []
-    (title, spec), metric = _AXES[x], rows["metric"][0]
-    models = [name for name in found.paper.models if name in rows["model"]]
-    colours = [PALETTE[found.paper.models.index(name)] for name in models]
-    base = alt.Chart(alt.InlineData(values=rows.select("model", x, "value", "low", "high", "published").to_dicts()))
-    base = base.encode(
-        alt.X(f"{x}:Q", title=title, axis=alt.Axis(format=spec, tickCount=6), scale=alt.Scale(nice=False, padding=8)),
-        color=alt.Color(
-            "model:N",
-            scale=alt.Scale(domain=models, range=colours),
-            legend=alt.Legend(title=None, orient="top", columns=3, symbolOpacity=1),
-        ),
+    metric, everything = rows["metric"][0], found.results.filter(pl.col("reading").is_null())
+    if found.quick:  # intervals from two or three values would hide everything else
+        rows, everything = (each.with_columns(low=np.nan, high=np.nan) for each in (rows, everything))
+    # All figures of a metric share one axis, so that they can be compared.
+    values = everything.filter(metric=metric).select("value", "published", "low", "high").to_numpy()
+    least, most = float(np.nanmin(values)), 1 if metric == "hit_ratio" else float(np.nanmax(values))
+    y = Axis.linear(
+        least if metric == "mae" else min(least, 0), most, _METRICS[metric], margin=0.05 * (metric == "mae")
     )
-
-    def y(column: str) -> alt.Y:
-        return alt.Y(f"{column}:Q", title=_METRICS[metric], scale=alt.Scale(domain=_extent(found, metric), nice=True))
-
-    layers = (
-        # A quick run's intervals, from two or three values, would hide everything else.
-        *([] if found.quick else [base.mark_area(opacity=0.12).encode(y("low"), alt.Y2("high:Q"))]),
-        base.mark_line(point=True).encode(y("value")),
-        base.mark_point(shape="diamond", size=110, filled=False, opacity=1).encode(y("published")),
-    )
-    return [Figure(svg(alt.layer(*layers).properties(width=400, height=240)), caption)]
+    chart = Chart(Axis.linear(min(rows[x]), max(rows[x]), *_AXES[x], margin=0.02), y, caption, 400, 240)
+    for own, colour in chart.series(rows.sort(x), "model", found.paper.models):
+        chart.curve(own[x], own["value"], own["low"], own["high"], colour)
+        chart.points(own[x], own["published"], colour, "diamond")
+    return [chart]
 
 
 def _from_clean(results: pl.DataFrame, attacked: pl.DataFrame) -> pl.DataFrame:
@@ -118,13 +93,13 @@ def _of_2006(found: Reproduction) -> Iterator[Section]:
     results = found.results.filter(pl.col("reading").is_null())
     shifts, hits = results.filter(metric="shift"), results.filter(metric="hit_ratio")
 
-    def by_size(attack: str, caption: str) -> list[Figure]:
+    def by_size(attack: str, caption: str) -> list[Chart]:
         return _figure(found, shifts.filter(attack=attack, filler=filler), "size", caption)
 
-    def by_filler(attack: str, caption: str) -> list[Figure]:
+    def by_filler(attack: str, caption: str) -> list[Chart]:
         return _figure(found, shifts.filter(attack=attack, size=size), "filler", caption)
 
-    def by_length(attack: str, caption: str) -> list[Figure]:
+    def by_length(attack: str, caption: str) -> list[Chart]:
         return _figure(found, hits.filter(attack=attack, size=size, filler=filler), "top_n", caption)
 
     errors = results.filter(metric="mae")
@@ -183,11 +158,11 @@ def _of_2006(found: Reproduction) -> Iterator[Section]:
 def _of_2007(found: Reproduction) -> Iterator[Section]:
     filler, results = protocol_2007.FILLER, found.results.filter(pl.col("reading").is_null())
 
-    def by_size(caption: str, **which: object) -> list[Figure]:
+    def by_size(caption: str, **which: object) -> list[Chart]:
         rows = _from_clean(results, results.filter(**which))
         return _figure(found, rows, "size", caption)
 
-    def side_by_side(caption: str, **which: object) -> list[Figure]:
+    def side_by_side(caption: str, **which: object) -> list[Chart]:
         return by_size(f"{caption}, all votes.", trimmed=False, **which) + by_size(
             f"{caption}, trimmed.", trimmed=True, **which
         )

@@ -20,7 +20,7 @@ _MISSING = "\N{EN DASH}"
 
 
 def render(template: str, **context: Any) -> str:
-    """Fill a template of report/templates. All text in `context` is escaped; only `charts.svg` gives markup."""
+    """Fill a template of report/templates. All text in `context` is escaped; only `Chart.svg` gives markup."""
     return _environment().get_template(template).render(**context)
 
 

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from steadyrec.data import as_datetimes
+from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.data import Ratings, as_datetimes
 from steadyrec.files import PathLike, as_path
 from steadyrec.findings.campaigns import NEW_FOR_DAYS
 from steadyrec.findings.tables import TABLES, Findings
 from steadyrec.io import Source, read_titles, titled
+from steadyrec.io.problems import counted
 from steadyrec.io.writing import csv_text, has_columns
-from steadyrec.report import bars
+from steadyrec.report.charts import Axis, Chart
 from steadyrec.report.folders import REPORT, Layout
-from steadyrec.report.page import render
+from steadyrec.report.page import render, shown
 from steadyrec.scan.rules import RULES
 
 # The columns by which each table of an earlier scan is known. Every release has written them.
@@ -35,6 +37,9 @@ _TITLED = ("campaigns", "items", "changes")
 _MOST_CAMPAIGNS, _MOST_MEMBERS, _MOST_RINGS, _MOST_ACCOUNTS = 1000, 60, 100, 200
 _ROWS_AT_A_TIME = 2_000_000
 _DISCOUNTED = 0.5  # more likely fake than honest
+_MOST_STEPS = 11  # a scale from 0 to 10; finer ones are cut into as many bins
+_PERIODS = 40
+_HOUR, _DAY = 3600, 86_400
 
 
 def save_findings(found: Findings, output: PathLike, *, items: Source | None = None, source: str = "") -> Path:
@@ -79,23 +84,22 @@ def _page(found: Findings, tables: dict[str, pl.DataFrame], source: str) -> str:
         discounted=int(np.count_nonzero(found.detection.weights < _DISCOUNTED)),
         rules={rule.name: rule.reason for rule in RULES},
         new_for_days=NEW_FOR_DAYS,
-        size=(bars.WIDTH, bars.HEIGHT),
     )
 
 
 def _cases(found: Findings, campaigns: pl.DataFrame) -> Iterator[dict[str, Any]]:
     ratings = found.ratings
-    shown = found.campaign_ratings.filter(pl.col("campaign").is_in(campaigns["campaign"].implode()))
-    votes = shown.partition_by("campaign", as_dict=True)
+    listed = found.campaign_ratings.filter(pl.col("campaign").is_in(campaigns["campaign"].implode()))
+    votes = listed.partition_by("campaign", as_dict=True)
     for campaign in campaigns.iter_rows(named=True):
         own = votes[(campaign["campaign"],)]
         item = own["item"][0]
         rows = ratings.by_item.order[ratings.by_item.rows.span(item)]
         suspicious = np.isin(rows, own["row"].to_numpy())
-        timeline = None if ratings.times is None else bars.timeline(ratings.times[rows], suspicious)
+        by_time = None if ratings.times is None else timeline(ratings.times[rows], suspicious)
         yield campaign | {
             "average": found.items.row(item, named=True),
-            "charts": [bars.histogram(ratings, rows, suspicious), *([timeline] if timeline else [])],
+            "charts": [histogram(ratings, rows, suspicious), *([by_time] if by_time else [])],
             "members": ratings.user_ids.at(own["user"].head(_MOST_MEMBERS).to_numpy()).to_list(),
         }
 
@@ -103,3 +107,33 @@ def _cases(found: Findings, campaigns: pl.DataFrame) -> Iterator[dict[str, Any]]
 def _rings(found: Findings) -> Iterator[dict[str, Any]]:
     for ring in found.rings.head(_MOST_RINGS).iter_rows(named=True):
         yield ring | {"members": found.ring_members.filter(ring=ring["ring"])["user"].head(_MOST_MEMBERS).to_list()}
+
+
+def histogram(ratings: Ratings, rows: Ints, suspicious: Flags) -> Chart:
+    steps = ratings.grid if len(ratings.grid) <= _MOST_STEPS else np.linspace(*ratings.scale, _MOST_STEPS)
+    bins = np.searchsorted((steps[1:] + steps[:-1]) / 2, ratings.values[rows])
+    x = Axis(0, len(steps), {number + 0.5: f"{step:z.4g}" for number, step in enumerate(steps)})
+    return _stacked(bins, suspicious, x, "How many gave each rating")
+
+
+def timeline(times: Floats, suspicious: Flags) -> Chart | None:
+    """None where none of the ratings has a time."""
+    dated = ~np.isnan(times)
+    if not dated.any():
+        return None
+    times, start = times[dated], times[dated].min()
+    unit, noun = (_HOUR, "hour") if np.ptp(times) < 2 * _DAY else (_DAY, "day")
+    units = (times // unit - start // unit).astype(np.int64)
+    length = int(units.max()) // _PERIODS + 1
+    bins, count = units // length, int(units.max()) // length + 1
+    first, last = map(shown, as_datetimes(np.array([start, times.max()])))
+    caption = f"When they rated: a bar is {counted(length, noun)}"
+    return _stacked(bins, suspicious[dated], Axis(0, count, {0: first, count: last}), caption)
+
+
+def _stacked(bins: Ints, suspicious: Flags, x: Axis, caption: str) -> Chart:
+    others, totals = (np.bincount(part, minlength=int(x.end)) for part in (bins[~suspicious], bins))
+    chart = Chart(x, Axis.linear(0, int(totals.max()), "Ratings", "whole", most=4), caption, height=120)
+    chart.bars(np.zeros_like(others), others, "others")
+    chart.bars(others, totals, "suspects")
+    return chart
