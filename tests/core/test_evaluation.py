@@ -79,3 +79,17 @@ def test_factors_beat_the_baseline_on_every_split(split):
 def test_impossible_evaluations_are_refused(ratings, options, message):
     with pytest.raises(sr.SteadyrecError, match=message):
         sr.evaluate(ratings, **options)
+
+
+def test_folds_imply_k_fold_and_no_option_is_ignored_in_silence(caplog):
+    ratings = generate(100, 50, 1500)
+    implied, named, held_out = (
+        sr.evaluate(ratings, "baseline", folds=2, split=s) for s in (None, "k-fold", "hold-out")
+    )
+    assert implied.equals(named)
+    assert not implied.equals(held_out)
+    sr.evaluate(ratings, "baseline", folds=2, test_share=0.2)
+    assert [record.message for record in caplog.records if record.levelname == "WARNING"] == [
+        "The hold-out split does not use folds=2.",
+        "The k-fold split does not use test_share=0.2.",
+    ]

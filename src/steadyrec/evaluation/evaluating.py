@@ -19,6 +19,7 @@ from steadyrec.metrics.ranking import ListQuality, list_quality
 from steadyrec.models.base import Recommender
 from steadyrec.models.parts.trained import Trained
 from steadyrec.parallel.runner import Runner
+from steadyrec.progress import notes
 from steadyrec.recommend.fitting import fit_scorer
 from steadyrec.recommend.ranking import Ranker
 from steadyrec.registry import DEFENCES, MODELS, Choice
@@ -31,9 +32,9 @@ _MEASURES = ("mae", "rmse", *ListQuality._fields)
 class Protocol(Settings):
     name: ClassVar[str] = "evaluate"
 
-    split: Literal["hold-out", "k-fold", "by-time"]
-    test_share: Annotated[float, Field(gt=0, lt=1)]
-    folds: Annotated[int, Field(ge=2, le=100)]
+    split: Literal["hold-out", "k-fold", "by-time"] = "hold-out"
+    test_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    folds: Annotated[int, Field(ge=2, le=100)] = 5
     n: PositiveInt
     seed: NonNegativeInt
 
@@ -56,9 +57,9 @@ def evaluate(
     ratings: Source,
     models: Choice[Recommender] | Sequence[Choice[Recommender]] = DEFAULT_MODELS,
     *,
-    split: str = "hold-out",
-    test_share: float = 0.1,
-    folds: int = 5,
+    split: str | None = None,
+    test_share: float | None = None,
+    folds: int | None = None,
     n: int = 10,
     defence: Choice[Defence] | None = None,
     seed: int = 0,
@@ -67,15 +68,20 @@ def evaluate(
 ) -> pl.DataFrame:
     """One row for each model: model, mae, rmse, and the ndcg, recall and coverage of top-`n` lists.
 
-    `split` is "hold-out", "k-fold" (figures are means over the folds) or "by-time". A held-back rating counts as liked
-    if it is at least the data's mean. `options` are those of `read_ratings`, and those that all the models take.
+    `split` is "hold-out" (the default) or "by-time", which hold back `test_share` (0.1), or "k-fold", which gives means
+    over `folds` (5). `folds` alone implies "k-fold". A held-back rating counts as liked if it is at least the data's
+    mean. `options` are those of `read_ratings`, and those that all the models take.
     """
     check_polars_works()
-    protocol = Protocol(split=split, test_share=test_share, folds=folds, n=n, seed=seed)
+    given = {"split": "k-fold" if split is None and folds else split, "test_share": test_share, "folds": folds}
+    protocol = Protocol(n=n, seed=seed, **{name: value for name, value in given.items() if value is not None})
+    rounds, unused = (protocol.folds, "test_share") if protocol.split == "k-fold" else (1, "folds")
+    if given[unused] is not None:
+        notes.warning("The %s split does not use %s=%s.", protocol.split, unused, given[unused])
     reading = ReadOptions.taken_from(options)
     chosen = MODELS.create_each(models, **options)
     guard = DEFENCES.create(defence) if defence else None
-    data, rounds = read_ratings(ratings, **reading), folds if split == "k-fold" else 1
+    data = read_ratings(ratings, **reading)
     protocol.cut(data, rounds - 1)  # a split that cannot be made is the caller's error, not a failed job
     jobs = [_Job(protocol, model, guard, fold) for model in chosen for fold in range(rounds)]
     with Runner(data, scheduler) as runner:
