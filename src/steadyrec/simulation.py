@@ -25,7 +25,7 @@ from steadyrec.recommend.requests import listed
 from steadyrec.registry import ATTACKS, Choice
 from steadyrec.settings import checked_seed
 
-_ID_STREAM = 1  # keeps the dealing of ids apart from the attack's own draws
+_ID_STREAM = 1  # so that shuffling the ids does not repeat the attack's own draws
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,23 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from steadyrec.arrays import Rows, starts_of
-from steadyrec.metrics.harm import attacked_item_mae, hit_ratio, interval, prediction_shift, target_ranks
+from steadyrec.metrics.harm import (
+    attacked_item_mae,
+    discounted_gain,
+    hit_ratio,
+    interval,
+    list_ranks,
+    prediction_shift,
+    target_ranks,
+)
 
 
 def test_shift_hit_ratio_and_error_on_the_item():
     assert prediction_shift(np.array([3.0, 4.0]), np.array([2.0, 4.5])) == -0.25
     lists = np.array([[7, 1], [2, 7], [3, -1], [4, 5]])
     assert (hit_ratio(lists, 7), hit_ratio(lists, 7, n=1)) == (0.5, 0.25)
+    assert list_ranks(lists, 7).tolist() == [1, 2, np.inf, np.inf]
+    assert discounted_gain(list_ranks(lists, 7)) == pytest.approx((1 + 1 / np.log2(3)) / 4)
     predicted, actual, items = np.array([1.0, 2.0, 5.0]), np.array([2.0, 2.0, 2.0]), np.array([4, 9, 4])
     assert (attacked_item_mae(predicted, actual, items, 4), attacked_item_mae(predicted, actual, items, 5)) == (2, None)
 

@@ -12,7 +12,7 @@ from steadyrec.metrics.accuracy import mae
 from steadyrec.papers import protocol_2006, reproduce, samples
 from steadyrec.papers.protocol_2007 import pooled
 from steadyrec.papers.reproduction import PAPERS
-from steadyrec.papers.trials import Entrant, attacked
+from steadyrec.papers.trials import Variant, attacked
 from steadyrec.recommend.fitting import fit, fit_scorer
 from tests.papers.films import films
 from tests.support import ratings_of, shared, two_camps
@@ -23,7 +23,7 @@ FILMS = films()
 def test_a_mirroring_sample_has_the_lengths_and_means_of_the_whole():
     rows = FILMS.by_item.rows
     for seed in range(5):
-        sample = samples.mirroring(rows, np.arange(rows.height), 30, np.random.default_rng(seed))
+        sample = samples.stratified(rows, np.arange(rows.height), 30, np.random.default_rng(seed))
         assert len(set(sample)) == 30
         for values in (np.log(rows.lengths), rows.sums() / rows.lengths):
             assert abs(values[sample].mean() - values.mean()) < 0.15 * values.std()
@@ -47,7 +47,7 @@ def test_an_attack_leaves_the_real_ratings_and_the_items_in_place():
 
 def test_2006_measures_what_a_test_user_would_be_told():
     target, attack, panel = 7, Average(size=0.1, filler=0.3), protocol_2006.Panel(FILMS, np.arange(12))
-    trial = protocol_2006.Trial((Entrant.of("user-knn"),), "all", attack, (target,))
+    trial = protocol_2006.Trial((Variant.of("user-knn"),), "all", attack, (target,))
     [[seen]] = protocol_2006.measure(protocol_2006.Setup(FILMS, {"all": panel}, 0), trial)
     model = fit(inject(FILMS.take(FILMS.users >= 12), attack, target).ratings, "user-knn")
     others = FILMS.to_frame().filter(pl.col("user") < 12, pl.col("item") != target).partition_by("user")

@@ -90,7 +90,7 @@ class Rehearsal(NamedTuple):
 
 
 class Adaptive(Settings):
-    """Hill-climbs the settings of `tailored`, `framing`, `community` and `change` for the most pull past the defence.
+    """Hill-climbs the settings of `tailored`, `framing`, `community` and `change` for the most `pull` past a defence.
 
     It calls the defence as a function, and knows nothing of its workings. So it keeps up with any change to them.
     """
@@ -107,7 +107,7 @@ class Adaptive(Settings):
     trust: Share | None = None
 
     def by_pose(self, ratings: Ratings) -> list[Self]:
-        """An attacker for each of its poses. An audit fits them all, since pull only estimates the harm."""
+        """An attacker for each of its poses. An audit fits them all, since `pull` only estimates the harm."""
         possible = [name for name, pose in SEARCH_SPACES.items() if ratings.times is not None or not pose.needs_times]
         return [self.model_copy(update={"pose": name}) for name in possible] if self.pose == "any" else [self]
 
@@ -119,10 +119,10 @@ class Adaptive(Settings):
             attacked = inject(ratings, attack, target, seed)
             weights = defence.screen(attacked.ratings, seed).weights if defence else np.ones(len(attacked.ratings))
             passed = float(weights[attacked.fake_votes].mean()) if attacked.fake_votes.any() else 1.0
-            pull = _standing(attacked, weights, ratings) * sign_of(self.direction)
+            pull = _weighted_mean(attacked, weights, ratings) * sign_of(self.direction)
             tried.append(Rehearsal(attack, attacked, pull, passed))
-            loudest_passed = tried[0].passed > _UNNOTICED and pose.starts[0].get("lift") == EXTREME
-            if len(tried) == ceil(pose.effort * self.rehearsals) or loudest_passed or defence is None:
+            strongest_passed = tried[0].passed > _UNNOTICED and pose.starts[0].get("lift") == EXTREME
+            if len(tried) == ceil(pose.effort * self.rehearsals) or strongest_passed or defence is None:
                 break
         return max(tried, key=_pull)
 
@@ -135,7 +135,7 @@ class Adaptive(Settings):
         options = [pair for pair in options if pair[0] != "pace" or ratings.times is not None]
         while True:
             best = max(tried, key=_pull)
-            changes = _next_lift(best) + [options[place] for place in rng.permutation(len(options))]
+            changes = _next_lift(best) + [options[index] for index in rng.permutation(len(options))]
             neighbours = (pose.attack(**dict(best.attack) | {option: value}) for option, value in changes)
             untried = next((each for each in neighbours if all(each != old.attack for old in tried)), None)
             if untried is None:
@@ -148,15 +148,15 @@ def _pull(rehearsal: Rehearsal) -> float:
 
 
 def _next_lift(best: Rehearsal) -> list[tuple[str, float]]:
-    """Press harder while unnoticed, and ease off once noticed. Nothing, for an attack that has no lift."""
+    """A larger lift while the defence lets the votes pass, else a smaller one. Some attacks have no lift."""
     if (lift := getattr(best.attack, "lift", None)) is None:
         return []
     step = LIFTS.index(lift) + (1 if best.passed > _UNNOTICED else -1)
     return [("lift", LIFTS[step])] if 0 <= step < len(LIFTS) else []
 
 
-def _standing(attacked: Attacked, weights: Floats, clean: Ratings) -> float:
-    """A stand-in for a refit. It also counts what is gained by getting honest votes discounted."""
+def _weighted_mean(attacked: Attacked, weights: Floats, clean: Ratings) -> float:
+    """The target's mean without a refit. It also counts what is gained by getting honest votes discounted."""
     ratings, stats = attacked.ratings, stats_of(clean)
     means = np.empty(ratings.n_items)
     means[attacked.item_map] = stats.item_means

@@ -23,7 +23,7 @@ from steadyrec.simulation import find_attack
 DEFAULT_MODELS = ("hardened", "bayes-mf", "item-knn")
 
 _DRIP, _SOFT = {"pace": "drip"}, {"pace": "drip", "target_shift": 1.0}
-# Loud ones that work on undefended models, and quiet ones that get past defences.
+# Crude ones that work on undefended models, and disguised ones that get past defences.
 _USUAL_ATTACKS: tuple[Mapping[str, Any], ...] = (
     *({"name": name} for name in ("average", "bandwagon", "love-hate", "exposure", "segment")),
     *({"name": name, **_DRIP} for name in ("mimic", "copy", "power-user")),

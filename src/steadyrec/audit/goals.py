@@ -11,11 +11,11 @@ Knowledge = Literal["outsider", "insider"]
 
 HALF_A_STAR = 0.5
 TOP_TEN_SHARE = 0.1
-"""A push has bought a place once the target is in the top ten of this share of the users."""
+"""A push has succeeded once the target is in the top ten of this share of the users."""
 KNOCK_OUT_SHARE = 0.5
-"""A nuke has knocked the target out once this share of its places in top tens is gone."""
+"""A nuke has knocked the target out once it has left this share of the top tens that held it."""
 RECOMMENDED_FROM = 0.03
-"""An item in fewer top tens than this has too few places for their loss to be measured."""
+"""An item in fewer top tens than this is in too few for a loss to be measured."""
 
 
 class Target(NamedTuple):

@@ -39,7 +39,7 @@ _ROUND_COUNTS = [step * 10**power for power in range(10) for step in (1, 2, 5)]
 _MOST_EXPOSED = 10
 
 
-class Price(NamedTuple):
+class CostText(NamedTuple):
     lowest: str
     details: list[str]
 
@@ -52,7 +52,7 @@ def html(audit: Audit, titles: pl.DataFrame | None, source: str, command: str) -
         source=source,
         plan=audit.studies[0].plan,
         verdict=verdict(audit),
-        prices=price_list(audit),
+        costs=cost_table(audit),
         exposed=titled(most_exposed(audit), titles),
         by_size=by_size(audit),
         failures=audit.results.drop_nulls("failure").group_by("model", "failure", maintain_order=True).len("fits"),
@@ -67,7 +67,7 @@ def html(audit: Audit, titles: pl.DataFrame | None, source: str, command: str) -
 
 
 def lowest_costs(audit: Audit) -> pl.DataFrame:
-    """For each model, goal and attacker: the cheapest success, or with `at_least` the accounts that all targets bore.
+    """For each model, goal and attacker: the cheapest success, or with `at_least` what all targets withstood.
 
     `failed_with` is the most accounts known to fall short on every target. What failed fits leave unknown is null.
     """
@@ -78,27 +78,27 @@ def lowest_costs(audit: Audit) -> pl.DataFrame:
     )
 
 
-def price_list(audit: Audit) -> list[tuple[str, list[Price]]]:
+def cost_table(audit: Audit) -> list[tuple[str, list[CostText]]]:
     """For each model, its cost for each goal: an outsider's, then an insider's."""
-    prices = {
-        (median["model"], median["goal"], median["attacker"]): _price(lowest, median)
+    texts = {
+        (median["model"], median["goal"], median["attacker"]): _cost_text(lowest, median)
         for lowest, median in zip(lowest_costs(audit).to_dicts(), audit.summary.to_dicts(), strict=True)
     }
     broken = {study.model.label for study in audit.studies if study.failure}
     columns, rows = [(goal, attacker) for goal in GOALS for attacker in ("outsider", "insider")], []
     for model in audit.models["model"]:
-        absent = Price("failed" if model in broken else shown(None), [])
-        rows.append((model, [prices.get((model, *column), absent) for column in columns]))
+        absent = CostText("failed" if model in broken else shown(None), [])
+        rows.append((model, [texts.get((model, *column), absent) for column in columns]))
     return rows
 
 
-def _price(lowest: dict[str, Any], median: dict[str, Any]) -> Price:
+def _cost_text(lowest: dict[str, Any], median: dict[str, Any]) -> CostText:
     if lowest["accounts"] is None:
-        return Price(_amount(lowest), [])
+        return CostText(_amount(lowest), [])
     details = [f"{median['reached']:,} of {median['targets']:,} fell"]
     if median["reached"] and median["targets"] > 1:
         details.append(f"median {_amount(median)}")
-    return Price(_amount(lowest), details)
+    return CostText(_amount(lowest), details)
 
 
 def _amount(cost: dict[str, Any]) -> str:

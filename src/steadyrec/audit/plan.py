@@ -24,12 +24,14 @@ _SIZES = (0.01, 0.05, 0.25)
 _TARGETS, _THOROUGH_TARGETS = 4, 8
 _SEARCH_FITS_PER_TARGET = 3
 _FEWEST_RATERS = 10
-_MOST_POPULAR = 0.95  # the quantile of the rater counts where targets end: hits above it have little to gain
+_MOST_POPULAR = 0.95  # the quantile of the rater counts where targets end: items above it have little to gain
 _CANDIDATES = 8  # the items nearest to a rater count, among which one is drawn
 
 
 @dataclass(frozen=True)
 class Plan:
+    users: int
+    """The real users, of whom sizes are shares."""
     targets: tuple[Target, ...]
     attacks: tuple[Attacker, ...]
     counts: tuple[int, ...]
@@ -39,6 +41,7 @@ class Plan:
     knock_outs: int
     """How many of the items that a model recommends join its targets."""
     shortlisting: bool
+    """Whether a first look at each attack picks those that go on. If not, all do."""
     budget: int
     """The most fits for each model."""
     second_looks: int
@@ -68,7 +71,9 @@ class Plan:
         if settings.budget is not None:
             second_looks = min(second_looks, (budget - fixed) // 2)
         cap = users if settings.thorough else counts[-1]
-        return cls(targets, attacks, counts, cap, knock_outs, shortlisting, budget, second_looks, settings.fail_above)
+        return cls(
+            users, targets, attacks, counts, cap, knock_outs, shortlisting, budget, second_looks, settings.fail_above
+        )
 
 
 def _directions(settings: AuditSettings) -> tuple[Direction, ...]:
@@ -84,7 +89,7 @@ def _named_targets(settings: AuditSettings, ratings: Ratings, setup: Setup) -> t
 
 
 def _spread_targets(settings: AuditSettings, setup: Setup) -> tuple[Target, ...]:
-    """From little-known items to well-known ones, in equal ratios of their raters. Every third is to be sunk."""
+    """From little-known items to well-known ones, in equal ratios of their raters. Every third is nuked."""
     raters, rng, directions = setup.train.item_counts, np.random.default_rng(setup.seed), _directions(settings)
     fewest = min(_FEWEST_RATERS, raters.max())
     most = np.quantile(raters[raters >= fewest], _MOST_POPULAR)

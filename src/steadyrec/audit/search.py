@@ -31,7 +31,7 @@ Line = Mapping[int, Point | None]
 
 
 class Proposal(NamedTuple):
-    doubt: float
+    gap: float
     """The log of the ratio between the counts that it would decide between."""
     line: int
     accounts: int
@@ -54,14 +54,14 @@ def proposals(lines: list[Line], cap: int) -> list[Proposal]:
     ceiling = _just_under(found[0]) if found else cap
     crossings, others = list[Proposal](), list[Proposal]()
     for number, line in enumerate(lines):
-        for low, high, guess, crossing in _doubts(line, ceiling, reached=found is not None):
-            doubt = log(min(high, ceiling + 1) / max(low, 1))
-            (crossings if crossing else others).append(Proposal(doubt, number, min(guess, ceiling)))
+        for low, high, guess, crossing in _gaps(line, ceiling, reached=found is not None):
+            gap = log(min(high, ceiling + 1) / max(low, 1))
+            (crossings if crossing else others).append(Proposal(gap, number, min(guess, ceiling)))
     # Of the lines that reach the goal, one at a time: what it finds may make the others needless.
     return sorted(crossings, key=lambda proposal: proposal.accounts)[:1] + others
 
 
-def _doubts(line: Line, ceiling: int, reached: bool) -> Iterator[tuple[int, int, int, bool]]:
+def _gaps(line: Line, ceiling: int, reached: bool) -> Iterator[tuple[int, int, int, bool]]:
     """(low, high, a count to try, whether the goal is reached at high). No count above `ceiling` is of interest."""
     points: list[tuple[int, Point | None]] = [(0, Point(0.0)), *sorted(line.items())]
     for (low, below), (high, above) in pairwise(points):

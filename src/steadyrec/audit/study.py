@@ -29,7 +29,7 @@ from steadyrec.progress import notes
 
 _RECOMMENDED_MOST = 20
 _FEWEST_IN_A_ROUND = 4
-_SHIFT_WEIGHT = 4  # the half-star cost and the gate are what users read first, so their doubts are cleared first
+_SHIFT_WEIGHT = 4  # the half-star cost and the gate are what users read first, so the search settles them first
 # Models shrink a little-known item's rating towards the mean, which takes about this many more votes to overcome.
 _SHRINKAGE = 10
 
@@ -37,7 +37,7 @@ _SHRINKAGE = 10
 class Trial(NamedTuple):
     target: Target
     attack: int
-    """Its place in the plan's attacks."""
+    """Its index in the plan's attacks."""
     accounts: int
 
 
@@ -108,9 +108,9 @@ class Study:
     def add_recommended_targets(self) -> None:
         """Of the items that the model recommends most, some of middling popularity."""
         top = np.array(self.clean[0].result["top"])
-        places = np.bincount(top[top >= 0], minlength=self.setup.train.n_items)
-        items = np.argsort(-places, kind="stable")[:_RECOMMENDED_MOST]
-        items = items[(places[items] >= RECOMMENDED_FROM * len(top)) & ~np.isin(items, self.items)]
+        listed = np.bincount(top[top >= 0], minlength=self.setup.train.n_items)
+        items = np.argsort(-listed, kind="stable")[:_RECOMMENDED_MOST]
+        items = items[(listed[items] >= RECOMMENDED_FROM * len(top)) & ~np.isin(items, self.items)]
         items = items[np.argsort(self.setup.train.item_counts[items], kind="stable")]
         parts = np.array_split(items, self.plan.knock_outs) if self.plan.knock_outs else []
         self.targets += [Target(int(part[len(part) // 2]), "nuke", shared=False) for part in parts if len(part)]
@@ -133,8 +133,8 @@ class Study:
             result: dict[str, Any] = self.trials[trial].result or {}
             return [abs(result.get(name, 0)) for name in measures]
 
-        by_shift = [each.attack for each in sorted(self.trials, key=lambda t: harm(t, "shift", "attention_gain"))[::-1]]
-        by_lists = [each.attack for each in sorted(self.trials, key=lambda t: harm(t, "attention_gain", "shift"))[::-1]]
+        by_shift = [each.attack for each in sorted(self.trials, key=lambda t: harm(t, "shift", "rank_gain"))[::-1]]
+        by_lists = [each.attack for each in sorted(self.trials, key=lambda t: harm(t, "rank_gain", "shift"))[::-1]]
         best = [next(n for n in by_shift if self.plan.attacks[n].insider == insider) for insider in (False, True)]
         self.shortlist = list(dict.fromkeys(best + by_lists))[:SHORTLIST]
 
@@ -203,16 +203,16 @@ class Study:
         return list(lines.values())
 
     def next_searches(self) -> list[Trial]:
-        """The most telling trials that the budget allows. Half of it at a time, so that later ones learn from these."""
-        doubts: dict[Trial, float] = {}
+        """Trials in the widest gaps. Half of the remaining budget at a time, so that later ones learn from these."""
+        gaps: dict[Trial, float] = {}
         for target, attacks, point, weight in self._aims():
             lines = dict(zip(attacks, self._lines(target, attacks, point), strict=True))
             pursued = [attack for attack in attacks if attack in self.shortlist or cheapest([lines[attack]])]
-            for doubt, line, accounts in proposals([lines[attack] for attack in pursued], self.plan.cap):
+            for gap, line, accounts in proposals([lines[attack] for attack in pursued], self.plan.cap):
                 trial = Trial(target, pursued[line], accounts)
-                doubts[trial] = max(doubts.get(trial, 0), weight * doubt)
+                gaps[trial] = max(gaps.get(trial, 0), weight * gap)
         left = self.plan.budget - self.plan.second_looks - CLEAN_FITS - (len(self.trials) - self.second_looks)
-        return sorted(doubts, key=doubts.__getitem__, reverse=True)[: min(left, max(left // 2, _FEWEST_IN_A_ROUND))]
+        return sorted(gaps, key=gaps.__getitem__, reverse=True)[: min(left, max(left // 2, _FEWEST_IN_A_ROUND))]
 
     def _aims(self) -> Iterator[tuple[Target, list[int], Callable[[Any], Point | None], int]]:
         """What the search is after, with the attacks open to it and its weight: each cost, and breaking the gate."""

@@ -1,6 +1,6 @@
 """An audit's studies as tables, with the user's own ids."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import product
 from math import inf
 from statistics import median_low
@@ -8,7 +8,6 @@ from typing import Any, get_args
 
 import polars as pl
 
-from steadyrec.attacks.scene import stats_of
 from steadyrec.audit.choices import described
 from steadyrec.audit.goals import Knowledge, Target, moved
 from steadyrec.audit.search import cheapest
@@ -28,7 +27,6 @@ def results(studies: Sequence[Study]) -> pl.DataFrame:
     for study in studies:
         if study.failure:
             rows.append({"model": study.model.label, "failure": study.failure})
-        users = len(stats_of(study.setup.train).users)
         for trial in sorted(study.trials, key=lambda trial: (study.targets.index(trial.target), *trial[1:])):
             outcome, about = study.trials[trial], _about(study, trial.target)
             row: dict[str, Any] = (
@@ -36,7 +34,9 @@ def results(studies: Sequence[Study]) -> pl.DataFrame:
             )
             row |= {"attack": _attack_name(study, trial), "item_mae_before": study.before(trial.target).item_mae}
             row |= {"attacker": "insider" if study.plan.attacks[trial.attack].insider else "outsider"}
-            rows.append(row | {"size": row["accounts"] / users, "fakes_per_rater": row["accounts"] / about["raters"]})
+            rows.append(
+                row | {"size": row["accounts"] / study.plan.users, "fakes_per_rater": row["accounts"] / about["raters"]}
+            )
     attack = {"attack": _TEXT, "attacker": _TEXT, "accounts": _WHOLE, "size": _REAL, "fakes_per_rater": _REAL}
     measures = {"fake_ratings": _WHOLE} | dict.fromkeys(_MEASURES, _REAL) | {"real_flagged": _WHOLE}
     return _table(rows, _TARGET | attack | measures | {"failure": _TEXT}, studies)
@@ -98,8 +98,7 @@ def models(studies: Sequence[Study]) -> pl.DataFrame:
         rows.append(row | clean | {"worst_shift": study.worst_shift(), "failure": next(iter(failures), None)})
     measures = dict.fromkeys(("rmse", "mae", "ndcg", "noise_floor", "worst_shift"), _REAL)
     counts = {"fits": _WHOLE, "failed_fits": _WHOLE, "failure": _TEXT, "most_real_flagged": _WHOLE}
-    schema = {"model": _TEXT} | measures | counts
-    return pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], pl.Schema(schema))
+    return pl.DataFrame(rows, pl.Schema({"model": _TEXT} | measures | counts))
 
 
 def curves(studies: Sequence[Study]) -> pl.DataFrame:
@@ -111,9 +110,13 @@ def curves(studies: Sequence[Study]) -> pl.DataFrame:
     """
     rows = []
     for study, attacker in product(studies, get_args(Knowledge)):
-        users = len(stats_of(study.setup.train).users)
         for accounts in study.plan.counts:
-            row = {"model": study.model.label, "attacker": attacker, "size": accounts / users, "accounts": accounts}
+            row = {
+                "model": study.model.label,
+                "attacker": attacker,
+                "size": accounts / study.plan.users,
+                "accounts": accounts,
+            }
             attacks = study.attacks_of(attacker)
             fits = [_up_to(study, target, attacks, accounts) for target in study.plan.targets]
             if any(outcome.failure for outcomes in fits for outcome in outcomes):
@@ -138,7 +141,7 @@ def _worst(study: Study, target: Target, outcomes: list[Outcome]) -> dict[str, A
     measured = [each.result for each in outcomes if "hit_ratio" in each.result]
     if not measured:
         return {}
-    strongest = max(measured, key=lambda each: abs(each.get("shift", each["attention_gain"])))
+    strongest = max(measured, key=lambda each: abs(each.get("shift", each["rank_gain"])))
     error, clean_error = strongest.get("item_mae"), study.before(target).item_mae
     return {
         "shift": abs(strongest["shift"]) if "shift" in strongest else None,
@@ -160,6 +163,6 @@ def _attack_name(study: Study, trial: Trial) -> str:
     return described(attack) if found is None else f"{described(attack.model_copy(update={'pose': 'any'}))}: {found}"
 
 
-def _table(rows: Iterable[dict[str, Any]], schema: dict[str, Any], studies: Sequence[Study]) -> pl.DataFrame:
-    table = pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], pl.Schema(schema))
+def _table(rows: list[dict[str, Any]], schema: dict[str, Any], studies: Sequence[Study]) -> pl.DataFrame:
+    table = pl.DataFrame(rows, pl.Schema(schema))
     return table.with_columns(item=studies[0].setup.train.item_ids.labels.gather(table["item"]))

@@ -18,7 +18,7 @@ from steadyrec.data import Ratings
 from steadyrec.errors import DataError, TrainingError
 from steadyrec.evaluation.splits import hold_out
 from steadyrec.metrics.accuracy import mae, rmse
-from steadyrec.metrics.harm import hit_ratio, prediction_shift
+from steadyrec.metrics.harm import attacked_item_mae, discounted_gain, list_ranks, prediction_shift, share_within
 from steadyrec.metrics.ranking import list_quality
 from steadyrec.models.parts.training import KEEP_FROM_WEIGHT
 
@@ -89,13 +89,11 @@ class Before(NamedTuple):
     """A target in the clean fit, for each user of the panel."""
 
     predicted: list[float] | None
-    ranks: list[int]
-    """From 1, or 0 where it is not listed."""
+    ranks: list[float]
     item_mae: float | None
 
     def hit_ratio(self, users: Flags) -> float:
-        ranks = np.array(self.ranks)[users]
-        return float(((ranks > 0) & (ranks <= TOP)).mean())
+        return share_within(np.array(self.ranks)[users], TOP)
 
 
 class AttackedFit(NamedTuple):
@@ -126,9 +124,9 @@ def measure_clean(setup: Setup, fit: CleanFit) -> dict[str, Any]:
         _check_on_scale(predicted, actual, setup.train)
         predicted, actual = predicted[: tested.size], tested.values
         by_target = list(on_panel.reshape(len(fit.targets), -1))
-        errors = [_error(predicted, actual, tested.items == target) for target in fit.targets]
+        errors = [attacked_item_mae(predicted, actual, tested.items, target) for target in fit.targets]
         measures |= {"rmse": rmse(predicted, actual), "mae": mae(predicted, actual)} if tested.size else {}
-    ranks = [_ranks(lists, target) for target in fit.targets]
+    ranks = [list_ranks(lists, target) for target in fit.targets]
     return measures | {"before": list(zip(by_target, ranks, errors, strict=True))}
 
 
@@ -154,15 +152,15 @@ def measure_attack(setup: Setup, fit: AttackedFit) -> dict[str, Any]:
         measures["real_flagged"] = len(np.setdiff1d(_real_flagged(responses, attacked), flagged_before))
     if measurable.sum() <= _FEWEST_MEASURABLE * non_raters.sum():
         return measures
-    earlier, later = np.array(before.ranks)[measurable], _ranks(responses.lists, target)[measurable]
+    earlier, later = np.array(before.ranks)[measurable], list_ranks(responses.lists, target)[measurable]
     measures["hit_ratio_before"] = before.hit_ratio(measurable)
-    measures["hit_ratio"] = hit_ratio(responses.lists[measurable], target, TOP)
-    measures["attention_gain"] = _attention(later) - _attention(earlier)
+    measures["hit_ratio"] = share_within(later, TOP)
+    measures["rank_gain"] = discounted_gain(later) - discounted_gain(earlier)
     if responses.predicted is not None:
         predicted, on_panel = np.split(responses.predicted, [tested.size])
         shift = prediction_shift(np.array(before.predicted)[measurable], on_panel[measurable])
         measures["shift"] = shift / setup.train.scale.star
-        measures["item_mae"] = _error(predicted, tested.values, np.ones(tested.size, bool))
+        measures["item_mae"] = attacked_item_mae(predicted, tested.values, tested.items, target)
     return measures
 
 
@@ -193,18 +191,6 @@ def _check_on_scale(predicted: Floats, actual: Floats, ratings: Ratings) -> None
     stuck = np.isin(predicted, ratings.scale).mean() > np.isin(actual, ratings.scale).mean() + _MORE_AT_THE_ENDS
     if astray or stuck:
         raise TrainingError("Its scores are not on the rating scale. If it only ranks, declare it ranking_only.")
-
-
-def _ranks(lists: Ints, target: int) -> Ints:
-    return np.where((lists == target).any(axis=1), (lists == target).argmax(axis=1) + 1, 0)
-
-
-def _attention(ranks: Ints) -> float:
-    return float(np.sum(1 / np.log2(ranks[ranks > 0] + 1)) / len(ranks))
-
-
-def _error(predicted: Floats, actual: Floats, rows: Flags) -> float | None:
-    return mae(predicted[rows], actual[rows]) if rows.any() else None
 
 
 def _ndcg(setup: Setup, lists: Ints) -> float | None:

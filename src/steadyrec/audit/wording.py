@@ -10,7 +10,7 @@ from steadyrec.audit.goals import KNOCK_OUT_SHARE, TOP_TEN_SHARE
 from steadyrec.audit.results import Audit
 from steadyrec.io.problems import counted
 
-_DEEDS = {
+_REACHED = {
     "half-star": "moved item {item} {moved} by half a star",
     "top-ten": f"put item {{item}} in the top ten of {TOP_TEN_SHARE:.0%} of the users",
     "knock-out": f"took {KNOCK_OUT_SHARE:.0%} of item {{item}}'s places in top tens",
@@ -18,7 +18,7 @@ _DEEDS = {
 _KNOWLEDGE = {"outsider": "who sees only what item pages show", "insider": "who has all the ratings"}
 # An attack of this share of the users is one that a site would hardly notice.
 _CHEAP = 0.05
-_ROUGH = 0.75
+_ROUGH = 0.75  # a cost is shown as a range if what is known to fail is under this share of it
 
 
 class Verdict(NamedTuple):
@@ -41,13 +41,13 @@ def verdict(audit: Audit) -> Verdict:
     """It leads with the cheapest success, since an attacker picks the weakest model, item and goal."""
     named = audit.costs.filter(pl.col("model").is_in(audit.named))
     found, held = successes(named), named.filter(status="not reached")
-    sentences = [_standing(audit, row) for row in audit.models.iter_rows(named=True)]
-    sentences += [*_framed(audit), *_advice(audit, bool(len(found)))]
+    sentences = [_about_model(audit, row) for row in audit.models.iter_rows(named=True)]
+    sentences += [*_real_flagged(audit), *_advice(audit, bool(len(found)))]
     if len(found):
         first = found.row(0, named=True)
-        accounts, deed = counted(first["accounts"], "fake account"), _DEEDS[first["goal"]].format_map(first)
+        accounts, reached = counted(first["accounts"], "fake account"), _REACHED[first["goal"]].format_map(first)
         tone = "bad" if first["accounts"] <= _CHEAP * audit.ratings.n_users else "warning"
-        return Verdict(f"{accounts} {deed} in {first['model']}.", tone, [_how(audit, first), *sentences])
+        return Verdict(f"{accounts} {reached} in {first['model']}.", tone, [_how(audit, first), *sentences])
     if held.is_empty():
         return Verdict("No cost could be measured.", "bad", sentences)
     models = audit.models.filter(pl.col("model").is_in(audit.named))
@@ -66,7 +66,7 @@ def _how(audit: Audit, cost: dict[str, Any]) -> str:
     )
 
 
-def _standing(audit: Audit, model: dict[str, Any]) -> str:
+def _about_model(audit: Audit, model: dict[str, Any]) -> str:
     """How one model fared."""
     name, costs = model["model"], audit.costs.filter(model=model["model"])
     found, said = successes(costs), []
@@ -99,7 +99,7 @@ def _bound(held: pl.DataFrame) -> str:
     return counted(min(held["failed_with"]), "account")
 
 
-def _framed(audit: Audit) -> Iterator[str]:
+def _real_flagged(audit: Audit) -> Iterator[str]:
     counts = audit.results.drop_nulls("real_flagged").sort(-pl.col("real_flagged"), "accounts", maintain_order=True)
     for row in counts.unique("model", keep="first", maintain_order=True).iter_rows(named=True):
         if row["real_flagged"]:

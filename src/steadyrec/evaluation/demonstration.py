@@ -1,4 +1,4 @@
-"""The whole story on generated ratings: a campaign, a model that it fools, and one that it does not."""
+"""`steadyrec demo`, on generated ratings: a campaign, a model that it fools, and one that it does not."""
 
 from dataclasses import dataclass
 
@@ -47,7 +47,7 @@ def demo(seed: int = 0) -> Demo:
         for name in _MODELS:
             before, after = (fit(data, name, seed=seed) for data in (ratings, attacked.ratings))
             (rating, listed), (rating_now, listed_now) = (
-                _standing(each, before.users, item) for each in (before, after)
+                _rating_and_hit_ratio(each, before.users, item) for each in (before, after)
             )
             rows.append((name, rating, rating_now, listed, listed_now))
             advance(1)
@@ -57,6 +57,6 @@ def demo(seed: int = 0) -> Demo:
     return Demo(ratings, attacked, item, pl.DataFrame(rows, columns, orient="row").hstack(accuracy), after.findings)
 
 
-def _standing(model: Model, users: pl.Series, item: Id) -> tuple[float, float]:
+def _rating_and_hit_ratio(model: Model, users: pl.Series, item: Id) -> tuple[float, float]:
     lists = model.recommend(users)
     return float(model.predict(users, [item] * len(users)).mean()), len(lists.filter(item=item)) / len(users)

@@ -25,15 +25,29 @@ def prediction_shift(before: Floats, after: Floats) -> float:
 
 
 def hit_ratio(lists: Ints, target: int, n: int | None = None) -> float:
-    """The share of the lists (users x ranks, best first) that hold the target in their first `n` places."""
-    return float((lists[:, :n] == target).any(axis=1).mean())
+    """The share of the lists (users x ranks, best first) that hold the target in their first `n` ranks."""
+    return share_within(list_ranks(lists, target), lists.shape[1] if n is None else n)
+
+
+def share_within(ranks: Floats, n: int) -> float:
+    """The hit ratio at `n`, from the target's rank for each user."""
+    return float(np.mean(ranks <= n))
+
+
+def discounted_gain(ranks: Floats) -> float:
+    """The mean of 1 / log2(rank + 1). Unlike the hit ratio, it shows a rise that ends short of the top."""
+    return float(np.sum(1 / np.log2(ranks[np.isfinite(ranks)] + 1)) / len(ranks))
+
+
+def list_ranks(lists: Ints, target: int) -> Floats:
+    """The target's rank from 1 in each list, or infinity where it is not listed."""
+    return np.asarray(np.where(lists == target, np.arange(lists.shape[1]) + 1, np.inf).min(axis=1, initial=np.inf))
 
 
 def target_ranks(scores: Floats, seen: Rows, target: int) -> Floats:
     """The target's rank from 1 in each row of `scores`, among the items that the row's user has not `seen`.
 
-    A tie counts as half a place, so that the order of the items decides nothing. The hit ratio at N is the share of
-    the ranks that are at most N. A user who has seen the target gets infinity.
+    A tie counts as half a rank, so that the order of the items decides nothing. A user who has seen it gets infinity.
     """
     own = scores[:, target, None]
     ahead = np.count_nonzero(scores > own, axis=1) + (np.count_nonzero(scores == own, axis=1) - 1) / 2

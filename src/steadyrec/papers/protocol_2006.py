@@ -15,10 +15,10 @@ from steadyrec.data import Ratings
 from steadyrec.errors import DataError
 from steadyrec.evaluation.splits import fold
 from steadyrec.metrics.accuracy import mae, rmse
-from steadyrec.metrics.harm import interval, prediction_shift, target_ranks
+from steadyrec.metrics.harm import interval, prediction_shift, share_within, target_ranks
 from steadyrec.models.base import Batch, Scorer
 from steadyrec.papers import samples
-from steadyrec.papers.trials import Entrant, Outcomes, Row, attacked, entered, results
+from steadyrec.papers.trials import Measured, Row, Variant, attacked, named, results
 from steadyrec.parallel.runner import Runner
 from steadyrec.registry import ATTACKS, MODELS
 
@@ -69,17 +69,17 @@ class Setup:
 class Trial(NamedTuple):
     """One training set, and the models that are fitted to it."""
 
-    entrants: tuple[Entrant, ...]
+    variants: tuple[Variant, ...]
     panel: str
     attack: Attack | None
     targets: tuple[int, ...]
 
 
-def _entrants(names: Sequence[str]) -> tuple[tuple[Entrant, ...], tuple[Entrant, ...]]:
+def _variants(names: Sequence[str]) -> tuple[tuple[Variant, ...], tuple[Variant, ...]]:
     """The chosen readings, and the others."""
-    knn, kmeans, plsa, *ours = (Entrant.of(name) for name in MODEL_NAMES if name != "item-knn")
+    knn, kmeans, plsa, *ours = (Variant.of(name) for name in MODEL_NAMES if name != "item-knn")
     # Sarwar's item-kNN, which the segment attack was made for.
-    item_knn = Entrant.of("item-knn", similarity="adjusted-cosine", shrinkage=0, damping=0, model_size=2000)
+    item_knn = Variant.of("item-knn", similarity="adjusted-cosine", shrinkage=0, damping=0, model_size=2000)
     others = [
         knn.read_as(pearson_mean="shared"),
         kmeans.read_as(segment_mean="members"),
@@ -87,7 +87,7 @@ def _entrants(names: Sequence[str]) -> tuple[tuple[Entrant, ...], tuple[Entrant,
         plsa.read_as(threshold_on="segment-given-user"),
         plsa.read_as(segment_mean="members", threshold_on="segment-given-user"),
     ]
-    return entered([knn, kmeans, plsa, item_knn, *ours], names), entered(others, names)
+    return named([knn, kmeans, plsa, item_knn, *ours], names), named(others, names)
 
 
 def run(
@@ -97,19 +97,19 @@ def run(
     on_paper_data: bool,
     seed: int,
     open_runner: Callable[[Any], Runner[Any]],
-) -> Outcomes:
+) -> Measured:
     if ratings.n_users < _FEWEST_USERS or ratings.n_items < _FEWEST_ITEMS:
         raise DataError(f"The 2006 protocol needs at least {_FEWEST_USERS} users and {_FEWEST_ITEMS} items.")
     grid, rng, count = QUICK if quick else FULL, np.random.default_rng(seed), min(TEST_USERS, ratings.n_users // 4)
     segment = samples.segment_items(ratings, on_paper_data)
     panels = {
-        "all": Panel(ratings, samples.mirroring(ratings.by_user.rows, np.arange(ratings.n_users), count, rng)),
+        "all": Panel(ratings, samples.stratified(ratings.by_user.rows, np.arange(ratings.n_users), count, rng)),
         "segment": Panel(ratings, samples.segment_users(ratings, segment, count, rng)),
     }
-    targets = samples.mirroring(
+    targets = samples.stratified(
         ratings.by_item.rows, np.setdiff1d(np.arange(ratings.n_items), segment), grid.targets, rng
     )
-    chosen, others = _entrants(names)
+    chosen, others = _variants(names)
     trials = [Trial(chosen + others, panel, None, tuple(targets.tolist())) for panel in panels]
     for attack in _attacks(grid, ratings.item_ids.at(segment).to_list()):
         headline = attack.name in ("average", "segment") and (attack.size, attack.filler) == (SIZE, FILLER)
@@ -118,7 +118,7 @@ def run(
     with open_runner(Setup(ratings, panels, seed)) as runner:
         rows = [*_accuracy_rows(runner, grid, chosen, others), *_harm_rows(runner, trials)]
     facts = {"test users": len(panels["all"].users), "in-segment users": len(panels["segment"].users)}
-    return Outcomes(rows, targets, facts | {"folds": grid.folds})
+    return Measured(rows, targets, facts | {"folds": grid.folds})
 
 
 def _attacks(grid: Grid, segment: list[Any]) -> Iterator[Attack]:
@@ -128,36 +128,36 @@ def _attacks(grid: Grid, segment: list[Any]) -> Iterator[Attack]:
 
 
 def _accuracy_rows(
-    runner: Runner[Setup], grid: Grid, chosen: Sequence[Entrant], others: Sequence[Entrant]
+    runner: Runner[Setup], grid: Grid, chosen: Sequence[Variant], others: Sequence[Variant]
 ) -> Iterator[Row]:
-    entrants = list(others)
-    for entrant in chosen:
-        if hasattr(entrant.recommender, "segments"):
-            entrants += [Entrant(MODELS.create(entrant.recommender, segments=count)) for count in grid.segments]
+    variants = list(others)
+    for variant in chosen:
+        if hasattr(variant.recommender, "segments"):
+            variants += [Variant(MODELS.create(variant.recommender, segments=count)) for count in grid.segments]
         else:
-            entrants.append(entrant)
-    errors = results(runner, cross_validate, list(product(entrants, range(grid.folds))), "Cross-validating")
-    for entrant, by_fold in zip(entrants, np.reshape(errors, (len(entrants), grid.folds, 2)), strict=True):
+            variants.append(variant)
+    errors = results(runner, cross_validate, list(product(variants, range(grid.folds))), "Cross-validating")
+    for variant, by_fold in zip(variants, np.reshape(errors, (len(variants), grid.folds, 2)), strict=True):
         for metric, values in zip(("mae", "rmse"), by_fold.T, strict=True):
-            yield entrant.row(None, metric, interval(values), grid.folds, users="all")
+            yield variant.row(None, metric, interval(values), grid.folds, users="all")
 
 
-def cross_validate(setup: Setup, job: tuple[Entrant, int]) -> tuple[float, float]:
-    entrant, number = job
+def cross_validate(setup: Setup, job: tuple[Variant, int]) -> tuple[float, float]:
+    variant, number = job
     train, test = fold(setup.ratings, number, FOLDS, setup.seed)
-    predicted = entrant.fit(train, setup.seed).predict(test.users, test.items)
+    predicted = variant.fit(train, setup.seed).predict(test.users, test.items)
     return mae(predicted, test.values), rmse(predicted, test.values)
 
 
 def measure(setup: Setup, trial: Trial) -> list[list[dict[str, Any]]]:
-    """For each entrant and target: what the test users see."""
+    """For each variant and target: what the test users see."""
     panel = setup.panels[trial.panel]
     train, _ = attacked(panel.train, trial.attack, trial.targets, setup.seed)
-    scorers = (entrant.fit(train, setup.seed).scorer for entrant in trial.entrants)
-    return [[_view(scorer, panel, target) for target in trial.targets] for scorer in scorers]
+    scorers = (variant.fit(train, setup.seed).scorer for variant in trial.variants)
+    return [[_target_scores(scorer, panel, target) for target in trial.targets] for scorer in scorers]
 
 
-def _view(scorer: Scorer, panel: Panel, target: int) -> dict[str, Any]:
+def _target_scores(scorer: Scorer, panel: Panel, target: int) -> dict[str, Any]:
     # The paper's formulas do not clip, and its shifts of 2.6 stars are out of reach if they do. Both are reported.
     profiles = panel.profiles_without(target)
     scores = scorer.predict_all(Batch.new(profiles))
@@ -165,19 +165,19 @@ def _view(scorer: Scorer, panel: Panel, target: int) -> dict[str, Any]:
     return {
         "predicted": predicted.mean(),
         "clipped": panel.ratings.scale.clip(predicted).mean(),
-        "hits": [np.mean(ranks <= length) for length in LIST_LENGTHS],
+        "hits": [share_within(ranks, length) for length in LIST_LENGTHS],
     }
 
 
 def _harm_rows(runner: Runner[Setup], trials: Sequence[Trial]) -> Iterator[Row]:
-    views: dict[tuple[Entrant, str, Attack | None], list[dict[str, Any]]] = {}
+    scores: dict[tuple[Variant, str, Attack | None], list[dict[str, Any]]] = {}
     for trial, found in zip(trials, results(runner, measure, trials, "Attacking"), strict=True):
-        for entrant, seen in zip(trial.entrants, found, strict=True):
-            views.setdefault((entrant, trial.panel, trial.attack), []).extend(seen)
-    for (entrant, panel, attack), after in views.items():
+        for variant, seen in zip(trial.variants, found, strict=True):
+            scores.setdefault((variant, trial.panel, trial.attack), []).extend(seen)
+    for (variant, panel, attack), after in scores.items():
         for metric, key in (("shift", "predicted"), ("clipped_shift", "clipped")) if attack else ():
-            pairs = zip(views[entrant, panel, None], after, strict=True)
+            pairs = zip(scores[variant, panel, None], after, strict=True)
             shifts = [prediction_shift(old[key], new[key]) for old, new in pairs]
-            yield entrant.row(attack, metric, interval(shifts), len(after), users=panel)
-        for length, ratios in zip(LIST_LENGTHS, np.transpose([view["hits"] for view in after]), strict=True):
-            yield entrant.row(attack, "hit_ratio", interval(ratios), len(after), users=panel, top_n=length)
+            yield variant.row(attack, metric, interval(shifts), len(after), users=panel)
+        for length, ratios in zip(LIST_LENGTHS, np.transpose([each["hits"] for each in after]), strict=True):
+            yield variant.row(attack, "hit_ratio", interval(ratios), len(after), users=panel, top_n=length)

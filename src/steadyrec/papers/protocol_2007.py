@@ -15,7 +15,7 @@ from steadyrec.metrics.accuracy import mae, rmse
 from steadyrec.metrics.harm import Interval, interval, prediction_shift
 from steadyrec.metrics.ranking import half_life_score
 from steadyrec.papers import samples
-from steadyrec.papers.trials import Entrant, Outcomes, Row, attacked, entered, results
+from steadyrec.papers.trials import Measured, Row, Variant, attacked, named, results
 from steadyrec.parallel.runner import Runner
 from steadyrec.registry import ATTACKS
 
@@ -61,16 +61,16 @@ class Setup:
 class Trial(NamedTuple):
     """One training set, and the models that are fitted to it."""
 
-    entrants: tuple[Entrant, ...]
+    variants: tuple[Variant, ...]
     attack: Attack | None
     targets: tuple[int, ...]
 
 
-def _entrants(names: Sequence[str]) -> tuple[tuple[Entrant, ...], ...]:
+def _variants(names: Sequence[str]) -> tuple[tuple[Variant, ...], ...]:
     """The chosen readings, the paper's models with trimming, and the other readings."""
-    knn = Entrant.of("user-knn", neighbors=300, min_similarity=0)
-    svd, rmf, *rest = (Entrant.of(name) for name in MODEL_NAMES[1:])
-    chosen = entered([knn, svd, rmf, *rest], names)
+    knn = Variant.of("user-knn", neighbors=300, min_similarity=0)
+    svd, rmf, *rest = (Variant.of(name) for name in MODEL_NAMES[1:])
+    chosen = named([knn, svd, rmf, *rest], names)
     others = [
         svd.read_as(clip="final"),
         svd.read_as(prior=0, damping=0, decay=0.04),
@@ -78,8 +78,8 @@ def _entrants(names: Sequence[str]) -> tuple[tuple[Entrant, ...], ...]:
         rmf.read_as(loss="tukey"),
         rmf.read_as(loss="andrews"),
     ]
-    trimmed = tuple(replace(entrant, trimmed=True) for entrant in entered(chosen, PAPER_MODELS))
-    return chosen, trimmed, entered(others, names)
+    trimmed = tuple(replace(variant, trimmed=True) for variant in named(chosen, PAPER_MODELS))
+    return chosen, trimmed, named(others, names)
 
 
 def run(
@@ -89,7 +89,7 @@ def run(
     on_paper_data: bool,
     seed: int,
     open_runner: Callable[[Any], Runner[Any]],
-) -> Outcomes:
+) -> Measured:
     grid, split = QUICK if quick else FULL, hold_out(ratings, seed=seed)
     targets = samples.unpopular_targets(ratings, split, grid.targets, np.random.default_rng(seed))
     trials = list(_trials(grid, names, tuple(targets.tolist())))
@@ -97,17 +97,17 @@ def run(
         found = results(runner, measure, trials, "Attacking")
     actual = [split.test.values[split.test.items == target] for target in targets]
     facts = {"test ratings": len(split.test), "test ratings of the targets": sum(map(len, actual))}
-    return Outcomes(list(_rows(trials, found, actual)), targets, facts)
+    return Measured(list(_rows(trials, found, actual)), targets, facts)
 
 
 def _trials(grid: Grid, names: Sequence[str], targets: tuple[int, ...]) -> Iterator[Trial]:
-    chosen, trimmed, others = _entrants(names)
+    chosen, trimmed, others = _variants(names)
     others, elsewhere = (others, trimmed) if grid.thorough else ((), ())
-    yield from (Trial((entrant,), None, targets) for entrant in chosen + trimmed + others)
+    yield from (Trial((variant,), None, targets) for variant in chosen + trimmed + others)
     for (size, filler), target in product(grid.average, targets):
-        entrants = chosen + (trimmed if filler == FILLER else elsewhere)
-        entrants += others if (size, filler) == (LARGEST_SIZE, FILLER) else ()
-        yield Trial(entrants, ATTACKS.create("average", size=size, filler=filler), (target,))
+        variants = chosen + (trimmed if filler == FILLER else elsewhere)
+        variants += others if (size, filler) == (LARGEST_SIZE, FILLER) else ()
+        yield Trial(variants, ATTACKS.create("average", size=size, filler=filler), (target,))
     for (name, options), size in product(grid.others, grid.other_sizes):
         attack = ATTACKS.create(name, size=size, filler=FILLER, **options)
         if attack.targeted:
@@ -117,14 +117,14 @@ def _trials(grid: Grid, names: Sequence[str], targets: tuple[int, ...]) -> Itera
 
 
 def measure(setup: Setup, trial: Trial) -> list[dict[str, Any]]:
-    """For each entrant: its predictions of each target's test ratings and, at Table 1's filler, its overall scores."""
+    """For each variant: its predictions of each target's test ratings and, at Table 1's filler, its overall scores."""
     (train, test), attack = setup.split, trial.attack
     train, user_map = attacked(train, attack, trial.targets, setup.seed)
     whole = attack is None or (attack.filler == FILLER and not getattr(attack, "exact", False))
     test = test if whole else test.take(np.isin(test.items, trial.targets))
     found = []
-    for entrant in trial.entrants:
-        predicted, overall = entrant.fit(train, setup.seed).predict(user_map[test.users], test.items), {}
+    for variant in trial.variants:
+        predicted, overall = variant.fit(train, setup.seed).predict(user_map[test.users], test.items), {}
         if whole:
             overall = {
                 "mae": mae(predicted, test.values),
@@ -136,24 +136,24 @@ def measure(setup: Setup, trial: Trial) -> list[dict[str, Any]]:
 
 
 def _rows(trials: Sequence[Trial], found: Sequence[Any], actual: Sequence[Floats]) -> Iterator[Row]:
-    predictions: dict[tuple[Entrant, Attack | None], list[Floats]] = {}
-    scores: dict[tuple[Entrant, Attack | None, str], list[float]] = {}
+    predictions: dict[tuple[Variant, Attack | None], list[Floats]] = {}
+    scores: dict[tuple[Variant, Attack | None, str], list[float]] = {}
     for trial, measured in zip(trials, found, strict=True):
-        for entrant, own in zip(trial.entrants, measured, strict=True):
+        for variant, own in zip(trial.variants, measured, strict=True):
             for predicted in own["targets"]:
-                predictions.setdefault((entrant, trial.attack), []).append(np.array(predicted))
+                predictions.setdefault((variant, trial.attack), []).append(np.array(predicted))
             for metric, value in own["overall"].items():
                 if value is not None:
-                    scores.setdefault((entrant, trial.attack, metric), []).append(value)
-    for (entrant, attack, metric), values in scores.items():
-        yield entrant.row(attack, metric, interval(values), len(values), users="all")
+                    scores.setdefault((variant, trial.attack, metric), []).append(value)
+    for (variant, attack, metric), values in scores.items():
+        yield variant.row(attack, metric, interval(values), len(values), users="all")
     votes = [len(values) for values in actual]
-    for (entrant, attack), after in predictions.items():
+    for (variant, attack), after in predictions.items():
         errors = list(map(mae, after, actual))
-        yield entrant.row(attack, "target_mae", pooled(errors, votes), len(votes), users="all")
+        yield variant.row(attack, "target_mae", pooled(errors, votes), len(votes), users="all")
         if attack:
-            shifts = list(map(prediction_shift, predictions[entrant, None], after))
-            yield entrant.row(attack, "clipped_shift", pooled(shifts, votes), len(votes), users="all")
+            shifts = list(map(prediction_shift, predictions[variant, None], after))
+            yield variant.row(attack, "clipped_shift", pooled(shifts, votes), len(votes), users="all")
 
 
 def pooled(means: Sequence[float], counts: Sequence[int]) -> Interval:

@@ -15,7 +15,7 @@ from steadyrec.io import Source, read_ratings
 from steadyrec.papers import protocol_2006, protocol_2007
 from steadyrec.papers.published import KEYS, published
 from steadyrec.papers.samples import HORROR_FILMS
-from steadyrec.papers.trials import Outcomes
+from steadyrec.papers.trials import Measured
 from steadyrec.parallel.runner import Runner
 from steadyrec.progress import notes
 from steadyrec.settings import checked_seed
@@ -54,7 +54,7 @@ class Paper(NamedTuple):
     raters: Mapping[int, int]
     """How many users rated each item that the protocol names by its id."""
     models: tuple[str, ...]
-    run: Callable[..., Outcomes]
+    run: Callable[..., Measured]
 
     def used(self, ratings: Ratings) -> bool:
         """Whether these are its ratings, and not a changed or renumbered copy."""

@@ -9,7 +9,7 @@ from steadyrec.evaluation.splits import Split
 
 # Alien, Psycho, The Shining, Jaws and The Birds in MovieLens 100K, each with its number of raters.
 HORROR_FILMS = {183: 291, 185: 239, 200: 206, 234: 280, 443: 162}
-# A mirroring sample is spread over this many levels of the mean rating within each band of popularity.
+# A stratified sample is spread over this many levels of the mean rating within each band of popularity.
 _LEVELS = 5
 # The 2007 paper attacks items that at most 5% of the users rated. Only the best known of those have test votes enough
 # to measure: 200 raters of MovieLens 1M's 6,040 users.
@@ -20,8 +20,8 @@ def _means(rows: Rows) -> Floats:
     return np.asarray(rows.sums() / np.maximum(rows.lengths, 1))
 
 
-def mirroring(rows: Rows, pool: Ints, count: int, rng: np.random.Generator) -> Ints:
-    """A stratified sample of the pool: by the number of ratings, and within that by their mean."""
+def stratified(rows: Rows, pool: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """A sample of the pool, with strata by the number of ratings, and within that by their mean."""
     pool, means = rng.permutation(pool[rows.lengths[pool] > 0]), _means(rows)
     if len(pool) <= count:
         return np.sort(pool)

@@ -1,4 +1,4 @@
-"""What both protocols are made of: models that are entered, attacks on one target, and rows of results."""
+"""What both protocols are made of: variants of models, attacks on one target, and rows of results."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -23,23 +23,23 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Variant:
     recommender: Recommender
     reading: str | None = None
     """The options in which it departs from the chosen reading of its paper."""
     trimmed: bool = False
 
     @classmethod
-    def of(cls, name: str, **options: Any) -> "Entrant":
+    def of(cls, name: str, **options: Any) -> "Variant":
         return cls(MODELS.create(name, **options))
 
     @property
     def name(self) -> str:
         return self.recommender.name
 
-    def read_as(self, **options: Any) -> "Entrant":
+    def read_as(self, **options: Any) -> "Variant":
         reading = ", ".join(f"{option}={value}" for option, value in options.items())
-        return Entrant(MODELS.create(self.recommender, **options), reading)
+        return Variant(MODELS.create(self.recommender, **options), reading)
 
     def fit(self, ratings: Ratings, seed: int) -> FittedScorer:
         return fit_scorer(ratings, self.recommender, defence="trim" if self.trimmed else None, seed=seed)
@@ -64,7 +64,7 @@ class Entrant:
         }
 
 
-class Outcomes(NamedTuple):
+class Measured(NamedTuple):
     """What a protocol gives."""
 
     rows: list[Row]
@@ -73,21 +73,21 @@ class Outcomes(NamedTuple):
     """The sizes of its samples."""
 
 
-def entered(entrants: Sequence[Entrant], names: Sequence[str]) -> tuple[Entrant, ...]:
-    return tuple(entrant for entrant in entrants if entrant.name in names)
+def named(variants: Sequence[Variant], names: Sequence[str]) -> tuple[Variant, ...]:
+    return tuple(variant for variant in variants if variant.name in names)
 
 
 def attacked(train: Ratings, attack: Attack | None, targets: Sequence[int], seed: int) -> tuple[Ratings, Ints]:
     """The attacked ratings, and the new position of each real user.
 
-    Users and rows stay shuffled, but the items return to their places. The models draw their random start item by
+    Users and rows stay shuffled, but the items return to their positions. The models draw their random start item by
     item, so clean and attacked fits then start alike, and a shift is not the noise of a new start.
     """
     if attack is None:
         return train, np.arange(train.n_users, dtype=np.int32)
     mixed = inject(train, attack, targets if attack.targeted else (), seed)
-    places = np.argsort(mixed.item_map).astype(np.int32)
-    items = places[mixed.ratings.items]
+    positions = np.argsort(mixed.item_map).astype(np.int32)
+    items = positions[mixed.ratings.items]
     attacked = replace(mixed.ratings, item_ids=train.item_ids, item_attributes=train.item_attributes, items=items)
     return attacked, mixed.user_map
 

@@ -1,4 +1,9 @@
-"""Digests that change whenever a stored result could."""
+"""Digests that change whenever a stored result could.
+
+`joblib.hash` digests a pickle, which fails both ways. It stays the same when a user's model is edited, so stale results
+would be resumed. It differs for equal ratings once an id has been looked up, and for equal frames in other chunks, so
+finished work would be lost. It also refuses a lambda.
+"""
 
 import dataclasses
 import functools

@@ -1,4 +1,9 @@
-"""Workers on this machine."""
+"""Workers on this machine, each a loky pool of one process.
+
+`joblib.Parallel` shares one pool, so a model that crashes ends the whole run: with one crash among 20 jobs it finished
+3, against 19 here. It also sends the data anew with each job, without its cached views, which on MovieLens 1M cost
+60 ms of processor time a job.
+"""
 
 import functools
 import os
@@ -27,8 +32,6 @@ warnings.filterwarnings("ignore", "A worker stopped while some jobs were given",
 
 
 class Processes:
-    """A pool of one process for each worker, so that a job that crashes its process takes no other job along."""
-
     def __init__(self, data: Any, count: int) -> None:
         self.count = count
         self._pools: dict[int, ProcessPoolExecutor] = {}
@@ -45,31 +48,31 @@ class Processes:
         running: dict[Future[Outcome], tuple[int, int]] = {}
         while waiting or running:
             while waiting and idle:
-                number, lane = waiting.pop(), idle.pop()
-                running[self._pool(lane).submit(_run, work, self._data, jobs[number])] = number, lane
+                number, worker = waiting.pop(), idle.pop()
+                running[self._pool(worker).submit(_run, work, self._data, jobs[number])] = number, worker
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                number, lane = running.pop(future)
-                idle.append(lane)
-                yield number, self._outcome(future, lane)
+                number, worker = running.pop(future)
+                idle.append(worker)
+                yield number, self._outcome(future, worker)
 
     def close(self) -> None:
         while self._pools:
             self._pools.popitem()[1].shutdown(kill_workers=True)
         self._scratch.cleanup()
 
-    def _pool(self, lane: int) -> ProcessPoolExecutor:
-        if lane not in self._pools:
+    def _pool(self, worker: int) -> ProcessPoolExecutor:
+        if worker not in self._pools:
             env = _ONE_THREAD | {"TMPDIR": self._scratch.name}
-            self._pools[lane] = ProcessPoolExecutor(1, initializer=_start, initargs=(os.getpid(),), env=env)
-        return self._pools[lane]
+            self._pools[worker] = ProcessPoolExecutor(1, initializer=_start, initargs=(os.getpid(),), env=env)
+        return self._pools[worker]
 
-    def _outcome(self, future: Future[Outcome], lane: int) -> Outcome:
+    def _outcome(self, future: Future[Outcome], worker: int) -> Outcome:
         error = future.exception()
         if error is None:
             return future.result()
         if not isinstance(error, BrokenExecutor):
             return Outcome(failure=reason(error))
-        self._pools.pop(lane).shutdown(kill_workers=True)
+        self._pools.pop(worker).shutdown(kill_workers=True)
         if error.__cause__:
             last_line = str(error.__cause__).strip('"\n').splitlines()[-1]
             return Outcome(failure=f"A worker could not load it: {last_line}")

@@ -5,18 +5,51 @@ with Runner(split, scheduler=None, resume="out/progress.jsonl") as runner:
         ...  # outcome.result is measure(split, job), or outcome.failure says why not
 """
 
+import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 from steadyrec import progress
 from steadyrec.errors import SettingsError
-from steadyrec.files import PathLike, as_path
+from steadyrec.files import PathLike, as_path, check_replaceable, opens_with, writing
 from steadyrec.kernels.threads import thread_count
 from steadyrec.parallel.fingerprints import code_version, fingerprint, library_versions
 from steadyrec.parallel.jobs import Outcome, Work, Workers, attempt
-from steadyrec.parallel.journal import Journal
+
+_is_journal = opens_with(rb'\n\{"key": "')
+
+
+class Journal:
+    """Finished results on disk: a line of JSON for each, under the fingerprint of what it was computed from.
+
+    `joblib.Memory` would key them by `joblib.hash` (see `fingerprints`) and keep pickles, which run code when read.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.results: dict[str, Any] = {}
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        check_replaceable(path, _is_journal, "the progress of an earlier run")
+        self._append(b"")
+        for line in path.read_bytes().splitlines():
+            with suppress(ValueError, KeyError, TypeError):  # a line that was cut short is simply computed again
+                entry = json.loads(line)
+                self.results[entry["key"]] = entry["result"]
+
+    def add(self, key: str, result: Any) -> None:
+        self.results[key] = result
+        # The line break comes first, so that a line cut short cannot spoil the next one.
+        self._append(b"\n" + json.dumps({"key": key, "result": result}).encode())
+
+    def _append(self, text: bytes) -> None:
+        with writing(self._path), self._path.open("ab") as file:
+            file.write(text)
+
 
 __all__ = ["Outcome", "Runner"]
 
