@@ -51,18 +51,19 @@ class Server:
         return psutil.Process(self.process.pid).children()
 
     def swap_in(self, model):
-        """Wait for the note, which comes once every worker has the model."""
-        before = self.log.read_text().count("Now serving")
+        """Wait until the worker behind `self.http` has the model. Any others follow a moment later."""
+        before = self.health()["version"]
         model.save(self.path, force=True)
-        eventually(lambda: self.log.read_text().count("Now serving") > before)
+        eventually(lambda: self.health()["version"] > before)
 
 
 @contextmanager
-def serving(model, folder, *options, key=None):
+def serving(model, folder, *options, key=None, command=None):
     path, log = folder / "m.model", folder / "log"
     model.save(path)
-    command = [sys.executable, "-m", "steadyrec", "serve", path, "--port", "0", *options]
-    with log.open("w") as notes, subprocess.Popen(command, stderr=notes, env=environment(key)) as process:
+    command = command or [sys.executable, "-m", "steadyrec", "serve", path, "--port", "0", *options]
+    own = {"TMPDIR": str(folder)}
+    with log.open("w") as notes, subprocess.Popen(command, stderr=notes, env=environment(key) | own) as process:
         try:
             server = Server(process, path, log)
             with server.http:
@@ -70,3 +71,4 @@ def serving(model, folder, *options, key=None):
         finally:
             process.terminate()
     assert "Traceback" not in log.read_text()
+    assert not [*folder.glob("steadyrec-*")], "the private copy of the model was left behind"

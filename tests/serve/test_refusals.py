@@ -3,6 +3,7 @@
 import http.client
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -33,11 +34,16 @@ def server(tmp_path_factory):
         ("/users/1/explanation", None, 422, "item: Field required"),
         ("/nothing", None, 404, "Not Found"),
         ("/recommendations", None, 405, "Method Not Allowed"),
-        ("/recommendations", b"", 422, "Invalid JSON"),
+        ("/recommendations", b"", 422, "The body: Field required"),
         ("/recommendations", b"\xff\xfe", 422, "Invalid JSON"),
-        ("/recommendations", b'{"only":' + b"[" * 5000, 422, "recursion limit"),
-        ("/recommendations", b'{"user":"\\ud800"}', 422, "Invalid JSON"),
-        ("/recommendations", b"[]", 422, "should be an object"),
+        ("/recommendations", b'{"only":' + b"[" * 5000, 422, "Invalid JSON: maximum recursion"),
+        ("/recommendations", b'{"user":"\\ud800"}', 422, "user: An id is a whole number, or text"),
+        ("/recommendations", b'{"profile":{"\\ud800":9}}', 422, "outside the model's scale"),
+        ("/recommendations", b'{"\\ud800":3}', 422, "unicode string"),
+        ("/recommendations", b'{"user":1', 422, "Invalid JSON"),
+        ("/recommendations", b'{"n":"3"}', 422, "n: Input should be a valid integer"),
+        ("/predictions", b'{"pairs":[{"user":1,"item":1,"day":2}]}', 422, "no field 'day'"),
+        ("/recommendations", b"[]", 422, "The body: Input should be a valid dictionary or object"),
         ("/recommendations?n=3", b'{"user":1}', 422, "in the JSON body"),
         ("/recommendations", b'{"user":true}', 422, "user: An id is a whole number, or text"),
         ("/recommendations", b'{"profile":{"1":9}}', 422, "outside the model's scale of 1 to 5"),
@@ -66,21 +72,34 @@ def test_requests_at_the_limits_are_answered(server):
 
 
 @pytest.mark.parametrize(
-    ("sent", "status"),
+    ("sent", "status", "cause"),
     [
-        (b"Content-Length: 999999999\r\n\r\n", 413),
-        (b"Content-Length: " + b"0" * 5000 + b"999999999\r\n\r\n", 413),
-        (b"Transfer-Encoding: chunked\r\n\r\n200000\r\n" + b" " * (2**20 + 1), 413),
-        (b"X-Endless: " + b"x" * (2**17 - 30), 400),
+        (b"Content-Length: 999999999\r\n\r\n", 413, b"at most"),
+        (b"Content-Length: " + b"0" * 5000 + b"999999999\r\n\r\n", 400, b"Invalid HTTP"),
+        (b"Transfer-Encoding: chunked\r\n\r\n200000\r\n" + b" " * (2**20 + 1), 413, b"at most"),
+        (b"X-Endless: " + b"x" * (2**17 - 30), 400, b"Invalid HTTP"),
     ],
     ids=["announced", "padded", "chunked", "header"],
 )
-def test_too_much_is_refused_without_waiting_for_the_rest(server, sent, status):
+def test_too_much_is_refused_without_waiting_for_the_rest(server, sent, status, cause):
     with server.connect() as connection:
         connection.sendall(b"POST /predictions HTTP/1.1\r\nHost: localhost\r\n" + sent)
         reply = http.client.HTTPResponse(connection)
         reply.begin()
-        assert (reply.status, b"at most" in reply.read()) == (status, True)
+        assert (reply.status, cause in reply.read()) == (status, True)
+
+
+@pytest.mark.parametrize(("length", "status"), [(2**16 - 100, 200), (2**16, 400)])
+def test_the_limit_on_a_url(server, length, status):
+    with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("GET", f"/users/1/recommendations?exclude={'x' * length}")
+        assert connection.getresponse().status == status
+
+
+@pytest.mark.parametrize("kind", ["application/x-www-form-urlencoded", "text/plain", "application/json"])
+def test_a_body_is_json_whatever_it_is_called(server, kind):
+    reply = server.http.post("/recommendations", content=b'{"user":1,"n":2}', headers={"Content-Type": kind})
+    assert len(reply.json()["items"]) == 2
 
 
 def test_pipelined_and_abandoned_requests(server):

@@ -44,6 +44,7 @@ def test_every_route_for_every_model(server, name):
         fallback=True,
     )
     assert_is(get("/users/7/recommendations?only="), model.recommend(7, only=[]))
+    assert_is(get("/users/nobody/recommendations?only="), model.recommend("nobody", only=[]), fallback=True)
     assert_is(post("/recommendations", profile=profile, exclude=[c]), model.recommend_for(profile, exclude=[c]))
     assert_is(post("/recommendations", profile={}), model.recommend_for({}), fallback=True)
     assert_is(post("/recommendations", user=7, profile=profile, n=4), model.recommend_for(profile, 4, user=7))

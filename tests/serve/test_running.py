@@ -80,18 +80,21 @@ def test_twenty_swaps_lose_no_request_and_leak_nothing(server, tmp_path):
     assert {json.dumps(reply) for reply in replies} == {json.dumps(top_of(name)) for name in names}
     if sys.platform == "linux":
         for worker in server.workers():
-            eventually(lambda worker=worker: len(private_maps(worker)) == 2, seconds=10)  # the model, and the counters
+            eventually(lambda worker=worker: len(model_maps(worker)) == 1, seconds=10)
+    eventually(lambda: len([*server.path.parent.glob("steadyrec-*/*.model")]) == 1, seconds=10)
 
 
-def private_maps(process):
-    return [each for each in process.memory_maps(grouped=False) if "memfd:steadyrec" in each.path]
+def model_maps(process):
+    return [each for each in process.memory_maps(grouped=False) if ".model" in each.path]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's memory maps")
 def test_workers_share_the_models_memory(server):
     server.swap_in(fitted())
+    copy = f"/{server.health()['version']}.model"
+    eventually(lambda: all([m.path.endswith(copy) for m in model_maps(each)] == [True] for each in server.workers()))
     for worker in server.workers():
-        model = max(private_maps(worker), key=lambda each: each.size)
+        (model,) = model_maps(worker)
         assert model.shared_clean + model.shared_dirty >= server.path.stat().st_size
         assert model.private_clean + model.private_dirty == 0
 
@@ -136,6 +139,17 @@ def test_dead_workers_come_back_with_the_last_good_model(server):
     with server.client() as client:
         assert client.get(TOP).json()["items"] == top_of("hardened")
         eventually(lambda: client.get("/health").json()["status"] == "degraded", seconds=10)
+
+
+def test_a_script_without_a_main_guard_serves_and_its_lone_worker_is_replaced(tmp_path):
+    script = "import logging; logging.basicConfig(level='INFO')\nfrom steadyrec.serve import serve\n"
+    (tmp_path / "script.py").write_text(script + f"serve({str(tmp_path / 'm.model')!r}, port=0)")
+    with serving(fitted(), tmp_path, command=[sys.executable, tmp_path / "script.py"]) as server:
+        (worker,) = server.workers()
+        worker.kill()
+        eventually(lambda: worker not in server.workers())
+        with server.client() as client:
+            assert client.get(TOP).json()["items"] == top_of("hardened")
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])

@@ -7,9 +7,8 @@ from tests.using.site import NAMES, fitted
 PROGRAM = """
 import sys
 from numba.core.dispatcher import Dispatcher
-from steadyrec.serve.protocol import Edition
-from steadyrec.serve.served import Served
-from steadyrec.store import read_model
+import steadyrec as sr
+from steadyrec.serve.swapping import warm
 
 def ready():
     modules = [module for name, module in sys.modules.items() if name.startswith("steadyrec.")]
@@ -17,15 +16,15 @@ def ready():
     return {(kernel.__name__, signature) for kernel in kernels for signature in kernel.signatures}
 
 for path in sys.argv[1:]:
-    served = Served(read_model(path), Edition(1, 0))
+    warm(model := sr.load(path))
     before, profile = ready(), {str(item): 4.0 for item in range(1, 60)}
-    for user, ratings in [(7, None), (7, profile), (None, profile), (None, {"3": 2.0}), ("nobody", None)]:
+    for user, ratings in [(7, {}), (7, profile), (None, profile), (None, {"3": 2.0}), ("nobody", {})]:
         for n in (1, 10, 100):
-            served.recommend(user, ratings, n, None, ["1"])
-            served.recommend(user, ratings, n, ["9", "new"], None)
-        served.explain(user, ratings, 70, 5)
-    served.predict([7], [9]), served.predict([7, 8, "nobody"], [9, "new", 9])
-    served.similar(9, 10, None, None), served.similar("new", 10, None, None)
+            model.recommend_for(ratings, n, user=user, exclude=["1"])
+            model.recommend_for(ratings, n, user=user, only=["9", "new"])
+        model.explain_for(ratings, 70, user=user)
+    model.predictions([7], [9]), model.predictions([7, 8, "nobody"], [9, "new", 9])
+    model.similar(9), model.similar("new")
     print(len(before), sorted(name for name, _ in ready() - before))
 """
 

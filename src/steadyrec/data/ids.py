@@ -30,6 +30,8 @@ def id_text(value: object) -> str:
 
     Bytes are their text if they hold any. If not, 16 of them are a UUID, and others are written in hexadecimal.
     """
+    if type(value) is str:
+        return value
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints, Rows
-from steadyrec.data import Id, Ids
+from steadyrec.data import Id, Ids, id_text
 from steadyrec.errors import DataError
 from steadyrec.models.base import Batch
 from steadyrec.recommend.ranking import Ranker
-from steadyrec.recommend.requests import Profile, profile_ratings
+from steadyrec.recommend.requests import Profile, one_id, profile_ratings
 from steadyrec.store import Contents
 
 
@@ -21,6 +21,10 @@ class Known:
     def __init__(self, ids: Ids, rated: Flags) -> None:
         self.ids, self.rated = ids, rated
         self.all_rated = bool(rated.all())
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return list(map(id_text, self.ids.labels.to_list()))
 
     def find(self, asked: Collection[Any]) -> Ints:
         """Positions, with -1 for an unknown id."""
@@ -49,16 +53,14 @@ class Lookup:
         """Someone of whom nothing is known."""
         return self.person(None, {})
 
-    def person(self, user: Id | None, profile: Profile | None) -> Batch:
+    def person(self, user: Id | None, profile: Profile) -> Batch:
         """One member: the user as in training, with the profile's ratings added or put in place of older ones.
 
         Unknown items in the profile say nothing about the model's items, and are passed over.
         """
-        position = None if user is None else self.users.find((user,))
+        position = None if user is None else self.users.find((one_id(user, "user"),))
         if position is not None and position[0] < 0:
             position = None
-        if profile is None:
-            return self.stranger if position is None else self.trained.known(position)
         asked, given = profile_ratings(profile, self.trained.scale)
         # 50 and "50" are one item, and the later rating of it wins.
         ratings = dict(zip(self.items.find(asked).tolist(), given, strict=True))

@@ -5,15 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.arrays import Floats
 from steadyrec.data import Id, Scale
 from steadyrec.files import PathLike
-from steadyrec.models.base import Batch
-from steadyrec.recommend.candidates import Candidates
-from steadyrec.recommend.explanation import reasons
+from steadyrec.recommend import answers
 from steadyrec.recommend.lookup import Lookup
-from steadyrec.recommend.ranking import TopN
-from steadyrec.recommend.requests import OneOrMany, Profile, checked_length, id_column, listed, one_id
+from steadyrec.recommend.requests import OneOrMany, Profile, listed
 from steadyrec.store import Contents, read_model, write_model
 
 if TYPE_CHECKING:
@@ -64,14 +61,11 @@ class Model:
 
     def predictions(self, users: OneOrMany, items: OneOrMany) -> pl.DataFrame:
         """`predict` as a table: user, item, predicted_rating, and fallback where the user or the item is unknown."""
-        users, items = listed(users), listed(items)
-        predicted, fallback = self.lookup.predict(users, items)
-        user, item = id_column(users, self.contents.user_ids), id_column(items, self.contents.item_ids)
-        return pl.DataFrame({"user": user, "item": item, "predicted_rating": predicted, "fallback": fallback})
+        return answers.predictions(self.lookup, listed(users), listed(items)).table()
 
     def predict_for(self, profile: Profile, items: OneOrMany, *, user: Id | None = None) -> Floats:
         """`predict` for a profile that training never saw. With `user`, it holds that user's fresh ratings."""
-        person, positions = self._person(user, profile), self.lookup.items.find(listed(items))
+        person, positions = self.lookup.person(user, profile), self.lookup.items.find(listed(items))
         member = -1 if self.lookup.is_stranger(person) else 0
         return self.trained.predict(person, np.full(len(positions), member, np.int32), positions)
 
@@ -82,17 +76,7 @@ class Model:
 
         An unknown user gets well-liked popular items, and an unknown item in `only` comes last; `fallback` marks both.
         """
-        users = listed(users)
-        positions = self.lookup.users.find(users)
-        known = positions >= 0
-        candidates = Candidates(self.lookup, n, only, exclude)
-        top = candidates.rank(self.trained.known(positions[known]))
-        if known.all():
-            return self._lists(candidates, top, self.contents.user_ids.at(positions), ~known)
-        popular = candidates.rank(self.lookup.stranger)
-        rows = np.where(known, np.cumsum(known) - 1, known.sum())
-        top = TopN._make(np.concatenate(both)[rows] for both in zip(top, popular, strict=True))
-        return self._lists(candidates, top, id_column(users, self.contents.user_ids), ~known)
+        return answers.recommend(self.lookup, listed(users), n, only, exclude).table()
 
     def recommend_for(
         self,
@@ -107,10 +91,7 @@ class Model:
 
         With `user`, the profile holds that user's fresh ratings, which join those from training for this call only.
         """
-        candidates, person = Candidates(self.lookup, n, only, exclude), self._person(user, profile)
-        ids = self.contents.user_ids
-        asked = pl.Series([None], dtype=ids.labels.dtype) if user is None else id_column(listed(user), ids)
-        return self._lists(candidates, candidates.rank(person), asked, np.array([self.lookup.is_stranger(person)]))
+        return answers.recommend_for(self.lookup, user, profile, n, only, exclude).table()
 
     def explain(self, user: Id, item: Id, n: int = 5) -> pl.DataFrame:
         """Why this item: the user's own ratings that add most to its score. Columns rank, item, rating, contribution.
@@ -121,9 +102,7 @@ class Model:
 
     def explain_for(self, profile: Profile, item: Id, n: int = 5, *, user: Id | None = None) -> pl.DataFrame:
         """`explain` for the profile of `recommend_for`."""
-        position = self.lookup.items.find([one_id(item, "item")])[0]
-        found = reasons(self.trained, self._person(user, profile), position, checked_length(n))
-        return self._ranked(found.items, rating=found.ratings, contribution=found.contributions)
+        return answers.explain(self.lookup, user, profile, item, n).table()
 
     def similar(
         self, item: Id, n: int = 10, *, only: OneOrMany | None = None, exclude: OneOrMany | None = None
@@ -132,31 +111,4 @@ class Model:
 
         Ratings that the defence discounted tie no items together. An unknown item gets well-liked popular ones.
         """
-        items, similarities, fallback = Candidates(self.lookup, n, only, exclude).like(one_id(item, "item"))
-        return self._ranked(items, similarity=similarities, fallback=np.full(len(items), fallback))
-
-    def _person(self, user: Id | None, profile: Profile) -> Batch:
-        return self.lookup.person(None if user is None else one_id(user, "user"), profile)
-
-    def _ranked(self, items: Ints, **columns: Floats | Flags) -> pl.DataFrame:
-        return pl.DataFrame({"rank": np.arange(1, len(items) + 1), "item": self.contents.item_ids.at(items), **columns})
-
-    def _lists(self, candidates: Candidates, top: TopN, users: pl.Series, strangers: Flags) -> pl.DataFrame:
-        """Row k of `top` is for users[k]. Joins and expressions would need Polars' threads, which a fork loses."""
-        labels = self.contents.item_ids.labels
-        if candidates.unknown:
-            unknown = id_column(candidates.unknown, self.contents.item_ids)
-            labels = pl.concat([labels.cast(unknown.dtype), unknown])
-        filled = top.items >= 0
-        members, places = np.nonzero(filled)
-        items = top.items[filled]
-        return pl.DataFrame(
-            {
-                "user": users.gather(members),
-                "rank": places + 1,
-                "item": labels.gather(items),
-                "score": top.scores[filled].astype(np.float64),
-                "predicted_rating": top.predicted[filled],
-                "fallback": (items >= len(self.contents.item_ids)) | strangers[members],
-            }
-        )
+        return answers.similar(self.lookup, item, n, only, exclude).table()

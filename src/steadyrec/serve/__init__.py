@@ -1,4 +1,4 @@
-"""The HTTP service: one small process that watches the model file, and workers that answer."""
+"""The HTTP service: FastAPI and uvicorn in worker processes, which follow the model file."""
 
 from steadyrec.serve.supervisor import serve
 

@@ -7,8 +7,8 @@ from numbers import Integral
 
 from steadyrec.errors import SettingsError
 from steadyrec.progress import notes
-from steadyrec.serve.protocol import KEY_VARIABLE
 
+KEY_VARIABLE = "STEADYREC_API_KEY"
 _BACKLOG = 2048
 _GOOD_KEY_LENGTH = 16
 _HIGHEST_PORT = 65535

@@ -1,90 +1,96 @@
-"""The routes that answer from the model."""
+"""The routes that answer from the model. They give the answers that `Model` does, as rows of JSON."""
 
 import asyncio
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Path, Query, Response
+from fastapi import Depends, FastAPI, HTTPException, Path, Query, Request, Response
 from pydantic_core import to_json
+from starlette.convertors import PathConvertor, register_url_convertor
 
+from steadyrec.models.base import FactorScorer
+from steadyrec.recommend import answers
+from steadyrec.recommend.answers import Answer
+from steadyrec.recommend.lookup import Lookup
 from steadyrec.recommend.requests import separate
-from steadyrec.serve import schemas
-from steadyrec.serve.counters import Counters
-from steadyrec.serve.parsing import DirectRoute
-from steadyrec.serve.served import Reply, Served, State
+from steadyrec.serve import metrics, schemas
+from steadyrec.serve.schemas import MOST_ID_CHARACTERS, Rows
+from steadyrec.serve.swapping import Follower
 
-# A request with up to this many ratings, ids and places is answered on the spot. A larger one goes to a thread, so
-# that it holds up nobody.
+# With factors, a request of up to this many ratings, ids and ranks takes less time than handing it to a thread.
 _SMALL = 500
 
-UserId = Annotated[str, Path(description="The user's id, percent-encoded.")]
-ItemId = Annotated[str, Path(description="The item's id, percent-encoded.")]
+UserId = Annotated[str, Path(max_length=MOST_ID_CHARACTERS, description="The user's id, percent-encoded.")]
+ItemId = Annotated[str, Path(max_length=MOST_ID_CHARACTERS, description="The item's id, percent-encoded.")]
 ListQuery = Annotated[schemas.ListQuery, Query()]
-ExplanationQuery = Annotated[schemas.ExplanationQuery, Query()]
 
 
-class _JsonReply(Response):
-    def __init__(self, reply: Reply) -> None:
-        self.status_code, self.body, self.background = 200, to_json(reply), None
-        self.raw_headers = [(b"content-length", b"%d" % len(self.body)), (b"content-type", b"application/json")]
+class _AnyId(PathConvertor):
+    regex = "(?s:.+)"  # slashes and line breaks too
 
 
-def add_model_routes(app: FastAPI, state: State, counters: Counters) -> None:
-    app.router.route_class = DirectRoute
+register_url_convertor("any_id", _AnyId())
 
-    async def answer(work: Callable[..., Reply], is_quick: bool, *arguments: Any) -> Response:
-        # By yielding twice, waiting requests are all parsed, then all ranked, then all sent. Each stage stays cached.
-        await asyncio.sleep(0)
-        reply = work(*arguments) if is_quick else await asyncio.to_thread(work, *arguments)
-        await asyncio.sleep(0)
-        if reply["fallback"]:
-            counters.count_fallback()
-        return _JsonReply(reply)
 
-    @app.get("/users/{id:any_id}/recommendations", response_model=schemas.Recommendations)
+async def _check_query(request: Request) -> None:
+    """FastAPI would pass over a POST's query, and all but the last value of a field."""
+    query = request.query_params
+    if query and request.method == "POST":
+        raise HTTPException(422, "This route takes its options in the JSON body, not in the URL.")
+    for name in ("n", "item"):
+        if len({*query.getlist(name)}) > 1:
+            raise HTTPException(422, f"{name} is given twice, with different values.")
+
+
+def add_model_routes(app: FastAPI, follower: Follower) -> None:
+    checks = [Depends(_check_query)]
+
+    @app.get("/users/{id:any_id}/recommendations", response_model=Rows[schemas.Recommendation], dependencies=checks)
     async def recommend(id: UserId, query: ListQuery) -> Response:
         """A user's best unrated items. An unknown user gets well-liked popular items, marked as a fallback."""
-        served = state.served
-        only, exclude = _only_and_exclude(served, query)
-        return await answer(
-            served.recommend, _is_quick(served, query.n, only, exclude), id, None, query.n, only, exclude
-        )
+        lookup = follower.model.lookup
+        only, exclude = separate(query.only, lookup.items.ids), separate(query.exclude, lookup.items.ids)
+        return await _run(answers.recommend_for, query.n, lookup, id, {}, query.n, only, exclude)
 
-    @app.post("/recommendations", response_model=schemas.Recommendations)
+    @app.post("/recommendations", response_model=Rows[schemas.Recommendation], dependencies=checks)
     async def recommend_for(body: schemas.RecommendationBody) -> Response:
         """The best unrated items for a profile, for a user, or for a user with fresh ratings. Nothing is stored."""
-        served = state.served
-        is_quick = _is_quick(served, body.n + len(body.profile or ()), body.only, body.exclude)
-        return await answer(served.recommend, is_quick, body.user, body.profile, body.n, body.only, body.exclude)
+        arguments = (body.user, body.profile or {}, body.n, body.only, body.exclude)
+        return await _run(answers.recommend_for, body.n, follower.model.lookup, *arguments)
 
-    @app.post("/predictions", response_model=schemas.Predictions)
+    @app.post("/predictions", response_model=Rows[schemas.Prediction], dependencies=checks)
     async def predict(body: schemas.PredictionBody) -> Response:
         """The predicted rating for each pair of user and item, in the same order."""
-        served = state.served
         users, items = [pair["user"] for pair in body.pairs], [pair["item"] for pair in body.pairs]
-        return await answer(served.predict, _is_quick(served, len(users)), users, items)
+        return await _run(answers.predictions, 0, follower.model.lookup, users, items)
 
-    @app.get("/users/{id:any_id}/explanation", response_model=schemas.Reasons)
-    async def explain(id: UserId, query: ExplanationQuery) -> Response:
+    @app.get("/users/{id:any_id}/explanation", response_model=Rows[schemas.Reason], dependencies=checks)
+    def explain(id: UserId, query: Annotated[schemas.ExplanationQuery, Query()]) -> Response:
         """Why this item: the user's own ratings that add most to its score."""
-        return await answer(state.served.explain, False, id, None, query.item, query.n)
+        return _reply(answers.explain(follower.model.lookup, id, {}, query.item, query.n))
 
-    @app.post("/explanation", response_model=schemas.Reasons)
-    async def explain_for(body: schemas.ExplanationBody) -> Response:
+    @app.post("/explanation", response_model=Rows[schemas.Reason], dependencies=checks)
+    def explain_for(body: schemas.ExplanationBody) -> Response:
         """Why this item, for the user and the profile of POST /recommendations."""
-        return await answer(state.served.explain, False, body.user, body.profile, body.item, body.n)
+        return _reply(answers.explain(follower.model.lookup, body.user, body.profile or {}, body.item, body.n))
 
-    @app.get("/items/{id:any_id}/similar", response_model=schemas.SimilarItems)
-    async def similar(id: ItemId, query: ListQuery) -> Response:
+    @app.get("/items/{id:any_id}/similar", response_model=Rows[schemas.SimilarItem], dependencies=checks)
+    def similar(id: ItemId, query: ListQuery) -> Response:
         """The items that the same people pick. An unknown item gets well-liked popular ones, marked as a fallback."""
-        served = state.served
-        return await answer(served.similar, False, id, query.n, *_only_and_exclude(served, query))
+        lookup = follower.model.lookup
+        only, exclude = separate(query.only, lookup.items.ids), separate(query.exclude, lookup.items.ids)
+        return _reply(answers.similar(lookup, id, query.n, only, exclude))
 
 
-def _only_and_exclude(served: Served, query: schemas.ListQuery) -> tuple[list[str] | None, list[str] | None]:
-    ids = served.contents.item_ids
-    return separate(query.only, ids), separate(query.exclude, ids)
+async def _run(ask: Callable[..., Answer], n: int, lookup: Lookup, *arguments: Any) -> Response:
+    """Large work goes to a thread, so that it holds up nobody. FastAPI does so for routes that are not `async`."""
+    size = n + sum(len(each) for each in arguments if isinstance(each, list | dict))
+    if size <= _SMALL and isinstance(lookup.trained.scorer, FactorScorer):
+        return _reply(ask(lookup, *arguments))
+    return await asyncio.to_thread(lambda: _reply(ask(lookup, *arguments)))
 
 
-def _is_quick(served: Served, size: int, only: list[Any] | None = None, exclude: list[Any] | None = None) -> bool:
-    return served.is_quick and size + len(only or ()) + len(exclude or ()) <= _SMALL
+def _reply(answer: Answer) -> Response:
+    if answer.fallback:
+        metrics.FALLBACKS.inc()
+    return Response(to_json({"items": answer.rows(), "fallback": answer.fallback}), media_type="application/json")

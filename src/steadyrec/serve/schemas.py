@@ -1,25 +1,20 @@
 """What requests may hold and what replies do, with the limits. The OpenAPI document is made from these."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, Strict, StrictFloat, StrictInt, StringConstraints
 from typing_extensions import TypedDict
 
 MOST_BODY_BYTES = 2**20
-MOST_LISTED = 1000
-MOST_REASONS = 100
-MOST_PAIRS = 10_000
-MOST_RATINGS = 10_000
-MOST_CANDIDATES = 100_000
 # A reply repeats the user's id in every row.
 MOST_ID_CHARACTERS = 2000
 
 IdText = Annotated[str, StringConstraints(max_length=MOST_ID_CHARACTERS)]
 Id = IdText | StrictInt
-Length = Annotated[int, Field(ge=1, le=MOST_LISTED, description="How many items to list.")]
-ReasonCount = Annotated[int, Field(ge=1, le=MOST_REASONS, description="How many ratings to list.")]
-Candidates = Annotated[list[Id], Field(max_length=MOST_CANDIDATES, fail_fast=True)]
+Length = Annotated[int, Field(ge=1, le=1000, description="How many items to list.")]
+ReasonCount = Annotated[int, Field(ge=1, le=100, description="How many ratings to list.")]
+Candidates = Annotated[list[Id], Field(max_length=100_000, fail_fast=True)]
 
 
 class Asked(BaseModel):
@@ -29,9 +24,9 @@ class Asked(BaseModel):
 
 class ListQuery(Asked):
     n: Length = 10
-    only: tuple[str, ...] = ()
+    only: list[str] = []
     """Choose among these items: only=1,2,3, or repeated."""
-    exclude: tuple[str, ...] = ()
+    exclude: list[str] = []
     """Leave these items out."""
 
 
@@ -44,12 +39,12 @@ class ExplanationQuery(Asked):
 class Person(Asked):
     user: Id | None = None
     """A user, whose ratings from training count. With neither user nor profile, the reply is the fallback."""
-    profile: Annotated[dict[str, float], Field(max_length=MOST_RATINGS)] | None = None
+    profile: Annotated[dict[str, StrictFloat], Field(max_length=10_000)] | None = None
     """Item to rating. These join the user's ratings, if a user is named, for this request only."""
 
 
 class RecommendationBody(Person):
-    n: Length = 10
+    n: Annotated[Length, Strict()] = 10
     only: Candidates | None = None
     """Choose among these items."""
     exclude: Candidates | None = None
@@ -59,18 +54,16 @@ class RecommendationBody(Person):
 class ExplanationBody(Person):
     item: Id
     """The item to explain."""
-    n: ReasonCount = 5
+    n: Annotated[ReasonCount, Strict()] = 5
 
 
 class Pair(TypedDict):
-    __pydantic_config__ = ConfigDict(extra="forbid")  # type: ignore[misc]
-
     user: Id
     item: Id
 
 
 class PredictionBody(Asked):
-    pairs: Annotated[list[Pair], Field(max_length=MOST_PAIRS, fail_fast=True)]
+    pairs: Annotated[list[Pair], Field(max_length=10_000, fail_fast=True)]
     """Objects with a user and an item."""
 
 
@@ -104,24 +97,12 @@ class SimilarItem(BaseModel):
     fallback: bool
 
 
-class _Listing(BaseModel):
+Row = TypeVar("Row")
+
+
+class Rows(BaseModel, Generic[Row]):
+    items: list[Row]
     fallback: bool = Field(description="Whether a user or an item was unknown, so that a fallback was used.")
-
-
-class Recommendations(_Listing):
-    items: list[Recommendation]
-
-
-class Predictions(_Listing):
-    items: list[Prediction]
-
-
-class Reasons(_Listing):
-    items: list[Reason]
-
-
-class SimilarItems(_Listing):
-    items: list[SimilarItem]
 
 
 class Health(BaseModel):

@@ -1,30 +1,36 @@
-"""Keep the workers alive, and hand them each new model file."""
+"""Start the workers, replace those that die, and stop them.
 
+uvicorn's own supervisor would not replace a lone worker, would keep the port open while it stops, and would run the
+caller's script again in each worker. So each worker is a uvicorn by itself, on a socket that all share.
+"""
+
+import json
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from numbers import Integral
-from pathlib import Path
-from typing import IO
+from tempfile import TemporaryDirectory
 
 from steadyrec.errors import ModelFileError, SettingsError
 from steadyrec.files import PathLike, as_path
 from steadyrec.progress import notes
-from steadyrec.serve.address import api_key, listen, url_of
-from steadyrec.serve.process import WorkerProcess
-from steadyrec.serve.protocol import Briefing, Edition, Trouble
-from steadyrec.serve.snapshots import private_file, snapshot, stamp_of
+from steadyrec.serve.address import KEY_VARIABLE, api_key, listen, url_of
 
-_POLL_SECONDS = 0.1
-# A file may fail for a passing cause, such as a lack of memory, so it is tried again even if it has not changed.
-_RETRY_SECONDS = 30.0
-_RESTART_PAUSE_SECONDS = 1.0
+GRACE_SECONDS = 10
+"""How long requests under way may take after a stop is asked for."""
+
+_POLL_SECONDS = 0.5
 _MOST_WORKERS = 256
-_EXTRA = ("fastapi", "httptools", "prometheus_client", "uvicorn")
+_EXTRA = ("fastapi", "prometheus_client", "uvicorn")
+# A worker is one core's worth. Thread pools inside it would only take time from the others.
+_ONE_THREAD = dict.fromkeys(("STEADYREC_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 
 
 def serve(model: PathLike, *, host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
@@ -41,23 +47,54 @@ def serve(model: PathLike, *, host: str = "127.0.0.1", port: int = 8000, workers
     if not all(map(find_spec, _EXTRA)):
         raise SettingsError("The service needs its extra: pip install 'steadyrec[serve]'.")
     key = api_key()
-    with _until_stopped(), listen(host, port, key) as listener, private_file() as counters, ExitStack() as cleanup:
-        briefings = [
-            Briefing(str(model), key, listener.fileno(), counters.fileno(), k, workers) for k in range(workers)
-        ]
-        crew = _Crew(as_path(model), briefings)
-        cleanup.callback(crew.stop)
-        cleanup.callback(listener.close)
-        crew.start()
-        notes.info("Serving %s on %s (reference: /docs). Ctrl-C stops it.", model, url_of(listener))
-        while True:
-            time.sleep(_POLL_SECONDS)
-            crew.replace_the_dead()
-            crew.follow_the_file()
+    running: list[subprocess.Popen[bytes]] = []
+    with _until_stopped(), listen(host, port, key) as listener, TemporaryDirectory(prefix="steadyrec-") as folder:
+        arguments = (as_path(model), folder, listener.fileno(), workers, os.getpid())
+        imports = os.pathsep.join(filter(None, sys.path))
+        ours = {KEY_VARIABLE: key or "", "PROMETHEUS_MULTIPROC_DIR": folder, "PYTHONPATH": imports}
+        start = partial(
+            subprocess.Popen,
+            [sys.executable, "-P", "-m", "steadyrec.serve.worker", *map(str, arguments)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+            cwd=os.path.realpath(os.curdir),
+            env=os.environ | _ONE_THREAD | ours,
+            process_group=0,  # Ctrl-C reaches the supervisor alone, which stops the workers in order
+        )
+        try:
+            running.extend(start() for _ in range(workers))
+            for worker in running:
+                if error := _why_not_ready(worker, model):
+                    raise ModelFileError(error)
+            notes.info("Serving %s on %s (reference: /docs). Ctrl-C stops it.", model, url_of(listener))
+            while True:
+                time.sleep(_POLL_SECONDS)
+                for number, worker in enumerate(running):
+                    if worker.poll() is not None:
+                        notes.warning("A worker ended with status %s, and is being replaced.", worker.returncode)
+                        running[number] = start()
+                        if error := _why_not_ready(running[number], model):
+                            notes.warning(error)
+        finally:
+            listener.close()
+            _stop(running)
 
 
-class _Stop(BaseException):
-    """SIGTERM or Ctrl-C."""
+def _why_not_ready(worker: subprocess.Popen[bytes], model: PathLike) -> str | None:
+    """Wait for the one line of JSON that a worker prints: null once it has a model, or else why it has none."""
+    line = worker.stdout and worker.stdout.readline()
+    return json.loads(line) if line else f"Cannot load the model {model}: a worker ended with status {worker.wait()}."
+
+
+def _stop(workers: list[subprocess.Popen[bytes]]) -> None:
+    for worker in workers:
+        worker.terminate()
+    for worker in workers:
+        with suppress(subprocess.TimeoutExpired):
+            worker.wait(GRACE_SECONDS + 2)
+        worker.kill()
+        worker.communicate()
 
 
 @contextmanager
@@ -65,7 +102,7 @@ def _until_stopped() -> Iterator[None]:
     def stop(*_: object) -> None:
         for number in earlier:
             signal.signal(number, signal.SIG_IGN)  # a second one must not cut the clean stop short
-        raise _Stop
+        raise KeyboardInterrupt
 
     is_main = threading.current_thread() is threading.main_thread()
     earlier = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if is_main}
@@ -73,74 +110,8 @@ def _until_stopped() -> Iterator[None]:
         for number in earlier:
             signal.signal(number, stop)
         yield
-    except _Stop:
+    except KeyboardInterrupt:
         notes.info("Stopped.")
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler)
-
-
-class _Crew:
-    def __init__(self, path: Path, briefings: list[Briefing]) -> None:
-        self._path, self._briefings = path.absolute(), briefings
-        self._workers: list[WorkerProcess] = []
-        self._edition = Edition(0, 0)
-        self._copy: IO[bytes] | None = None
-        self._trouble: Trouble | None = None
-        self._stamp, self._tried_at = stamp_of(self._path), time.monotonic()
-
-    def start(self) -> None:
-        modified, copy = snapshot(self._path)
-        for briefing in self._briefings:
-            self._workers.append(WorkerProcess(briefing))
-        self._hand_out(modified, copy)
-
-    def stop(self) -> None:
-        for worker in self._workers:
-            worker.ask_to_stop()
-        for worker in self._workers:
-            worker.wait()
-        if self._copy:
-            self._copy.close()
-
-    def follow_the_file(self) -> None:
-        stamp = stamp_of(self._path)
-        if stamp == self._stamp and not (self._trouble and time.monotonic() > self._tried_at + _RETRY_SECONDS):
-            return
-        self._stamp, self._tried_at = stamp, time.monotonic()
-        try:
-            self._hand_out(*snapshot(self._path))
-        except ModelFileError as error:
-            trouble = Trouble(str(error))
-            # A file that has changed again was caught while being written.
-            if stamp_of(self._path) == stamp and trouble != self._trouble:
-                self._trouble = trouble
-                notes.warning("%s Version %d is still being served.", error, self._edition.version)
-                for worker in self._workers:
-                    worker.tell(trouble)
-        else:
-            notes.info("Now serving version %d of %s.", self._edition.version, self._path)
-
-    def replace_the_dead(self) -> None:
-        for slot, worker in enumerate(self._workers):
-            if not worker.is_alive() and self._copy:
-                notes.warning("A worker ended with status %s, and is being replaced.", worker.wait())
-                worker = self._workers[slot] = WorkerProcess(self._briefings[slot])
-                if worker.offer(self._edition, self._copy):
-                    worker.ask_to_stop()
-                    time.sleep(_RESTART_PAUSE_SECONDS)
-                elif self._trouble:
-                    worker.tell(self._trouble)
-
-    def _hand_out(self, modified: float, copy: IO[bytes]) -> None:
-        """One worker at a time, so that the rest go on at full speed, and a bad file reaches only the first."""
-        edition = Edition(self._edition.version + 1, modified)
-        if error := self._workers[0].offer(edition, copy):
-            copy.close()
-            raise ModelFileError(error)
-        if self._copy:
-            self._copy.close()
-        self._edition, self._copy, self._trouble = edition, copy, None
-        for worker in self._workers[1:]:
-            if worker.offer(edition, copy):
-                worker.ask_to_stop()  # it must not go on with the old model; its replacement gets the new one

@@ -1,109 +1,77 @@
-"""A worker process: uvicorn on the main thread, and beside it a thread that takes new models from the supervisor."""
+"""A worker process: uvicorn on the main thread, and beside it a thread that follows the model file."""
 
+import fcntl
 import gc
+import json
 import logging
-import mmap
 import os
-import signal
+import shutil
 import socket
 import sys
 import threading
-from contextlib import suppress
-from multiprocessing.connection import Connection
-from multiprocessing.reduction import recv_handle
+import time
+from pathlib import Path
 
-import numpy as np
 import uvicorn
 
 from steadyrec.errors import ModelFileError
 from steadyrec.progress import notes
+from steadyrec.serve.address import KEY_VARIABLE
 from steadyrec.serve.app import build_app
-from steadyrec.serve.connection import HttpConnection
-from steadyrec.serve.counters import Counters
-from steadyrec.serve.protocol import GRACE_SECONDS, Briefing, Edition, Trouble
-from steadyrec.serve.served import Served, State
-from steadyrec.store import read_model
-from steadyrec.store.container import was_forced
-from steadyrec.store.replacing import Size
+from steadyrec.serve.gate import MOST_HEAD_BYTES
+from steadyrec.serve.supervisor import GRACE_SECONDS
+from steadyrec.serve.swapping import Follower
 
-# While a thread loads a model, requests wait this long for their turn. Python's default is 5 ms.
+_POLL_SECONDS = 0.1
+# While another thread loads a model or answers a large request, small ones wait this long. Python's default is 5 ms.
 _SWITCH_SECONDS = 0.0005
 # Longer than proxies keep an idle connection (60 s), so that they never send a request into one that is closing.
 _KEEP_ALIVE_SECONDS = 75
 
 
-def main(channel: Connection) -> None:
+def main(path: Path, folder: Path, listener: int, workers: int, supervisor: int) -> None:
     logging.basicConfig(format="%(message)s")
     notes.setLevel(logging.INFO)
-    briefing: Briefing = channel.recv()
-    first = _take(channel, briefing.path, channel.recv())
-    if isinstance(first, str):
-        channel.send(first)
+    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)  # or systemd would clear the folder once it is old
+    try:
+        follower = Follower(path, folder)
+    except ModelFileError as error:
+        print(json.dumps(str(error)))
         return
-    state = State(first, briefing.workers)
-    del first
     config = uvicorn.Config(
-        build_app(state, briefing.key, Counters(briefing.counters_fd, briefing.slot, briefing.workers)),
-        http=HttpConnection,
+        build_app(follower, os.environ[KEY_VARIABLE] or None, workers),
+        http="h11",  # httptools buffers headers without limit, and drops the body of a request that offers HTTP/2
+        h11_max_incomplete_event_size=MOST_HEAD_BYTES,
         ws="none",
-        lifespan="off",
         log_config=None,
+        log_level="error",
         access_log=False,
         proxy_headers=False,
         server_header=False,
+        lifespan="off",
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
     server = uvicorn.Server(config)
+
+    def follow() -> None:
+        """A worker that cannot take the others' model ends, and is replaced."""
+        try:
+            while os.getppid() == supervisor:
+                follower.update()
+                time.sleep(_POLL_SECONDS)
+        finally:
+            server.should_exit = True
+
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.collect()
     gc.freeze()  # a full collection would otherwise walk every imported module, in the middle of a request
-    # uvicorn calls this handler again once it has stopped.
-    signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
-    channel.send(None)
-    threading.Thread(target=_follow, args=(channel, briefing.path, state, server), daemon=True).start()
-    server.run([socket.socket(fileno=briefing.listener_fd)])
-
-
-def _follow(channel: Connection, path: str, state: State, server: uvicorn.Server) -> None:
-    """Until the supervisor is gone, which ends the worker too."""
-    try:
-        with suppress(EOFError, OSError):
-            while True:
-                _obey(channel, path, state, channel.recv())
-    finally:
-        server.should_exit = True
-
-
-def _obey(channel: Connection, path: str, state: State, message: Edition | Trouble) -> None:
-    if isinstance(message, Trouble):
-        state.error = message.error
-    elif isinstance(taken := _take(channel, path, message, state.served), str):
-        channel.send(taken)
-    else:
-        state.served, state.error = taken, None
-        channel.send(None)
-
-
-def _take(channel: Connection, path: str, edition: Edition, current: Served | None = None) -> Served | str:
-    """The model, checked and warm, or what is wrong with it."""
-    with os.fdopen(recv_handle(channel), "rb") as copy:
-        try:
-            size = os.fstat(copy.fileno()).st_size
-            # Copy-on-write, since Numba compiles a kernel again for read-only arrays. Nothing writes to them.
-            mapped = mmap.mmap(copy.fileno(), size, access=mmap.ACCESS_COPY) if size else b""
-            content = np.frombuffer(mapped, np.uint8)
-            contents = read_model(path, content)
-            collapse = current and Size.of(contents.trained).collapse_from(Size.of(current.contents.trained))
-            if collapse and not was_forced(content):
-                return f"Will not switch to the far smaller model {path}: {collapse} If not, restart the service."
-            return Served(contents, edition)
-        except ModelFileError as error:
-            return str(error)
-        except Exception as error:  # whatever a file does, the old model has to go on serving
-            return f"Cannot load the model {path}: it fails when used ({error!r})."
+    threading.Thread(target=follow, daemon=True).start()
+    print(json.dumps(None), flush=True)
+    server.run([socket.socket(fileno=listener)])
+    if os.getppid() != supervisor:  # it was killed, and could not remove the copy of the model
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, ConnectionError):
-        main(Connection(int(sys.argv[1])))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), *map(int, sys.argv[3:]))

@@ -2,6 +2,8 @@
 
 import io
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +56,7 @@ def write_model(path: PathLike, contents: Contents, force: bool = False) -> None
 def read_model(path: PathLike, content: container.Bytes | None = None) -> Contents:
     """`content` is the file's bytes, if the caller holds them already. The model's arrays are then views of them."""
     check_polars_works()
-    try:
+    with loading(path):
         text, arrays = container.unpack(container.read(path) if content is None else content)
         description = _Description(**json.loads(text))
         if description.scale[0] > description.scale[1]:
@@ -64,16 +66,17 @@ def read_model(path: PathLike, content: container.Bytes | None = None) -> Conten
         stored = Stored(arrays, len(user_ids), len(item_ids), site.scale)
         recommender = MODELS.find(description.model)(**description.options)
         trained = Trained.restore(recommender.restore(stored), stored)
-    except (
-        SteadyrecError,
-        ValueError,
-        TypeError,
-        RecursionError,
-        pl.exceptions.PolarsError,
-        pl.exceptions.PanicException,
-    ) as error:
-        raise ModelFileError(f"Cannot load the model {path}: {str(error).rstrip('.')}.") from error
     return Contents(recommender, description.defence, user_ids, item_ids, trained)
+
+
+@contextmanager
+def loading(path: PathLike) -> Iterator[None]:
+    """Turn all that a bad file can cause into a `ModelFileError` that names it."""
+    from_polars = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+    try:
+        yield
+    except (SteadyrecError, OSError, MemoryError, ValueError, TypeError, RecursionError, *from_polars) as error:
+        raise ModelFileError(f"Cannot load the model {path}: {str(error).rstrip('.') or repr(error)}.") from error
 
 
 def _packed(ids: Ids) -> NDArray[np.uint8]:
