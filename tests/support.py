@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
+from steadyrec.cli.app import build_app
 from steadyrec.data import Ratings
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -35,6 +37,11 @@ def steadyrec(*arguments, **options):
     """Run the command in a real process."""
     command = [sys.executable, "-m", "steadyrec", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False, **{"timeout": 300, **options})
+
+
+def steadyrec_here(*arguments):
+    """Run a command that succeeds in this process, which saves a second or two of imports."""
+    return CliRunner().invoke(build_app(), [*map(str, arguments)], catch_exceptions=False)
 
 
 def ratings_of(rows):

@@ -1,4 +1,4 @@
-"""`demo`, `train`, `evaluate` and `list`, as real processes."""
+"""`demo`, `train`, `evaluate` and `list`."""
 
 import io
 import json
@@ -15,7 +15,7 @@ from steadyrec.attacks.harness import inject
 from steadyrec.attacks.mimic import Mimic
 from steadyrec.attacks.scene import choose_targets
 from steadyrec.data.synthetic import generate
-from tests.support import ROOT, steadyrec
+from tests.support import ROOT, steadyrec, steadyrec_here
 
 
 @pytest.fixture(scope="module")
@@ -28,14 +28,14 @@ def site(tmp_path_factory):
 
 
 def test_the_demo_tells_what_it_measured():
-    story, printed = sr.demo(), steadyrec("demo").stdout
+    story, printed = sr.demo(), steadyrec_here("demo").stdout
     fooled, steady = story.results.rows(named=True)
     assert fooled["rating_after"] - fooled["rating_before"] > 1
     assert fooled["top_ten_after"] > 0.02
     assert abs(steady["rating_after"] - steady["rating_before"]) < 0.05
     assert steady["top_ten_after"] < 0.005
     assert f"{fooled['rating_before']:.2f} -> {fooled['rating_after']:.2f}" in printed
-    assert json.loads(steadyrec("demo", "--seed", 1, "--json").stdout)[0]["rating_after"] != fooled["rating_after"]
+    assert json.loads(steadyrec_here("demo", "--seed", 1, "--json").stdout)[0]["rating_after"] != fooled["rating_after"]
 
 
 def test_train_names_the_campaign_and_saves_the_model_that_fit_gives(site, tmp_path):
@@ -79,15 +79,15 @@ def test_train_will_not_overwrite_its_input(site):
 
 
 def test_evaluate_prints_its_twins_table(site):
-    done = steadyrec("evaluate", site[0], "--model", "baseline", "--split", "k-fold", "--folds", 2, "--json")
+    done = steadyrec_here("evaluate", site[0], "--model", "baseline", "--split", "k-fold", "--folds", 2, "--json")
     assert json.loads(done.stdout) == [
         pytest.approx(sr.evaluate(site[0], "baseline", split="k-fold", folds=2).to_dicts()[0])
     ]
 
 
 def test_list_shows_names_and_options():
-    assert "model,hardened," in steadyrec("list").stdout
-    assert "model,sweeps,14," in steadyrec("list", "bayes-mf").stdout
+    assert "model,hardened," in steadyrec_here("list").stdout
+    assert "model,sweeps,14," in steadyrec_here("list", "bayes-mf").stdout
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
@@ -106,10 +106,6 @@ def test_a_terminal_gets_progress_and_a_table(site, tmp_path):
 def test_help_and_import_load_no_heavy_library():
     probe = "import sys, steadyrec.cli.app as a; a.build_app(); print({'numba', 'numpy', 'polars'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout == "set()\n"
-
-
-def test_every_public_name_resolves():
-    assert all(callable(getattr(sr, name)) for name in sr.__all__)
 
 
 def test_a_model_never_replaces_a_table(site, tmp_path):
@@ -131,14 +127,14 @@ def test_fit_takes_the_reading_options_of_train():
 
 
 def test_evaluate_takes_a_models_options(site):
-    done = steadyrec("evaluate", site[0], "--model", "baseline", "--set", "item-damping=1000", "--json")
+    done = steadyrec_here("evaluate", site[0], "--model", "baseline", "--set", "item-damping=1000", "--json")
     damped = sr.evaluate(site[0], "baseline", item_damping=1000)["rmse"].item()
     assert json.loads(done.stdout)[0]["rmse"] == pytest.approx(damped)
     assert damped > sr.evaluate(site[0], "baseline")["rmse"].item()
 
 
 def test_scan_takes_a_detectors_options(site):
-    assert "; 66 of 660 accounts" in steadyrec("scan", site[0], "--detector", "pca", "--set", "share=0.1").stderr
+    assert "; 66 of 660 accounts" in steadyrec_here("scan", site[0], "--detector", "pca", "--set", "share=0.1").stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a file name that is not UTF-8")
@@ -157,7 +153,7 @@ def test_a_tilde_is_the_home_folder_in_outputs_as_in_inputs(site, tmp_path, monk
     model.save("~/m")
     assert sr.load("~/m").name == "baseline"
     sr.save_findings(model.findings, "~/findings")
-    done = steadyrec("scan", site[0], "--output=~/findings", "--previous=~/findings")
+    done = steadyrec_here("scan", site[0], "--output=~/findings", "--previous=~/findings")
     assert "(0 new)" in done.stderr
     assert [each.name for each in tmp_path.iterdir()] == ["home"]
     assert "also an input" in steadyrec("train", site[0], "--output=~/m", "--labels=~/m").stderr

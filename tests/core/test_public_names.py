@@ -236,6 +236,10 @@ def test_parameters(function):
     assert {*by_name} <= signature.parameters.keys()
 
 
+def test_every_public_name_is_listed():
+    assert sr.__all__ == NAMES["steadyrec"].split()
+
+
 def test_reading_options_are_keywords_too():
     frame = two_camps().to_frame()
     keywords = [flag[2:].replace("-", "_") for flag in READING.split() if flag != "--no-header"]

@@ -17,7 +17,7 @@ from steadyrec.detectors.base import Campaign, Detector
 from steadyrec.registry import ATTACKS, DEFENCES, DETECTORS, MODELS
 from tests.detectors.cases import site, with_trust
 from tests.findings.planted import TopVotes, ratings
-from tests.support import ROOT, steadyrec
+from tests.support import ROOT, steadyrec, steadyrec_here
 
 PATH = "examples.new_detector:Extremes"
 
@@ -125,7 +125,8 @@ def test_the_commands_find_it_in_the_working_folder(made, tmp_path):
     assert run("evaluate", *ours) == [pytest.approx(defended[0])]
     assert defended != sr.evaluate(path, "baseline").to_dicts()
 
-    scored = run("score", "--labels", "attacked.labels.csv", "--detector", "mine:Extremes", "--set", "fewest=2")
+    ours = ("--labels", tmp_path / "attacked.labels.csv", "--detector", PATH, "--set", "fewest=2", "--json")
+    scored = json.loads(steadyrec_here("score", path, *ours).stdout)
     assert scored == [pytest.approx(sr.score(made.ratings, Extremes(fewest=2), labels=made.labels).to_dicts()[0])]
 
 

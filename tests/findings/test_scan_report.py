@@ -13,7 +13,7 @@ from steadyrec.report.scan import save_findings
 from tests.browser import fits, opened
 from tests.detectors.cases import attacked, site
 from tests.findings.planted import TopVotes, frame, ratings
-from tests.support import steadyrec
+from tests.support import steadyrec, steadyrec_here
 
 HOSTILE = "=1+1 <img src=x onerror=alert(1)></svg><script>alert(2)</script>"
 
@@ -124,7 +124,7 @@ def test_the_command_from_one_night_to_the_next(tmp_path):
 
     cleared, *others = pl.read_csv(out / "members.csv")["user"]
     (tmp_path / "labels.csv").write_text(f"user,fake\n{cleared},0\n")
-    second = steadyrec(*nightly, "--labels", tmp_path / "labels.csv")
+    second = steadyrec_here(*nightly, "--labels", tmp_path / "labels.csv")
     assert pl.read_csv(second.stdout.encode()).select("campaign", "new").rows() == [(campaign["campaign"], False)]
     assert pl.read_csv(out / "members.csv")["user"].to_list() == others
     assert "0 new campaigns" in (out / "report.html").read_text()

@@ -5,12 +5,11 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from steadyrec.data import Ratings
+import steadyrec as sr
 
 
 @dataclass(frozen=True)
@@ -20,10 +19,9 @@ class RatingsSource:
     address: str = field(repr=False)  # may hold a database password
     options: dict[str, Any] = field(default_factory=dict)
 
-    def read(self) -> "Ratings":
-        from steadyrec.io import read_ratings
+    def read(self) -> "sr.Ratings":
 
-        return read_ratings(self.address, **self.options)
+        return sr.read_ratings(self.address, **self.options)
 
     @property
     def name(self) -> str:

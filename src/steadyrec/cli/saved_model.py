@@ -5,14 +5,12 @@ import gc
 from collections.abc import Iterable
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import steadyrec as sr
 from steadyrec.cli.output import say
-
-if TYPE_CHECKING:
-    from steadyrec.recommend.model import Model
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, as `steadyrec train` writes it.")]
 ProfileFile = Annotated[
@@ -30,16 +28,17 @@ POPULAR = "the fallback is well-liked popular items"
 _MOST_IDS_IN_A_NOTE = 5
 
 
-def opened(model: Path) -> "Model":
-    """For a process that answers and ends. Collecting garbage among its imports would take a fifth of its time."""
+def opened(model: Path) -> "sr.Model":
+    """For a process that answers and ends. Garbage collection during its imports would take a fifth of its time."""
     gc.disable()
     atexit.register(gc.freeze)
-    from steadyrec.recommend.model import load
 
-    return load(model)
+    return sr.load(model)
 
 
-def choice_of_items(model: "Model", only: list[str] | None, exclude: list[str] | None) -> dict[str, list[str] | None]:
+def choice_of_items(
+    model: "sr.Model", only: list[str] | None, exclude: list[str] | None
+) -> dict[str, list[str] | None]:
     """`--only` and `--exclude`, as the model's keywords."""
     from steadyrec.recommend.requests import separate
 

@@ -1,4 +1,4 @@
 """One module for each command, named as the command, with a function `run`.
 
-They import the library inside `run`, so that `--help` stays instant.
+`--help` must stay instant, so they use the library through `sr`, which loads on first use, or import it in `run`.
 """

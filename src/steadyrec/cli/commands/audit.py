@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import steadyrec as sr
 from steadyrec.cli.options import Defence, Items, Scheduler
 from steadyrec.cli.output import AsJson, say, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
@@ -62,11 +63,9 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Simulate attacks on models, and print the fewest fake accounts that buy an item a place."""
-    from steadyrec.audit.auditing import audit
-    from steadyrec.errors import TrainingError
     from steadyrec.report.folders import REPORT
 
-    report = audit(
+    report = sr.audit(
         source.address,
         model or None,
         output=output,
@@ -96,4 +95,4 @@ def run(
         say("\n".join(f"Gate failed: {objection}" for objection in report.objections))
         raise typer.Exit(GATE_FAILED)
     if report.results["failure"].null_count() == 0:
-        raise TrainingError("Every fit failed, so nothing was audited.")
+        raise sr.TrainingError("Every fit failed, so nothing was audited.")

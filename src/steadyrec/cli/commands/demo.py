@@ -3,6 +3,7 @@
 import textwrap
 from typing import TYPE_CHECKING
 
+import steadyrec as sr
 from steadyrec.cli.options import Seed
 from steadyrec.cli.output import AsJson, show
 
@@ -14,9 +15,8 @@ _WIDTH = 100
 
 def run(seed: Seed = 0, as_json: AsJson = False) -> None:
     """Plant a campaign in generated ratings, and see which model it fools. Needs no download."""
-    from steadyrec.evaluation.demonstration import demo
 
-    story = demo(seed)
+    story = sr.demo(seed)
     if as_json:
         show(story.results, as_json)
         return

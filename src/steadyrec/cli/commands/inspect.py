@@ -2,6 +2,7 @@
 
 import sys
 
+import steadyrec as sr
 from steadyrec.cli.output import AsJson, printable
 from steadyrec.cli.reading import RatingsSource, takes_ratings
 
@@ -9,7 +10,6 @@ from steadyrec.cli.reading import RatingsSource, takes_ratings
 @takes_ratings
 def run(source: RatingsSource, as_json: AsJson = False) -> None:
     """Show what was read, and how: columns, counts, scale, times, and the rows left out."""
-    from steadyrec.io import inspect
 
-    found = inspect(source.address, **source.options)
+    found = sr.inspect(source.address, **source.options)
     sys.stdout.buffer.write(f"{found.to_json() if as_json else printable(str(found))}\n".encode())

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import steadyrec as sr
 from steadyrec.cli.output import AsJson, show
 
 
@@ -11,6 +12,5 @@ def run(
     name: Annotated[str | None, typer.Argument(help="Show the options of this one.")] = None, as_json: AsJson = False
 ) -> None:
     """List the models, defences, detectors and attacks, or the options of one."""
-    from steadyrec.registry import available
 
-    show(available(name), as_json)
+    show(sr.available(name), as_json)

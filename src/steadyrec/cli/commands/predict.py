@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import steadyrec as sr
 from steadyrec.cli.options import Items, titles_in, with_titles
 from steadyrec.cli.output import AsJson, say, show
 from steadyrec.cli.saved_model import ModelFile, opened
@@ -11,8 +12,6 @@ from steadyrec.errors import DataError
 
 if TYPE_CHECKING:
     import polars as pl
-
-    from steadyrec.recommend.model import Model
 
 
 def run(
@@ -37,7 +36,7 @@ def run(
         say(f"{fallbacks:,} of {len(table):,} pairs have an unknown user or item, and get a fallback.")
 
 
-def _are_swapped(model: "Model", pairs: "pl.DataFrame") -> bool:
+def _are_swapped(model: "sr.Model", pairs: "pl.DataFrame") -> bool:
     """True if no id is known in its own column, and most pairs are known the other way round."""
     users, items = model.lookup.users, model.lookup.items
     if (users.find(pairs["user"]) >= 0).any() or (items.find(pairs["item"]) >= 0).any():

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import steadyrec as sr
 from steadyrec.cli.options import Assignments, Items, Labels, Seed, options_from, titles_in, with_titles
 from steadyrec.cli.output import AsJson, say, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
@@ -33,7 +34,6 @@ def run(
     """Find suspicious campaigns and accounts, and print the campaigns."""
     from steadyrec.files import as_path
     from steadyrec.findings.previous import Previous
-    from steadyrec.findings.scanning import scan
     from steadyrec.io.problems import counted
     from steadyrec.io.sources import short_name
     from steadyrec.registry import DETECTORS
@@ -48,7 +48,7 @@ def run(
             say(f"{output} holds no earlier scan yet, so everything is new.")
             earlier = Previous.nothing()
     method, titles = DETECTORS.create(detector, **options_from(option)), titles_in(items)
-    found = scan(source.address, method, labels=labels, previous=earlier, seed=seed, **source.options)
+    found = sr.scan(source.address, method, labels=labels, previous=earlier, seed=seed, **source.options)
     if output:
         save_findings(found, output, items=titles, source=short_name(source.address))
 

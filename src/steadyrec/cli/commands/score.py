@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import steadyrec as sr
 from steadyrec.cli.options import Assignments, Seed, options_from
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
@@ -21,8 +22,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Measure how well detectors tell the labelled fake accounts from the honest ones."""
-    from steadyrec.evaluation.scoring import score
     from steadyrec.registry import DETECTORS
 
     detectors = DETECTORS.create_each(detector or "scan", **options_from(option))
-    show(score(source.address, detectors, labels=labels, seed=seed, **source.options), as_json)
+    show(sr.score(source.address, detectors, labels=labels, seed=seed, **source.options), as_json)

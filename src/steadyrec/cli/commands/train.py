@@ -2,16 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import steadyrec as sr
 from steadyrec.cli.options import Assignments, Defence, Items, Labels, Seed, options_from, titles_in, with_titles
 from steadyrec.cli.output import AsJson, say, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
-
-if TYPE_CHECKING:
-    from steadyrec.findings.tables import Findings
 
 _MOST_ON_A_TERMINAL = 20
 
@@ -36,14 +34,13 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Train a model, and print which items' ratings were discounted and why."""
-    from steadyrec.recommend.fitting import fit
     from steadyrec.registry import MODELS
     from steadyrec.store import check_model_output
 
     check_model_output(output, source.path, labels, weights, items)
     recommender, titles = MODELS.create(model, **options_from(option)), titles_in(items)
     ratings = source.read()
-    trained = fit(ratings, recommender, defence=defence, weights=weights, labels=labels, seed=seed, threads=threads)
+    trained = sr.fit(ratings, recommender, defence=defence, weights=weights, labels=labels, seed=seed, threads=threads)
     trained.save(output, force=force)
     say(
         f"Trained {trained.name} on {len(ratings):,} ratings by {ratings.n_users:,} users "
@@ -63,7 +60,7 @@ def run(
         say(f"These are the {_MOST_ON_A_TERMINAL} strongest. `steadyrec scan` reports them all.")
 
 
-def _summary(findings: "Findings") -> str:
+def _summary(findings: "sr.Findings") -> str:
     detection = findings.detection
     discounted, flagged = int((detection.weights < 0.5).sum()), int(detection.flagged.sum())
     if not detection.campaigns and not discounted:
