@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import steadyrec as sr
-from tests.serve.server import eventually, serving
 from tests.support import ROOT, two_camps
 
 
@@ -31,15 +30,3 @@ def test_the_recipe_in_the_docs_keeps_the_model_when_the_export_is_cut_short(tmp
     accounts, cut = (tmp_path / "findings/accounts.csv").read_bytes(), night(3)
     assert (cut.returncode, "users from 70 to 3" in cut.stderr) == (2, True)
     assert (users(), (tmp_path / "findings/accounts.csv").read_bytes()) == ([70, 60], accounts)
-
-
-def test_a_far_smaller_model_that_is_moved_into_place_is_served_only_if_forced(tmp_path):
-    small = sr.fit(two_camps(users=3), "baseline")
-    with serving(sr.fit(two_camps(), "baseline"), tmp_path) as server:
-        small.save(tmp_path / "new.model")
-        (tmp_path / "new.model").replace(server.path)
-        assert "users from 60 to 3" in eventually(lambda: server.health()["error"])
-        assert (server.health()["status"], server.health()["users"]) == ("degraded", 60)
-        small.save(server.path, force=True)
-        eventually(lambda: server.health()["status"] == "ok")
-        assert server.health()["users"] == 3

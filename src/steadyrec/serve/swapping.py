@@ -66,15 +66,21 @@ class Follower:
                     copy.unlink()
 
     def _try_file(self, status: Status) -> Status:
+        def is_being_written() -> bool:
+            """Then the next look takes it, and one write makes one version. At the start there is no model to keep."""
+            return status.version > 0 and _stamp_of(self._path) != status.stamp
+
         version = status.version + 1
         try:
             with loading(self._path):
                 self._copy(version).write_bytes(container.read(self._path).data)
                 modified = self._path.stat().st_mtime
+            if is_being_written():
+                return status
             self.model = self._take(version, instead_of=self.model if status.version else None)
         except ModelFileError as error:
-            if status.version and _stamp_of(self._path) != status.stamp:
-                return status  # it was caught while being written
+            if is_being_written():
+                return status
             if status.version and str(error) != status.error:
                 notes.warning("%s Version %d is still being served.", error, status.version)
             return status._replace(error=str(error))
