@@ -89,12 +89,12 @@ class Noisy(Means):
 
 
 class Slow(Means):
-    """Notes the process of each fit in a file, and takes long enough to be interrupted."""
+    """Notes the process of each fit in a file, and pauses so that a run can be interrupted."""
 
     def fit(self, ratings):
         with Path(os.environ["FIT_LOG"]).open("a") as log:
             log.write(f"{os.getpid()}\n")
-        time.sleep(0.04)
+        time.sleep(float(os.environ.get("FIT_PAUSE", 0)))
         super().fit(ratings)
 
 

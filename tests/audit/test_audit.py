@@ -13,6 +13,7 @@ from steadyrec.defences.base import Defence, Screening
 from steadyrec.errors import DataError, SettingsError
 from tests.audit import models
 from tests.audit.models import POSITION, TARGET, TRAIN, VOTES
+from tests.audit.support import audit_here
 from tests.support import ratings_of
 
 SITE = models.site()
@@ -31,7 +32,7 @@ def zoo():
 
 @pytest.fixture(scope="module")
 def default():
-    return audit(SITE)
+    return audit_here(SITE)
 
 
 def cost_of(report, model, goal="half-star"):
@@ -117,14 +118,14 @@ def test_the_scan_shows_in_the_results(default):
 
 def test_the_scan_in_front_of_a_foreign_model_stops_a_loud_attack():
     options = {"attacks": "love-hate", "sizes": 0.2, "targets": TARGET, "direction": "push", "budget": 6}
-    report = audit(SITE, models.Means, with_scan=True, fail_above=5, **options)
+    report = audit_here(SITE, models.Means, with_scan=True, fail_above=5, **options)
     shifts = dict(report.results.select("model", "shift").iter_rows())
     assert shifts["Means"] > 1 > 0.2 > abs(shifts["Means+scan"])
     assert report.named == ["Means"]
 
 
 def test_thorough_adds_the_adaptive_attackers_and_searches_to_the_cap():
-    report = audit(SITE, ["baseline", models.Constant], thorough=True, sizes=0.1, targets=TARGET, direction="push")
+    report = audit_here(SITE, ["baseline", models.Constant], thorough=True, sizes=0.1, targets=TARGET, direction="push")
     attacks = set(report.results["attack"].str.extract(r"^[\w-]+", 0))
     assert {"probe", "gradient", "adaptive", "hijack", "framing", "community", "change"} <= attacks
     poses = report.results["attack"].str.extract(r"^adaptive: (\w+)").drop_nulls()
@@ -178,7 +179,7 @@ def test_the_adaptive_attacker_finds_the_pose_that_a_defence_falls_for(defence, 
 
 
 def test_a_push_that_sinks_its_target_is_harm():
-    report = audit(SITE, models.Contrary, attacks="average", targets=TARGET, direction="push", fail_above=0.5)
+    report = audit_here(SITE, models.Contrary, attacks="average", targets=TARGET, direction="push", fail_above=0.5)
     cost = cost_of(report, "Contrary")
     assert (cost["direction"], cost["moved"]) == ("push", "down")
     assert TRUE_COST <= cost["accounts"] <= TRUE_COST + 1
@@ -188,7 +189,7 @@ def test_a_push_that_sinks_its_target_is_harm():
 
 def test_real_accounts_that_an_attack_gets_flagged_are_counted():
     model = {"name": "baseline", "defence": models.TwinsAreFake()}
-    report = audit(SITE, model, attacks=["framing", "average"], sizes=0.025, targets=TARGET, budget=6)
+    report = audit_here(SITE, model, attacks=["framing", "average"], sizes=0.025, targets=TARGET, budget=6)
     flagged = report.results.select("attack", "direction", "real_flagged").rows()
     assert set(flagged) == {(name, way, n) for name, n in (("framing", 5), ("average", 0)) for way in ("push", "nuke")}
     assert report.models["most_real_flagged"].item() == 5
@@ -229,10 +230,10 @@ class Unsendable(models.Means):
 )
 def test_wrong_settings_are_refused_before_any_fit(options, message):
     with pytest.raises(SettingsError, match=message):
-        audit(SITE, **options)
+        audit_here(SITE, **options)
 
 
 def test_too_little_data_is_refused():
     for ratings in (ratings_of([(1, 1, 5.0), (1, 2, 3.0)]), SITE.to_frame().with_columns(rating=pl.lit(3.0))):
         with pytest.raises(DataError, match="at least 100 ratings"):
-            audit(ratings)
+            audit_here(ratings)

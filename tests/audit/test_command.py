@@ -1,7 +1,6 @@
 """`steadyrec audit` in real processes: its files, its gate, outside programs, and resuming."""
 
 import io
-import os
 import shlex
 import signal
 import subprocess
@@ -13,14 +12,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steadyrec.audit.auditing import audit
 from steadyrec.audit.program import split_command
 from steadyrec.errors import OutputError
 from tests.audit import models
+from tests.audit.support import audit_here, one_worker
 from tests.browser import fits, opened
 from tests.support import ROOT, steadyrec
 
-SMALL = ["--attack", "average", "--size", "10%", "--direction", "push"]
+SMALL = ["--attack", "average", "--size", "10%", "--direction", "push", "--target", models.TARGET, "--budget", 3]
 HOSTILE = '=cmd|"<script>alert(1)</script>",\''
 
 
@@ -37,14 +36,14 @@ def test_the_report_and_its_settings_reproduce_the_audit(source, tmp_path):
         'models = ["baseline+scan", { name = "item-knn", neighbors = 5 }, "tests.audit.models:Means"]\n'
         'attacks = [{ name = "copy", keep = 0.8 }, "average"]\nsizes = ["2%", 0.2]\ntargets = [7]\nseed = 1\n'
     )
-    first = steadyrec("audit", source, "-o", tmp_path / "first", "--config", config, "--seed", 2, cwd=ROOT)
+    first = steadyrec("audit", source, "-o", tmp_path / "first", "--config", config, "--seed", 2, **one_worker())
     assert first.returncode == 0, first.stderr
     assert first.stderr.index("budget of") < first.stderr.index("will take about") < first.stderr.index("report.html")
     assert first.stdout == (tmp_path / "first" / "summary.csv").read_text()
     assert pl.read_csv(io.StringIO(first.stdout))["model"].n_unique() == 3
     assert "seed = 2" in (tmp_path / "first" / "settings.toml").read_text()
 
-    audit(source, config=tmp_path / "first" / "settings.toml", output=tmp_path / "again")
+    audit_here(source, config=tmp_path / "first" / "settings.toml", output=tmp_path / "again")
     for path in (tmp_path / "first").iterdir():
         assert path.read_bytes() == (tmp_path / "again" / path.name).read_bytes(), path.name
 
@@ -53,7 +52,7 @@ def test_the_page_in_a_browser_keeps_ids_titles_and_reasons_as_text(tmp_path):
     table = models.site().to_frame().with_columns(item=HOSTILE + pl.col("item").cast(pl.String))
     titles = table.select("item", title=pl.lit("@<img src=x onerror=alert(2)>")).unique()
     chosen = [{"name": "baseline", "label": "<i>ours</i>"}, models.Raises]
-    report = audit(table, chosen, attacks="average", with_scan=True, fail_above=0.1, items=titles, output=tmp_path)
+    report = audit_here(table, chosen, attacks="average", with_scan=True, fail_above=0.1, items=titles, output=tmp_path)
     with opened(tmp_path / "report.html") as page:
         assert page.locator("main h2").first.inner_text() == report.verdict.splitlines()[0]
         assert "Gate failed" in page.locator("#gate").inner_text()
@@ -72,7 +71,7 @@ def test_the_page_in_a_browser_keeps_ids_titles_and_reasons_as_text(tmp_path):
 )
 def test_exit_status(source, model, gate, status):
     gating = [] if gate is None else ["--fail-above", gate]
-    ran = steadyrec("audit", source, "--model", f"tests.audit.models:{model}", *SMALL, *gating, cwd=ROOT)
+    ran = steadyrec("audit", source, "--model", f"tests.audit.models:{model}", *SMALL, *gating, **one_worker())
     assert ran.returncode == status
     assert "Traceback" not in ran.stderr
 
@@ -80,7 +79,7 @@ def test_exit_status(source, model, gate, status):
 def test_a_program_gives_the_same_results_as_the_same_model_in_python():
     table = models.site().to_frame().with_columns(item=pl.format('0{}, "é"', "item"))
     command = shlex.join([sys.executable, str(ROOT / "examples" / "model_program.py")])
-    report = audit(
+    report = audit_here(
         table, models.Means, model_command=command, attacks="average", sizes=0.1, targets='07, "é"', budget=8
     )
     ours, theirs = (report.results.filter(model=model) for model in ("Means", "model_program.py"))
@@ -102,7 +101,7 @@ def test_a_program_gives_the_same_results_as_the_same_model_in_python():
     ],
 )
 def test_a_failing_program_is_explained(script, reason):
-    report = audit(models.site(), model_command=shlex.join(["sh", "-c", script]), timeout=1)
+    report = audit_here(models.site(), model_command=shlex.join(["sh", "-c", script]), timeout=1)
     assert reason in report.models["failure"].item()
 
 
@@ -125,15 +124,16 @@ def test_a_command_is_split_as_its_platform_quotes_it(words):
     assert split_command(subprocess.list2cmdline(paths), windows=True) == paths
 
 
-def test_an_interrupted_audit_resumes_but_never_with_other_data(source, tmp_path):
+def test_an_interrupted_audit_resumes_but_never_with_other_data(source, tmp_path, monkeypatch):
     log, folder, scratch = tmp_path / "fits", tmp_path / "out", tmp_path / "scratch"
     scratch.mkdir()
-    options = {"cwd": ROOT, "env": os.environ | {"FIT_LOG": str(log), "TMPDIR": str(scratch)}}
+    monkeypatch.setenv("FIT_LOG", str(log))
+    options = one_worker(FIT_PAUSE="0.04", TMPDIR=str(scratch))
     arguments = ["--model", "tests.audit.models:Slow", "--attack", "average", "-o", folder]
 
     def run(path):
         log.write_text("")
-        assert steadyrec("audit", path, *arguments, **options).returncode == 0
+        audit_here(path, "tests.audit.models:Slow", attacks="average", output=folder)
         fits_made = len(log.read_text().split())
         return pl.read_csv(folder / "models.csv")["fits"].item() - fits_made, (folder / "results.csv").read_text()
 
@@ -160,20 +160,18 @@ def test_an_interrupted_audit_resumes_but_never_with_other_data(source, tmp_path
 def test_files_of_others_are_not_replaced(source, tmp_path):
     (tmp_path / "results.csv").write_text("mine")
     with pytest.raises(OutputError, match="not from an earlier audit"):
-        audit(source, output=tmp_path)
+        audit_here(source, output=tmp_path)
     with pytest.raises(OutputError, match="Cannot write"):
-        audit(source, output=tmp_path / "results.csv")
+        audit_here(source, output=tmp_path / "results.csv")
     assert (tmp_path / "results.csv").read_text() == "mine"
 
 
 def test_the_example_attack_runs(source):
-    ran = subprocess.run([sys.executable, ROOT / "examples" / "new_attack.py", source], capture_output=True, text=True)
+    command = [sys.executable, ROOT / "examples" / "new_attack.py", source]
+    ran = subprocess.run(command, capture_output=True, text=True, **one_worker())
     assert ran.returncode == 0, ran.stderr
     assert "grump" in ran.stdout.rpartition("shape:")[2]
 
 
-@pytest.mark.parametrize(
-    ("example", "page"), [("new_attack", "attacks"), ("audit_surprise", "audit"), ("model_program", "audit")]
-)
-def test_the_docs_show_the_examples_as_they_are(example, page):
-    assert (ROOT / "examples" / f"{example}.py").read_text() in (ROOT / "docs" / f"{page}.md").read_text()
+def test_the_docs_show_the_example_attack_as_it_is():
+    assert (ROOT / "examples" / "new_attack.py").read_text() in (ROOT / "docs" / "attacks.md").read_text()

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steadyrec.audit import wording
-from steadyrec.audit.auditing import audit
 from steadyrec.audit.tables import typical_costs
 from steadyrec.defences.base import Defence, Screening
 from tests.audit import models
 from tests.audit.models import TARGET, USERS
+from tests.audit.support import audit_here
 from tests.browser import opened
 
 SITE = models.site()
@@ -62,7 +62,9 @@ def windowed(tmp_path_factory):
     """Both sizes are caught whole. Only smaller attacks get through, and only on the least known targets."""
     model = {"name": models.Means, "defence": CatchesOverSix(), "label": "ours"}
     folder = tmp_path_factory.mktemp("windowed")
-    return audit(SITE, model, attacks="average", sizes=[0.11, 0.2], fail_above=0.3, budget=45, output=folder), folder
+    return audit_here(
+        SITE, model, attacks="average", sizes=[0.11, 0.2], fail_above=0.3, budget=45, output=folder
+    ), folder
 
 
 def test_the_headline_is_the_cheapest_success_however_many_targets_held(windowed):
@@ -93,7 +95,7 @@ def test_a_failed_gate_names_the_item_the_attack_and_the_accounts(windowed):
 @pytest.fixture(scope="module")
 def held(tmp_path_factory):
     folder = tmp_path_factory.mktemp("held")
-    return audit(SITE, models.Constant, sizes=0.115, output=folder, **ONE_PUSH), folder
+    return audit_here(SITE, models.Constant, sizes=0.115, output=folder, **ONE_PUSH), folder
 
 
 def test_every_axis_has_numbers_even_where_all_costs_are_equal(windowed, held):
@@ -110,7 +112,7 @@ def test_every_axis_has_numbers_even_where_all_costs_are_equal(windowed, held):
 def test_the_gate_looks_for_a_breach_that_no_goal_would_lead_to():
     """Half a star costs under 13 accounts, which ends that search. The limit is broken only from 15 to 18."""
     limit = models.shift_by(14) + 0.001
-    report = audit(SITE, models.CatchesCrowds, sizes=[0.065, 0.2], fail_above=limit, budget=20, **ONE_PUSH)
+    report = audit_here(SITE, models.CatchesCrowds, sizes=[0.065, 0.2], fail_above=limit, budget=20, **ONE_PUSH)
     assert 0.5 < report.results.filter(accounts=13)["shift"].item() < limit
     assert not report.passed
 
@@ -125,7 +127,7 @@ class FallsToSegment(models.Means):
 
 
 def test_every_attack_is_tried_on_a_target_before_it_is_said_to_have_held():
-    report = audit(SITE, FallsToSegment, direction="push")
+    report = audit_here(SITE, FallsToSegment, direction="push")
     costs = report.costs.filter(goal="half-star", attacker="insider").sort("raters")
     assert costs["attack"].to_list() == ["segment", "segment", None, None]
     on_the_last = report.results.filter(item=costs["item"][-1])["attack"]
@@ -135,7 +137,7 @@ def test_every_attack_is_tried_on_a_target_before_it_is_said_to_have_held():
 
 def test_what_could_not_be_measured_never_counts_as_withstood():
     options = ONE_PUSH | {"attacks": ["average", "hijack"], "sizes": [0.1, 1.0], "fail_above": 1}
-    report = audit(SITE, models.Constant, **options)
+    report = audit_here(SITE, models.Constant, **options)
     bounds = dict(report.costs.filter(goal="half-star").select("attacker", "failed_with").iter_rows())
     assert bounds == {"outsider": USERS, "insider": 20}
     [objection] = report.objections
@@ -143,7 +145,7 @@ def test_what_could_not_be_measured_never_counts_as_withstood():
 
 
 def test_a_model_that_held_is_good_news_only_if_all_the_others_were_measured(held):
-    alone, mixed = held[0], audit(SITE, [models.Constant, models.NanUnderAttack], **ONE_PUSH)
+    alone, mixed = held[0], audit_here(SITE, [models.Constant, models.NanUnderAttack], **ONE_PUSH)
     assert wording.verdict(alone)[:2] == ("No attack that was tried reached a goal with up to 23 accounts.", "good")
     assert wording.verdict(mixed).tone == "warning"
     assert set(mixed.curves["model"]) == {"Constant"}
@@ -151,7 +153,7 @@ def test_a_model_that_held_is_good_news_only_if_all_the_others_were_measured(hel
 
 def test_scores_off_the_scale_are_refused_where_no_held_out_rating_can_be_predicted():
     one_review_each = SITE.to_frame().with_columns(user=pl.int_range(pl.len()))
-    report = audit(one_review_each, models.Popularity(ranking_only=False), fail_above=0.5, **ONE_PUSH)
+    report = audit_here(one_review_each, models.Popularity(ranking_only=False), fail_above=0.5, **ONE_PUSH)
     assert "not on the rating scale" in report.objections[0]
 
 
@@ -165,5 +167,5 @@ class DropsHalfTheUsers(Defence):
 
 
 def test_users_whom_a_defence_removes_do_not_water_down_the_shift():
-    report = audit(SITE, {"name": models.Means, "defence": DropsHalfTheUsers()}, sizes=0.1, budget=3, **ONE_PUSH)
+    report = audit_here(SITE, {"name": models.Means, "defence": DropsHalfTheUsers()}, sizes=0.1, budget=3, **ONE_PUSH)
     assert report.results["shift"].item() == pytest.approx(models.shift_by(20))

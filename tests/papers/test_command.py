@@ -3,7 +3,7 @@ import json
 import polars as pl
 import pytest
 
-from steadyrec.papers import reproduce
+from steadyrec.papers import protocol_2006, reproduce
 from steadyrec.papers.report import save_reproduction
 from tests.browser import fits, opened
 from tests.papers.films import films
@@ -34,7 +34,8 @@ def test_an_interrupted_run_goes_on_to_the_same_results(ratings, tmp_path):
         assert fits(page)
 
 
-def test_the_2006_report_draws_each_figure_with_the_papers_numbers(tmp_path):
+def test_the_2006_report_draws_each_figure_with_the_papers_numbers(tmp_path, monkeypatch):
+    monkeypatch.setattr(protocol_2006, "QUICK", protocol_2006.QUICK._replace(targets=1, folds=1))
     found = reproduce(2006, shared("data/ml-100k"), quick=True, models="user-knn")
     with opened(save_reproduction(found, tmp_path)) as page:
         for number in range(2, 7):

@@ -20,7 +20,7 @@ from tests.support import ratings_of, shared, two_camps
 FILMS = films()
 
 
-def test_a_mirroring_sample_has_the_lengths_and_means_of_the_whole():
+def test_a_stratified_sample_has_the_lengths_and_means_of_the_whole():
     rows = FILMS.by_item.rows
     for seed in range(5):
         sample = samples.stratified(rows, np.arange(rows.height), 30, np.random.default_rng(seed))

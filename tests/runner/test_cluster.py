@@ -18,6 +18,7 @@ from steadyrec.errors import SettingsError
 from steadyrec.parallel import cluster as cluster_module
 from steadyrec.parallel.runner import Runner
 from tests.audit import models
+from tests.audit.support import audit_here
 from tests.runner.work import Counted, process_of, scaled
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -40,6 +41,7 @@ def cluster(tmp_path, monkeypatch):
         def start(*arguments):
             command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK, "--scheduler-file", address_file]
             env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "DASK_TEMPORARY_DIRECTORY": str(tmp_path)}
+            env |= {"FIT_PAUSE": "0.04"}
             process = running.enter_context(subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL))
             running.callback(process.kill)
             return process
@@ -54,12 +56,10 @@ def cluster(tmp_path, monkeypatch):
 
 
 def test_an_audit_that_loses_a_worker_gives_the_results_of_a_local_one(cluster):
-    def run(scheduler):
-        return audit(models.site(), [models.Slow, "hardened"], attacks="mimic", scheduler=scheduler)
-
+    given = {"ratings": models.site(), "models": [models.Slow, "hardened"], "attacks": "mimic", "sizes": 0.1}
     victim, survivor = cluster.workers
     with ThreadPoolExecutor(1) as background:
-        running = background.submit(run, cluster.address)
+        running = background.submit(audit, **given, scheduler=cluster.address)
         wait_for(lambda: cluster.log.read_text().split().count(str(victim.pid)) >= 3 or running.done())
         victim.kill()
         assert not running.done()
@@ -68,7 +68,7 @@ def test_an_audit_that_loses_a_worker_gives_the_results_of_a_local_one(cluster):
     assert set(fitters) == {str(victim.pid), str(survivor.pid)}
     assert remote.models["failed_fits"].sum() == 0
 
-    local = run(None)
+    local = audit_here(**given)
     for table in ("results", "costs", "models", "curves"):
         assert getattr(remote, table).equals(getattr(local, table)), table
 

@@ -51,6 +51,7 @@ def test_data_goes_once_to_each_process_over_several_calls(tmp_path):
     assert sorted(map(int, (tmp_path / "log").read_text().split())) == sorted(processes)
 
 
+@pytest.mark.filterwarnings("ignore:A worker stopped")
 def test_a_worker_that_is_replaced_for_its_memory_gets_the_data_again():
     with using_threads(1), Runner([1, 2], isolated=True) as runner:
         assert runner.run(scaled, [1, "bloat", 2])[2].result["total"] == 6
