@@ -133,7 +133,7 @@ def timeline(times: Floats, suspicious: Flags) -> Chart | None:
 
 def _stacked(bins: Ints, suspicious: Flags, x: Axis, caption: str) -> Chart:
     others, totals = (np.bincount(part, minlength=int(x.end)) for part in (bins[~suspicious], bins))
-    chart = Chart(x, Axis.linear(0, int(totals.max()), "Ratings", "whole", most=4), caption, height=120)
+    chart = Chart(x, Axis.linear(0, int(totals.max()), "Ratings", "whole", most=4), caption, 290, 100)
     chart.bars(np.zeros_like(others), others, "others")
     chart.bars(others, totals, "suspects")
     return chart
