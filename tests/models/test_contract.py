@@ -61,7 +61,7 @@ def test_any_small_table_gives_unseen_items_in_falling_order(name, cells, unit):
 
 @pytest.mark.parametrize("scale", [(1, 5), (-10, 10), (0, 1), (-5, -1), (0, 100)])
 def test_tastes_are_learned_on_any_scale_also_for_a_new_profile(name, scale):
-    if name == "baseline":
+    if not MODELS.find(name).personal:
         pytest.skip("it has no tastes")
     low, high = scale
     model = sr.fit(two_camps(users=300, items=40, low=low, high=high), name)
@@ -106,5 +106,5 @@ def test_ratings_of_weight_zero_teach_nobody_else(name):
         return sr.fit(ratings, name, **options).predict(users, np.ones_like(users)).mean()
 
     assert abs(liking(attacked, weights=weights) - liking(honest)) < 0.3
-    if MODELS.find(name).defence is None and name != "lts-mf":
+    if MODELS.find(name).defence is None and not MODELS.find(name).robust:
         assert liking(attacked) - liking(honest) > 0.5

@@ -42,8 +42,8 @@ def _closeness(
     n_users = len(profile_starts) - 1
     sums, similarities = np.zeros((n_users, N_SUMS)), np.zeros(n_users, np.int32)
     met, found = np.zeros(n_users + 1, np.int32), np.zeros(n_users + neighbors, np.int32)
-    for place in range(first, stop):
-        user = users[place]
+    for index in range(first, stop):
+        user = users[index]
         begin, end = profile_starts[user], profile_starts[user + 1]
         similar = correlate(
             rated[begin:end], deviations[begin:end], starts, raters, votes, False, significance, sums, met, similarities
@@ -54,7 +54,7 @@ def _closeness(
             count += peer != user
         strangers = min(n_users - 1 - count, neighbors)
         found[count : count + strangers] = 0
-        out[place] = _sum_of_highest(found[: count + strangers], neighbors) / (STEPS * neighbors)
+        out[index] = _sum_of_highest(found[: count + strangers], neighbors) / (STEPS * neighbors)
 
 
 @kernel
@@ -62,10 +62,10 @@ def _sum_of_highest(values: Ints, wanted: int) -> int:
     low, high = -STEPS, STEPS + 1  # bisect for the lowest value that is wanted
     while high - low > 1:
         middle, reaching = (low + high) >> 1, 0
-        for place in range(len(values)):
-            reaching += values[place] >= middle
+        for index in range(len(values)):
+            reaching += values[index] >= middle
         low, high = (middle, high) if reaching >= wanted else (low, middle)
     total = wanted * low
-    for place in range(len(values)):
-        total += max(values[place] - low, 0)
+    for index in range(len(values)):
+        total += max(values[index] - low, 0)
     return total

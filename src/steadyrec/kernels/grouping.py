@@ -11,7 +11,7 @@ def group(keys: Ints, count: int) -> tuple[Ints, Ints]:
     lengths = np.zeros(count, np.int64)
     _count(keys, lengths)
     starts, order = starts_of(lengths), np.empty(len(keys), np.int32)
-    _place(keys, starts.copy(), order)
+    _scatter(keys, starts.copy(), order)
     return starts, order
 
 
@@ -22,7 +22,7 @@ def _count(keys: Ints, lengths: Ints) -> None:
 
 
 @kernel
-def _place(keys: Ints, next_free: Ints, order: Ints) -> None:
+def _scatter(keys: Ints, next_free: Ints, order: Ints) -> None:
     for entry in range(len(keys)):
         order[next_free[keys[entry]]] = entry
         next_free[keys[entry]] += 1

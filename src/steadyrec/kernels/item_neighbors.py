@@ -70,8 +70,8 @@ def _candidates(
         if item_starts[item + 1] - item_starts[item] < 2:
             continue
         count = np.uint64(0)
-        for place in range(item_starts[item], item_starts[item + 1]):
-            user, own = raters[place], item_deviations[place]
+        for index in range(item_starts[item], item_starts[item + 1]):
+            user, own = raters[index], item_deviations[index]
             for entry in range(np.uint64(user_starts[user]), np.uint64(user_starts[user + 1])):
                 other, deviation = np.uint32(rated[entry]), user_deviations[entry]
                 met[count] = other
@@ -82,8 +82,8 @@ def _candidates(
                     sums[other, _OWN_SQUARES] += own * own
                     sums[other, _OTHER_SQUARES] += deviation * deviation
         before = filled
-        for place in range(np.int64(count)):
-            other = np.uint32(met[place])
+        for index in range(np.int64(count)):
+            other = np.uint32(met[index])
             spare, products = sums[other, _COUNT] - 1, sums[other, _PRODUCTS]
             own_squares = sums[other, _OWN_SQUARES] if shared_norms else squares[item]
             other_squares = sums[other, _OTHER_SQUARES] if shared_norms else squares[other]
@@ -128,16 +128,16 @@ def _pair_votes(
     for profile in range(first, stop):
         for entry in range(profile_starts[profile], profile_starts[profile + 1]):
             votes[rated[entry]], counted[rated[entry]] = deviations[entry], 1
-        for place in range(wanted_starts[profile], wanted_starts[profile + 1]):
+        for index in range(wanted_starts[profile], wanted_starts[profile + 1]):
             top, bottom, count = np.float32(0), np.float32(0), np.float32(0)
-            for entry in range(np.uint64(starts[items[place]]), np.uint64(starts[items[place] + 1])):
+            for entry in range(np.uint64(starts[items[index]]), np.uint64(starts[items[index] + 1])):
                 other = np.uint32(others[entry])
                 top += similarities[entry] * votes[other]
                 bottom += similarities[entry] * counted[other]
                 count += counted[other]
                 if count >= neighbors:
                     break
-            out[place] = top / (bottom + damping) if bottom > 0 else 0
+            out[index] = top / (bottom + damping) if bottom > 0 else 0
         for entry in range(profile_starts[profile], profile_starts[profile + 1]):
             votes[rated[entry]], counted[rated[entry]] = 0, 0
 

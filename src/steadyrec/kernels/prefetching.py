@@ -17,11 +17,11 @@ def prefetch(typing_context: Any, table: Any, row: Any, column: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(table)(context, builder, arguments[0])
-        place = [
+        index = [
             context.cast(builder, value, kind, types.intp)
             for value, kind in zip(arguments[1:], (row, column), strict=True)
         ]
-        address = builder.bitcast(cgutils.get_item_pointer(context, builder, table, array, place), cgutils.voidptr_t)
+        address = builder.bitcast(cgutils.get_item_pointer(context, builder, table, array, index), cgutils.voidptr_t)
         flag = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
         for_reading, keep_near, is_data = flag(0), flag(3), flag(1)

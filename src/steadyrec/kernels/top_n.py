@@ -8,16 +8,16 @@ from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.kernels.compiling import kernel
 
 F, U = np.float32, np.uint32
-# Sketches lie in tiles of (direction, item), so that screening runs across the items and vectorises. It takes this
-# many directions in each pass.
+# A sketch is an item's vector in 8 bits. They lie in tiles of (direction, item), so that screening runs across the
+# items and vectorises. It takes _PASS directions at a time.
 _TILE, _PASS = 128, 8
 _SKETCH_STEPS = 127
 # Searches seldom get further than this. Later items keep a sketch of zeros, which costs neither time nor memory.
 _MOST_SKETCHED = 2**16
 # Room for float32 rounding, which must never carry a score past its bound.
 _SLACK = 1.001
-# The rows of `along`. The last two are the most that reach and floor come to from that place on.
-_BOOST, _FLOOR, _STEP, _DOUBT, _MOST_REACH, _MOST_FLOOR = range(6)
+# The rows of `bounds`, which has a column for each item in `order`. The last two are maxima over it and all later ones.
+_BOOST, _FLOOR, _STEP, _ERROR, _MOST_NORM, _MOST_FLOOR = range(6)
 _CACHED_ROWS = 1024
 
 
@@ -30,32 +30,32 @@ def weighted_lengths(vectors: Floats, weights: Floats) -> Floats:
 def arrange(
     item_vectors: Floats, signal: Floats, lengths: Floats, boost: Floats, floor: Floats, among: Ints
 ) -> tuple[Ints, Ints, Floats]:
-    """The `order`, `sketches` and `along` of `pick_top`, for these items. Reach is weighted length times boost."""
+    """The `order`, `sketches` and `bounds` of `pick_top`, for these items. Norm is weighted length times boost."""
     order = among[np.argsort(-lengths[among] * boost[among])].astype(np.int32)
-    along = np.empty((_MOST_FLOOR + 1, len(order)), F)
-    along[_BOOST], along[_FLOOR], along[_MOST_REACH] = boost[order], floor[order], lengths[order] * boost[order]
-    along[_MOST_FLOOR] = np.maximum.accumulate(along[_FLOOR, ::-1])[::-1]
+    bounds = np.empty((_MOST_FLOOR + 1, len(order)), F)
+    bounds[_BOOST], bounds[_FLOOR], bounds[_MOST_NORM] = boost[order], floor[order], lengths[order] * boost[order]
+    bounds[_MOST_FLOOR] = np.maximum.accumulate(bounds[_FLOOR, ::-1])[::-1]
     sketches = np.zeros((math.ceil(len(order) / _TILE), math.ceil(len(signal) / _PASS) * _PASS, _TILE), np.int8)
-    along[_STEP], along[_DOUBT], head = 0, along[_MOST_REACH], order[:_MOST_SKETCHED]
-    _sketch(item_vectors, np.sqrt(signal), head, lengths[head], sketches, along)
-    return order, sketches, along
+    bounds[_STEP], bounds[_ERROR], head = 0, bounds[_MOST_NORM], order[:_MOST_SKETCHED]
+    _sketch(item_vectors, np.sqrt(signal), head, lengths[head], sketches, bounds)
+    return order, sketches, bounds
 
 
 @kernel
-def _sketch(item_vectors: Floats, root: Floats, order: Ints, lengths: Floats, sketches: Ints, along: Floats) -> None:
-    """Round each root * vector to 8 bits. STEP is the unit and DOUBT the length of the error, both times boost."""
+def _sketch(item_vectors: Floats, root: Floats, order: Ints, lengths: Floats, sketches: Ints, bounds: Floats) -> None:
+    """Round each root * vector to 8 bits. STEP is the unit and ERROR the length of the error, both times boost."""
     wholes = np.empty(len(root), np.int8)
-    for place in range(len(order)):
-        item, step, missed = U(order[place]), max(lengths[place] / F(_SKETCH_STEPS), F(1e-20)), F(0)
+    for index in range(len(order)):
+        item, step, missed = U(order[index]), max(lengths[index] / F(_SKETCH_STEPS), F(1e-20)), F(0)
         for k in range(len(root)):
             steps = item_vectors[item, k] * root[k] / step
             whole = np.rint(steps)
             wholes[k] = np.int8(np.int32(whole))
             missed += (steps - whole) * (steps - whole)
         for k in range(len(root)):
-            sketches[U(place // _TILE), k, U(place % _TILE)] = wholes[k]
-        along[_STEP, place] = step * along[_BOOST, place]
-        along[_DOUBT, place] = along[_STEP, place] * math.sqrt(missed)
+            sketches[U(index // _TILE), k, U(index % _TILE)] = wholes[k]
+        bounds[_STEP, index] = step * bounds[_BOOST, index]
+        bounds[_ERROR, index] = bounds[_STEP, index] * math.sqrt(missed)
 
 
 @kernel
@@ -68,7 +68,7 @@ def pick_top(
     signal: Floats,
     order: Ints,
     sketches: Ints,
-    along: Floats,
+    bounds: Floats,
     user_factors: Floats,
     item_factors: Floats,
     item_means: Floats,
@@ -86,7 +86,7 @@ def pick_top(
     `liking` is slope, offset, and the bounds to which `predicted` is clipped afterwards. Seen items, and those not
     `allowed`, are left out. Of equal scores the earlier item wins.
 
-    Two upper bounds spare most of the work, and change no result. Items come in `order` of falling reach, so by
+    Two upper bounds spare most of the work, and change no result. Items come in `order` of falling norm, so by
     Cauchy-Schwarz the search can stop once no later item could enter the list (as in LEMP, Teflioudi et al. 2015).
     Until then each is screened by its sketch, which is a quarter of the memory to read.
     """
@@ -114,20 +114,20 @@ def pick_top(
         for slot in range(size):
             best[slot], best_scores[slot] = -1, -1
         for first in range(0, len(order), _TILE):
-            if (length * along[_MOST_REACH, first] + along[_MOST_FLOOR, first]) * _SLACK < best_scores[0]:
+            if (length * bounds[_MOST_NORM, first] + bounds[_MOST_FLOOR, first]) * _SLACK < best_scores[0]:
                 break
             # Liking is at most 1, so only an exposure as high as the worst score kept can win.
-            for turn in range(_screen(rooted, length, sketches, along, first, best_scores[0], ceilings, contenders)):
+            for turn in range(_screen(rooted, length, sketches, bounds, first, best_scores[0], ceilings, contenders)):
                 step = contenders[turn]
-                place = U(first + step)
-                item = U(order[place])
+                index = U(first + step)
+                item = U(order[index])
                 if ceilings[step] < best_scores[0] or seen[item] or not allowed[item]:
                     continue
                 rating = _dot(own, item_factors, item) if stop_seen > first_seen else item_means[item]
                 liked = _liked(rating, slope, offset)
                 if ceilings[step] * liked >= best_scores[0]:
-                    affinity = _dot(taste, item_vectors, item) * along[_BOOST, place]
-                    score = (max(affinity, F(0)) + along[_FLOOR, place]) * liked
+                    affinity = _dot(taste, item_vectors, item) * bounds[_BOOST, index]
+                    score = (max(affinity, F(0)) + bounds[_FLOOR, index]) * liked
                     if _is_worse(best_scores[0], best[0], score, np.int32(item)):
                         _sift(best, best_scores, size, np.int32(item), score)
         _sort(best, best_scores)
@@ -142,7 +142,7 @@ def pick_top(
 
 @kernel
 def weigh_by_liking(exposures: Floats, predicted: Floats, slope: float, offset: float) -> None:
-    """Turn exposures into the scores of `pick_top`, in place."""
+    """Overwrite exposures with the scores of `pick_top`."""
     for pair in range(len(exposures)):
         exposures[pair] *= _liked(F(predicted[pair]), slope, offset)
 
@@ -152,14 +152,14 @@ def _screen(
     taste: Floats,
     length: np.float32,
     sketches: Ints,
-    along: Floats,
+    bounds: Floats,
     first: int,
     worst: np.float32,
     ceilings: Floats,
     contenders: Ints,
 ) -> int:
     """Fill in the most exposure that each item of a tile can have, and list those that reach `worst`."""
-    tile, count, found = U(first // _TILE), min(_TILE, along.shape[1] - first), 0
+    tile, count, found = U(first // _TILE), min(_TILE, bounds.shape[1] - first), 0
     for step in range(count):
         ceilings[step] = 0
     for turn in range(len(taste) // _PASS):
@@ -175,8 +175,8 @@ def _screen(
             )  # fmt: skip
     start = max(first, 0)  # known not to be negative, so that the loop vectorises
     for step in range(count):
-        affinity = ceilings[step] * along[_STEP, start + step] + length * along[_DOUBT, start + step]
-        ceilings[step] = (max(affinity, F(0)) + along[_FLOOR, start + step]) * F(_SLACK)
+        affinity = ceilings[step] * bounds[_STEP, start + step] + length * bounds[_ERROR, start + step]
+        ceilings[step] = (max(affinity, F(0)) + bounds[_FLOOR, start + step]) * F(_SLACK)
     for step in range(count):
         contenders[U(found)] = step
         found += ceilings[step] >= worst
@@ -202,24 +202,18 @@ def _is_worse(score: np.float32, item: np.int32, other_score: np.float32, other_
 
 
 @kernel
-def _empty(items: Ints, scores: Floats) -> None:
-    for place in range(len(items)):
-        items[place], scores[place] = -1, -1
-
-
-@kernel
 def _sift(items: Ints, scores: Floats, size: int, item: np.int32, score: np.float32) -> None:
     """Replace the root of a heap that keeps its worst entry on top."""
-    place = 0
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
+    index = 0
+    while 2 * index + 1 < size:
+        child = 2 * index + 1
         if child + 1 < size and _is_worse(scores[child + 1], items[child + 1], scores[child], items[child]):
             child += 1
         if not _is_worse(scores[child], items[child], score, item):
             break
-        items[place], scores[place] = items[child], scores[child]
-        place = child
-    items[place], scores[place] = item, score
+        items[index], scores[index] = items[child], scores[child]
+        index = child
+    items[index], scores[index] = item, score
 
 
 @kernel

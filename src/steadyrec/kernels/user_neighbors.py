@@ -79,9 +79,9 @@ def correlate(
 ) -> int:
     """List the peers whose similarity is not 0 in `met`, set those similarities, and count them. Leaves sums at 0."""
     count = np.uint64(0)
-    for place in range(len(items)):
-        own = np.float64(deviations[place])
-        for entry in range(np.uint64(starts[items[place]]), np.uint64(starts[items[place] + 1])):
+    for index in range(len(items)):
+        own = np.float64(deviations[index])
+        for entry in range(np.uint64(starts[items[index]]), np.uint64(starts[items[index] + 1])):
             peer, other = np.uint32(raters[entry]), np.float64(votes[entry])
             met[count] = peer
             count += np.uint64(sums[peer, _COUNT] == 0)
@@ -93,8 +93,8 @@ def correlate(
                 sums[peer, _OWN_SUM] += own
                 sums[peer, _PEER_SUM] += other
     similar = 0
-    for place in range(np.int64(count)):
-        peer = np.uint32(met[place])
+    for index in range(np.int64(count)):
+        peer = np.uint32(met[index])
         shared, own, other = sums[peer, _COUNT], sums[peer, _OWN_SUM], sums[peer, _PEER_SUM]
         products = sums[peer, _PRODUCTS] - own * other / shared
         own_squares = sums[peer, _OWN_SQUARES] - own * own / shared
@@ -116,18 +116,18 @@ def _vote(strengths: Ints, votes: Floats, count: np.uint64, neighbors: int, floo
     low, high, above_low, above_high = np.int32(floor), np.int32(STEPS + 1), np.int32(count), np.int32(0)
     while above_low > neighbors and high - low > 1:
         middle, above = np.int32((low + high) >> 1), np.int32(0)
-        for place in range(count):
-            above = np.int32(above + np.int32(strengths[place] >= middle))
+        for index in range(count):
+            above = np.int32(above + np.int32(strengths[index] >= middle))
         if above >= neighbors:
             low, above_low = middle, above
         else:
             high, above_high = middle, above
     share = np.float32((neighbors - above_high) / (above_low - above_high) if above_low > neighbors else 1)
     top, bottom = np.float32(0), np.float32(0)
-    for place in range(count):
-        strength = strengths[place]
+    for index in range(count):
+        strength = strengths[index]
         weight = np.float32(strength) * (np.float32(1) if strength >= high else share * np.float32(strength >= low))
-        top += weight * votes[place]
+        top += weight * votes[index]
         bottom += abs(weight)
     return top / bottom if bottom > 0 else np.float32(0)
 
@@ -178,15 +178,15 @@ def _mean_votes(
         )
         if selves[profile] >= 0:
             similarities[selves[profile]] = 0
-        for place in range(firsts[profile], stops[profile]):
+        for index in range(firsts[profile], stops[profile]):
             count = np.uint64(0)
-            for entry in range(np.uint64(starts[items[place]]), np.uint64(starts[items[place] + 1])):
+            for entry in range(np.uint64(starts[items[index]]), np.uint64(starts[items[index] + 1])):
                 strength = similarities[np.uint32(raters[entry])]
                 strengths[count], chosen[count] = strength, votes[entry]
                 count += np.uint64((strength >= floor) & (strength != 0))
-            out[ends[profile] - stops[profile] + place] = _vote(strengths, chosen, count, neighbors, floor)
-        for place in range(similar):
-            similarities[met[place]] = 0
+            out[ends[profile] - stops[profile] + index] = _vote(strengths, chosen, count, neighbors, floor)
+        for index in range(similar):
+            similarities[met[index]] = 0
 
 
 @kernel
@@ -221,7 +221,7 @@ def _most_similar(
             similarities,
         )
         best = -STEPS - 1
-        for place in range(similar):
-            peer = met[place]
+        for index in range(similar):
+            peer = met[index]
             if similarities[peer] > best or (similarities[peer] == best and peer < nearest[profile]):
                 best, nearest[profile] = similarities[peer], peer

@@ -11,6 +11,8 @@ from steadyrec.models.parts.stored import Stored
 from steadyrec.models.parts.training import Training
 from steadyrec.settings import Component
 
+__all__ = ["Batch", "FactorScorer", "Recommender", "Scorer", "Stored", "Training"]
+
 
 class Batch(NamedTuple):
     """The users to score. Member m has rated what row `rows[m]` of `profiles` holds, which may be nothing."""
@@ -58,6 +60,10 @@ class Scorer(ABC):
 class Recommender(Component):
     defence: ClassVar[str | None] = None
     """The name of the defence that goes in front of it, unless the caller names another."""
+    personal: ClassVar[bool] = True
+    """Whether it learns tastes. If not, it ranks the items' ratings alike for every user."""
+    robust: ClassVar[bool] = False
+    """Whether it discounts outlying ratings so much that, without a defence, a crude attack may fail to move it."""
 
     @abstractmethod
     def fit(self, training: Training) -> Scorer: ...

@@ -7,9 +7,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from steadyrec.arrays import Floats, NamedArrays, Rows
-from steadyrec.models.base import FactorScorer, Recommender
-from steadyrec.models.parts.stored import Stored
-from steadyrec.models.parts.training import Training
+from steadyrec.models.base import FactorScorer, Recommender, Stored, Training
 
 
 class Baseline(Recommender):
@@ -23,6 +21,7 @@ class Baseline(Recommender):
     """
 
     name: ClassVar[str] = "baseline"
+    personal: ClassVar[bool] = False
 
     item_damping: PositiveFloat = 10
     """How many imagined ratings at the global mean each item starts with."""

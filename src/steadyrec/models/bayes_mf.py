@@ -8,7 +8,7 @@ from pydantic import Field
 
 from steadyrec import progress
 from steadyrec.arrays import Floats, NamedArrays, Rows
-from steadyrec.models.base import FactorScorer, Recommender
+from steadyrec.models.base import FactorScorer, Recommender, Stored, Training
 from steadyrec.models.parts.embedding import Embedding
 from steadyrec.models.parts.posteriors import (
     ITEM_BIAS,
@@ -20,8 +20,6 @@ from steadyrec.models.parts.posteriors import (
     item_features,
     user_features,
 )
-from steadyrec.models.parts.stored import Stored
-from steadyrec.models.parts.training import Training
 
 _STEPS_PER_SWEEP = 2
 _STEPS_TO_FOLD_IN = 12

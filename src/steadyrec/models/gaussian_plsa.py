@@ -10,9 +10,7 @@ from steadyrec.errors import ModelFileError
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.mixtures import gaussian_posteriors
 from steadyrec.kernels.products import sparse_product
-from steadyrec.models.base import FactorScorer, Recommender
-from steadyrec.models.parts.stored import Stored
-from steadyrec.models.parts.training import Training
+from steadyrec.models.base import FactorScorer, Recommender, Stored, Training
 
 # A class must not shrink onto one rating value. In squared standard deviations of a user's ratings.
 LEAST_VARIANCE = 0.05

@@ -10,11 +10,10 @@ from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
 from steadyrec.data import Scale
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.item_neighbors import all_votes, pair_votes, similar_items
-from steadyrec.models.base import Batch, Recommender, Scorer
+from steadyrec.models.base import Batch, Recommender, Scorer, Training
 from steadyrec.models.baseline import Baseline, damped_item_means
 from steadyrec.models.parts.neighborhood import Count
 from steadyrec.models.parts.stored import Stored, under
-from steadyrec.models.parts.training import Training
 
 
 class ItemKnn(Recommender):

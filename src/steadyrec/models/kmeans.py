@@ -8,8 +8,8 @@ from pydantic import PositiveInt
 from steadyrec.arrays import Ints, Rows
 from steadyrec.kernels.products import sparse_product
 from steadyrec.kernels.user_neighbors import most_similar
+from steadyrec.models.base import Training
 from steadyrec.models.parts.neighborhood import Segments, as_stars, centred
-from steadyrec.models.parts.training import Training
 
 
 class Kmeans(Segments):

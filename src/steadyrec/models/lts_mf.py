@@ -8,9 +8,8 @@ from pydantic import Field, PositiveInt
 
 from steadyrec.arrays import Flags, Floats
 from steadyrec.kernels.grouping import group
-from steadyrec.models.base import Batch
+from steadyrec.models.base import Batch, Training
 from steadyrec.models.parts.deflation import DeflationScorer
-from steadyrec.models.parts.training import Training
 from steadyrec.models.svd import Svd
 
 
@@ -22,6 +21,7 @@ class LtsMf(Svd):
     """
 
     name: ClassVar[str] = "lts-mf"
+    robust: ClassVar[bool] = True
 
     keep: Annotated[float, Field(ge=0.5, le=1)] = 0.95
     """The share of the ratings to keep."""

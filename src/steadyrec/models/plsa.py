@@ -7,8 +7,8 @@ from pydantic import Field, PositiveInt
 
 from steadyrec.arrays import Floats, Rows
 from steadyrec.kernels.mixtures import expected_counts
+from steadyrec.models.base import Training
 from steadyrec.models.parts.neighborhood import Segments, as_stars
-from steadyrec.models.parts.training import Training
 
 # EM drives most probabilities towards 0. Below this, products of two would leave float32's normal range.
 _LEAST_PROBABILITY = np.float32(1e-15)

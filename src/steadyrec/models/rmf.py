@@ -8,8 +8,8 @@ from pydantic import PositiveFloat, PositiveInt
 
 from steadyrec.arrays import Floats
 from steadyrec.kernels.rank_one import ANDREWS, HUBER, TUKEY
+from steadyrec.models.base import Training
 from steadyrec.models.parts.deflation import Deflation, Side, Units
-from steadyrec.models.parts.training import Training
 
 # Each cutoff keeps 95% of the efficiency of least squares where errors are standard normal.
 _LOSSES = {"huber": (HUBER, 1.345), "tukey": (TUKEY, 4.685), "andrews": (ANDREWS, 1.339)}

@@ -8,8 +8,8 @@ from pydantic import PositiveFloat, PositiveInt
 from steadyrec.arrays import Floats, gather
 from steadyrec.kernels.grouping import group
 from steadyrec.kernels.rank_one import hebbian_epoch
+from steadyrec.models.base import Training
 from steadyrec.models.parts.deflation import Deflation, Remainder, Side, Units
-from steadyrec.models.parts.training import Training
 
 # Large steps find a vector quickly, and smaller ones then leave less noise in it.
 _LAST_RATE_SHARE = 1 / 3

@@ -5,9 +5,8 @@ from typing import ClassVar
 import numpy as np
 
 from steadyrec.arrays import Ints, Rows
-from steadyrec.models.base import Batch
+from steadyrec.models.base import Batch, Training
 from steadyrec.models.parts.neighborhood import Neighborhood
-from steadyrec.models.parts.training import Training
 
 
 class UserKnn(Neighborhood):

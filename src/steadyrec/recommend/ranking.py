@@ -43,11 +43,11 @@ class _Arranged(NamedTuple):
     signal: Floats
     order: Ints
     sketches: Ints
-    along: Floats
+    bounds: Floats
 
 
 class Ranker:
-    """Holds the catalogue in the order of how far each item's exposure can reach."""
+    """Holds the catalogue in falling order of the most exposure that each item can have."""
 
     def __init__(self, trained: Trained) -> None:
         scorer, exposure, item_means = trained.scorer, trained.exposure, trained.item_means

@@ -6,8 +6,8 @@ from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.kernels.products import pair_products
 from steadyrec.models.parts.embedding import Exposure
 
-# An item with this much summed weight has half its cosine: a few raters point an item's vector anywhere.
-_HALF_TRUST_MASS = 10.0
+# The vector of an item with few raters is mostly noise. With this much summed weight, its cosine is halved.
+_HALVING_MASS = 10.0
 # Below this a similarity is rounding error.
 _LEAST_SIMILARITY = 1e-4
 
@@ -26,7 +26,7 @@ def most_similar(exposure: Exposure, item: int, n: int, allowed: Flags) -> tuple
     direction = embedding.item_vectors[item] * embedding.signal / (lengths[item] or np.float32(1))
     cosines = pair_products(direction[None], embedding.item_vectors, np.zeros_like(others), others) / lengths[others]
     mass = embedding.item_mass[others]
-    similarities = cosines * mass / (mass + _HALF_TRUST_MASS)
+    similarities = cosines * mass / (mass + _HALVING_MASS)
     last_place = np.partition(similarities, -n)[-n] if n < len(others) else 0
     best = np.flatnonzero(similarities >= max(last_place, _LEAST_SIMILARITY))
     best = best[np.argsort(-similarities[best], kind="stable")][:n]

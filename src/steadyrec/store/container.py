@@ -1,4 +1,8 @@
-"""The outside of a model file: safetensors, with a format version and a checksum. It holds data only."""
+"""The outside of a model file: safetensors, with a format version and a checksum. It holds data only.
+
+The safetensors library writes the file, but does not read it. Its NumPy loader copies the arrays, with either backend:
+each worker of the service would hold 181 MiB of its own for the 193 MiB Epinions model, where these views hold none.
+"""
 
 import json
 import math
@@ -54,7 +58,7 @@ def lengths(path: PathLike) -> dict[str, int]:
 
 
 def was_forced(content: Bytes) -> bool:
-    """Whether the file was saved to take the place of a model of any size."""
+    """Whether the file was saved to replace a model of any size."""
     return _FORCED.items() <= _header(content[: _LENGTH_BYTES + _MOST_HEADER_BYTES].tobytes())[0].items()
 
 
@@ -75,7 +79,7 @@ def read(path: PathLike) -> Bytes:
 
 
 def unpack(content: Bytes) -> tuple[str, NamedArrays]:
-    """The description, and the arrays as views of `content`. The safetensors library would copy each."""
+    """The description, and the arrays as views of `content`."""
     metadata, entries, start = _header(content[: _LENGTH_BYTES + _MOST_HEADER_BYTES].tobytes())
     try:
         expected = start + max(int(entry["data_offsets"][1]) for entry in entries.values())

@@ -1,4 +1,4 @@
-"""Which model may take the place of which."""
+"""Which model may replace which."""
 
 from typing import NamedTuple
 

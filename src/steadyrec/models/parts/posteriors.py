@@ -20,8 +20,8 @@ _FIRST_PRECISION = 10.0
 _FIRST_BIAS_PRECISION = 5.0
 # The prior's coefficients shrink as if this many more rows had a factor of 0.
 _RIDGE_ROWS = 100.0
-# A row with this many ratings has half a say in the prior; one with none only echoes it.
-_HALF_SAY_RATINGS = 3.0
+# A row with this many ratings has half the weight when the prior is fitted. One with none equals the prior.
+_HALF_WEIGHT_RATINGS = 3.0
 
 
 @dataclass
@@ -62,22 +62,22 @@ class LearnedSide:
         precision[:BIASES] = _FIRST_BIAS_PRECISION
         self.posteriors = Posteriors.at_prior(np.zeros((len(mass), rank), np.float32), precision, constant)
         self._features = features
-        self._say = (mass / (mass + _HALF_SAY_RATINGS)).astype(np.float32)[:, None]
-        gram = inner_products(features * self._say, features)
+        self._weights = (mass / (mass + _HALF_WEIGHT_RATINGS)).astype(np.float32)[:, None]
+        gram = inner_products(features * self._weights, features)
         self._inverse_gram = np.linalg.inv(gram + _RIDGE_ROWS * np.eye(len(gram)))
         self.coefficients: Floats = np.zeros((len(gram), rank), np.float32)
         used = min(directions, rank - BIASES)
-        spreads = np.sqrt(gram.diagonal()[:used] / self._say.sum())
+        spreads = np.sqrt(gram.diagonal()[:used] / self._weights.sum())
         self.posteriors.means[:, BIASES : BIASES + used] = features[:, :used] * (_FIRST_SPREAD / (spreads + 1e-3))
 
     def learn_prior(self) -> None:
         posteriors = self.posteriors
-        pull = inner_products(self._features, posteriors.means * self._say)
+        pull = inner_products(self._features, posteriors.means * self._weights)
         self.coefficients = (self._inverse_gram @ pull).astype(np.float32)
         posteriors.prior_means = dense_product(self._features, self.coefficients)
         squares = np.square(posteriors.means - posteriors.prior_means)
         squares += posteriors.moments[:, 1]
-        spread = inner_products(self._say, squares)[0] / self._say.sum()
+        spread = inner_products(self._weights, squares)[0] / self._weights.sum()
         posteriors.precision = (1 / (spread + 1e-6)).astype(np.float32)
 
 
