@@ -141,17 +141,6 @@ def test_dead_workers_come_back_with_the_last_good_model(server):
         eventually(lambda: client.get("/health").json()["status"] == "degraded", seconds=10)
 
 
-def test_a_script_without_a_main_guard_serves_and_its_lone_worker_is_replaced(tmp_path):
-    script = "import logging; logging.basicConfig(level='INFO')\nfrom steadyrec.serve import serve\n"
-    (tmp_path / "script.py").write_text(script + f"serve({str(tmp_path / 'm.model')!r}, port=0)")
-    with serving(fitted(), tmp_path, command=[sys.executable, tmp_path / "script.py"]) as server:
-        (worker,) = server.workers()
-        worker.kill()
-        eventually(lambda: worker not in server.workers())
-        with server.client() as client:
-            assert client.get(TOP).json()["items"] == top_of("hardened")
-
-
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_stop_lets_a_request_under_way_finish(tmp_path, number):
     with serving(fitted(), tmp_path) as server, server.connect() as connection:
@@ -171,8 +160,15 @@ def test_a_stop_lets_a_request_under_way_finish(tmp_path, number):
         assert not any(worker.is_running() for worker in workers)
 
 
-def test_workers_end_when_the_supervisor_is_killed(tmp_path):
-    with serving(fitted(), tmp_path) as server:
+def test_a_scripts_lone_worker_is_replaced_and_ends_when_the_script_is_killed(tmp_path):
+    """The script has no `if __name__ == "__main__"`, as in the docs."""
+    script = "import logging; logging.basicConfig(level='INFO')\nfrom steadyrec.serve import serve\n"
+    (tmp_path / "script.py").write_text(script + f"serve({str(tmp_path / 'm.model')!r}, port=0)")
+    with serving(fitted(), tmp_path, command=[sys.executable, tmp_path / "script.py"]) as server:
+        (first,) = server.workers()
+        first.kill()
+        eventually(lambda: first not in server.workers())
+        assert server.http.get(TOP).json()["items"] == top_of("hardened")
         (worker,) = server.workers()
         server.process.kill()
 

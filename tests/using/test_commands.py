@@ -7,7 +7,7 @@ import pytest
 
 import steadyrec as sr
 from steadyrec.io.writing import csv_text, json_text
-from tests.support import ratings_of, steadyrec
+from tests.support import ratings_of, steadyrec, steadyrec_here
 from tests.using.site import fitted
 
 
@@ -32,7 +32,8 @@ def titled(table):
 
 
 def test_recommend_for_everyone(folder):
-    assert run(folder, "recommend", "-n 2").stdout == csv_text(fitted().recommend(fitted().users, 2))
+    done = steadyrec_here("recommend", folder / "m.model", "-n", 2)
+    assert done.stdout == csv_text(fitted().recommend(fitted().users, 2))
 
 
 def test_recommend_for_named_users_says_where_it_fell_back(folder):
@@ -62,14 +63,16 @@ def test_predict_keeps_order_and_repeats(folder):
 
 def test_explain(folder):
     item = fitted().recommend(1, 1)["item"][0]
-    done = run(folder, "explain", f"--user 1 --item {item} -n 2 --items titles.csv")
+    done = steadyrec_here(
+        "explain", folder / "m.model", *f"--user 1 --item {item} -n 2 --items".split(), folder / "titles.csv"
+    )
     assert done.stdout == csv_text(titled(fitted().explain(1, item, 2)))
     assert len(done.stdout.splitlines()) == 3
 
 
 def test_similar(folder):
     item = fitted().items[3]
-    assert run(folder, "similar", f"{item} -n 3").stdout == csv_text(fitted().similar(item, 3))
+    assert steadyrec_here("similar", folder / "m.model", item, "-n", 3).stdout == csv_text(fitted().similar(item, 3))
 
 
 @pytest.mark.parametrize(

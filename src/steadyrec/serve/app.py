@@ -38,6 +38,7 @@ def build_app(follower: Follower, key: str | None, workers: int) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # URLs hold user ids
         responses={"4XX": {"model": Problem, "description": "Refused. `detail` names the cause."}},
         generate_unique_id_function=lambda route: route.name,
+        strict_content_type=False,
         max_body_size=MOST_BODY_BYTES,
         exception_handlers=dict.fromkeys([RequestValidationError, SteadyrecError, 400], _invalid),
     )

@@ -69,8 +69,8 @@ class Gate:
             scope["trusted"] = any(hmac.compare_digest(each.strip(), self._key) for each in offered)
             if not scope["trusted"] and scope["path"] not in OPEN_PATHS:
                 return _NO_KEY
-        # Every body is JSON, whatever it is called: `curl -d` calls it a form.
-        scope["headers"] = [*(headers | {b"content-type": b"application/json"}).items()]
+        # Every body is JSON, whatever it is called: `curl -d` calls it a form. Without a type, FastAPI parses it.
+        scope["headers"] = [header for header in scope["headers"] if header[0] != b"content-type"]
         return TOO_LARGE if int(headers.get(b"content-length", 0)) > MOST_BODY_BYTES else None
 
 

@@ -85,9 +85,13 @@ def add_model_routes(app: FastAPI, follower: Follower) -> None:
 async def _run(ask: Callable[..., Answer], n: int, lookup: Lookup, *arguments: Any) -> Response:
     """Large work goes to a thread, so that it holds up nobody. FastAPI does so for routes that are not `async`."""
     size = n + sum(len(each) for each in arguments if isinstance(each, list | dict))
-    if size <= _SMALL and isinstance(lookup.trained.scorer, FactorScorer):
-        return _reply(ask(lookup, *arguments))
-    return await asyncio.to_thread(lambda: _reply(ask(lookup, *arguments)))
+    if size > _SMALL or not isinstance(lookup.trained.scorer, FactorScorer):
+        return await asyncio.to_thread(lambda: _reply(ask(lookup, *arguments)))
+    # By yielding twice, waiting requests are all parsed, then all ranked, then all sent, which suits the CPU's cache.
+    await asyncio.sleep(0)
+    answer = ask(lookup, *arguments)
+    await asyncio.sleep(0)
+    return _reply(answer)
 
 
 def _reply(answer: Answer) -> Response:
