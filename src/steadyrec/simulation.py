@@ -128,7 +128,7 @@ def _summary(attacked: Attacked, settings: Attack) -> pl.DataFrame:
 
 
 _LABEL_COLUMNS = ["user", "item", "fake", "original_user"]
-_RATING_COLUMNS = {"user", "item", "rating", "time", "trust"}
+_RATING_COLUMNS = ["user", "item", "rating"]  # then any time and attributes
 
 
 def output_paths(path: PathLike, labels: PathLike | None, *inputs: PathLike | None) -> tuple[Path, Path]:
@@ -180,7 +180,7 @@ def _describes(labels: Path, copy: Path) -> bool:
     if not _are_labels(labels):
         return False
     try:
-        if not {*_table(copy).collect_schema()} <= _RATING_COLUMNS:
+        if _table(copy).collect_schema().names()[:3] != _RATING_COLUMNS:
             return False
         labelled, rated = (_ids(path) for path in (labels, copy))
     except pl.exceptions.PolarsError:

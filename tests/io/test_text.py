@@ -79,7 +79,7 @@ def test_reads_as_the_clean_file(file, content):
     assert rows(file(content)) == ROWS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
 def test_encodings(file, encoding):
     path = file(CSV.replace("mia", "Inès Muñoz").replace("raj", "Søren"), encoding=encoding)
     assert [row[0] for row in rows(path)] == ["Inès Muñoz"] * 2 + ["Søren"] * 2
@@ -96,11 +96,17 @@ def test_an_accent_far_down_a_windows_file(file):
 
 
 @pytest.mark.parametrize(("name", "encoding"), [("Ольга Петрова", "cp1251"), ("Ελένη Παππά", "cp1253")])
-def test_other_encodings_are_asked_for(file, name, encoding):
+def test_other_encodings_are_asked_for(file, caplog, name, encoding):
     path = file(CSV.replace("mia", name), encoding=encoding)
-    assert "--encoding" in refusal(path)
+    assert [row[1:] for row in rows(path)] == [row[1:] for row in ROWS]
+    assert "read as cp1252. If letters come out wrong, give its encoding" in caplog.text
     assert rows(path, encoding=encoding)[0][0] == name
     assert "line 2" in refusal(path, encoding="utf-8")
+
+
+@pytest.mark.parametrize("text", [CSV + "é,p1,4\né", '{"user":"é","item":1,"rating":4}\n{"user":"é'])
+def test_a_file_cut_inside_a_letter_is_refused(file, text):
+    assert "cut short" in refusal(file(text.encode()[:-1]))
 
 
 def test_a_given_separator(file):
@@ -144,6 +150,10 @@ def test_options_name_or_number_the_columns(file):
     assert rows(file(BODY), user_column=2, item_column=1)[0] == ("p1", "mia", 5)
     assert "no column 'who'" in refusal(file(CSV), user_column="who")
     assert "two roles" in refusal(file(CSV), user_column=1, item_column=1)
+
+
+def test_a_bad_first_row_that_is_taken_for_a_header(file):
+    assert "If this line is data with a bad value" in refusal(file("sam,p1,#DIV/0!\n" + BODY))
 
 
 def test_the_best_name_wins_and_equal_ones_are_asked_about(file):

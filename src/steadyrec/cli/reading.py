@@ -54,6 +54,7 @@ _OPTIONS = [
     _option("rating_column", _TEXT, "COLUMN", "The column of ratings."),
     _option("time_column", _TEXT, "COLUMN", "The column of times, or 'none' to read no times."),
     _option("trust_column", _TEXT, "COLUMN", "A column of trust in each rating: 0 to 1, or true and false."),
+    _option("keep_columns", list[str] | None, "COLUMN", "A further column to carry, 'all' or 'none'. May be repeated."),
     _option("scale", _TEXT, "LOW,HIGH", "The lowest and the highest rating, such as 1,5."),
     _option("date_format", _TEXT, "FORMAT", "How times are written, such as %d/%m/%Y."),
     _option("missing", list[str] | None, "VALUE", "A rating that means 'not rated'. May be repeated."),

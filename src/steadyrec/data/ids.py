@@ -2,27 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 from uuid import UUID
 
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Ints, pieces
+from steadyrec.arrays import Ints, gather
 from steadyrec.forks import check_polars_works
 
 Id = str | int
 
 GROUPED_DIGITS = "0|[1-9][0-9]{0,2}([,\xa0\u202f][0-9]{3})*"  # whole numbers as a spreadsheet shows them: 7, 1,200
 _PLAIN = re.compile(r"(?a)(?!0x)[\w-]+")  # a short id like this has no other spelling
-_SLOTS_PER_ROW = 4  # in a look-up table; beyond this, hashing is cheaper
-
-_Distinct = tuple[pl.Series, Callable[[Ints], Ints]]
-"""A column's distinct codes, and a function from a number for each of them to that number for each row."""
+_SLOTS_PER_ROW = 4  # a longer look-up table is not worth its memory
 
 
 def id_text(value: object) -> str:
@@ -56,7 +53,7 @@ def _other_spellings(asked: object) -> Iterator[str]:
 
 
 class Ids:
-    """Distinct ids of one type. An id's position is its place in `labels`."""
+    """Distinct ids of one type. An id's position is its index in `labels`."""
 
     def __init__(self, labels: pl.Series) -> None:
         self.labels = labels
@@ -69,13 +66,11 @@ class Ids:
             column = column.cast(pl.Categorical(pl.Categories.random()))
         coded = column.dtype.base_type() in (pl.Categorical, pl.Enum)
         codes = column.to_physical()
-        present, places_of = _by_table(codes) if _are_small(codes) else _by_hashing(codes)
+        present = codes.drop_nulls().unique()
         labels = present.cat.to(column.dtype) if coded else present.cast(column.dtype)
         labels = labels.cast(pl.String) if coded or as_text else labels
         order = labels.arg_sort().to_numpy()
-        places = np.empty(len(order), np.int32)
-        places[order] = np.arange(len(order), dtype=np.int32)
-        return cls(labels.gather(order)), places_of(places)
+        return cls(labels.gather(order)), _index_in(present.gather(order), codes)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -111,39 +106,12 @@ class Ids:
         return Ids(pl.Series(self.labels.name, [*self._positions, *new]))
 
 
-def _are_small(codes: pl.Series) -> bool:
-    low, high = (codes.min(), codes.max()) if codes.dtype.is_integer() else (None, None)
-    return isinstance(low, int) and isinstance(high, int) and low >= 0 and high < _SLOTS_PER_ROW * len(codes)
-
-
-def _by_table(codes: pl.Series) -> _Distinct:
-    """Small codes index a table directly, which spares hashing every row twice. Its last slot is for null."""
-    null = cast(int, codes.max()) + 1
-    filled = codes.cast(pl.Int64).fill_null(null) if codes.has_nulls() or codes.dtype == pl.Int128 else codes
-    chunks = (chunk.to_numpy() for chunk in filled.get_chunks())
-    parts = [chunk[piece] for chunk in chunks for piece in pieces(len(chunk))]
-    seen = np.zeros(null + 1, bool)
-    for piece in parts:
-        seen[piece.astype(np.intp, copy=False)] = True
-    present = np.flatnonzero(seen[:-1])
-
-    def spread(places: Ints) -> Ints:
-        table = np.full(null + 1, -1, np.int32)
-        table[present] = places
-        positions, start = np.empty(len(codes), np.int32), 0
-        for piece in parts:
-            table.take(piece.astype(np.intp, copy=False), out=positions[start : start + len(piece)], mode="wrap")
-            start += len(piece)
-        return positions
-
-    return pl.Series(codes.name, present).cast(codes.dtype), spread
-
-
-def _by_hashing(codes: pl.Series) -> _Distinct:
-    present = codes.drop_nulls().unique()
-
-    def spread(places: Ints) -> Ints:
-        positions = codes.replace_strict(present, pl.Series(places), default=-1, return_dtype=pl.Int32)
-        return positions.to_numpy(writable=True)
-
-    return present, spread
+def _index_in(distinct: pl.Series, codes: pl.Series) -> Ints:
+    """-1 for null. Small codes, such as those of text, index a table, in a tenth of the time that hashing takes."""
+    indices = np.arange(len(distinct), dtype=np.int32)
+    low, high = (distinct.min(), distinct.max()) if distinct.dtype.is_integer() else (None, None)
+    if isinstance(low, int) and isinstance(high, int) and low >= 0 and high < _SLOTS_PER_ROW * len(codes):
+        table = np.full(high + 2, -1, np.int32)
+        table[distinct.cast(pl.Int64).to_numpy()] = indices
+        return gather(table, codes.cast(pl.UInt32).fill_null(high + 1).to_numpy())
+    return codes.replace_strict(distinct, pl.Series(indices), default=-1, return_dtype=pl.Int32).to_numpy(writable=True)

@@ -77,9 +77,10 @@ def assign(table: Table, layout: Layout, options: ReadOptions, start: int, names
     if lacking := [role for role in layout.needed if role not in columns]:
         found = f"The columns are {listed(filter(None, names))}" if named else f"There are only {len(names)}, unnamed"
         flags = ", ".join(f"--{role}-column" for role in lacking)
+        may_be_data = " If this line is data with a bad value, correct that." * bool(named and start and not columns)
         raise UnclearError(
             f"{where}: cannot find the {' or '.join(lacking)} column. {found}. "
-            f"The usual names are {', '.join(layout.needed)}.",
+            f"The usual names are {', '.join(layout.needed)}.{may_be_data}",
             f"Name yours with {flags}, or give --wide if there is a column for each item."
             if len(names) > 2
             else f"If the columns were not told apart, give --separator; else name them with {flags}.",

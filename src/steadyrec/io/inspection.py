@@ -29,6 +29,9 @@ class Inspection:
     columns: dict[str, str]
     """The column taken for each role."""
     ignored: list[str]
+    """The columns that have no role."""
+    attributes: list[str]
+    """The row attributes that the ratings carry."""
     ratings: int
     users: int
     items: int
@@ -51,11 +54,13 @@ class Inspection:
 
     def __repr__(self) -> str:
         most = max(self.histogram["count"])
+        dropped = [name for name in self.ignored if not {name, f"other_{name}"} & {*self.attributes}]
         facts: dict[str, list[str]] = {
             "Source": [self.source],
             "Format": [self.format + (f", header at {self.header}" if self.header else "")],
             "Columns": [f"{role:<6}  {name}" for role, name in self.columns.items()],
-            "Ignored": [", ".join(self.ignored)] if self.ignored else [],
+            "Attributes": [", ".join(self.attributes)] if self.attributes else [],
+            "Ignored": [", ".join(dropped)] if dropped else [],
             "Ratings": [f"{self.ratings:,}"],
             "Users": [f"{self.users:,}"],
             "Items": [f"{self.items:,}"],
@@ -96,6 +101,7 @@ def inspect(source: Source, **options: Any) -> Inspection:
         header=how.table.locate(header.start - 1) if header.named and header.start else None,
         columns=columns,
         ignored=[] if asked.wide else [name for at, name in enumerate(header.names) if at not in used],
+        attributes=ratings.attributes.columns,
         ratings=len(ratings),
         users=ratings.n_users,
         items=ratings.n_items,

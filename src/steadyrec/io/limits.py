@@ -9,6 +9,7 @@ MOST_COLUMNS = 200_000  # a users x items sheet has one for each item
 MOST_SHEET_CELLS = 50_000_000  # a sheet's empty cells take memory too; a full sheet of 40 columns fits
 LONGEST_LINE = 16 * MIB
 LARGEST_TEXT = 8192 * MIB
+LARGEST_ATTRIBUTES = 1024 * MIB  # in memory, of the columns that nobody asked for
 LARGEST_JSON_DOCUMENT = 512 * MIB  # it takes ten times that as Python objects
 
 # Ratings pack to between a third and a fiftieth of their size. Small files are harmless whatever their ratio.

@@ -1,10 +1,11 @@
 """The steps that every kind of table shares: open it, find its columns, and drop what is not data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,25 +24,51 @@ from steadyrec.io.sources import IN_MEMORY, Source, describe_source, opened
 from steadyrec.io.values.ids import IdColumn, final_ids, read_ids
 from steadyrec.io.values.numbers import LABEL_WORDS, YES_AND_NO, Numbers, read_numbers
 from steadyrec.io.wide import wide_records
-from steadyrec.kernels.threads import each
 from steadyrec.progress import notes
 
 # More rows than this without an id are not a few anonymous ones, but merged cells or the wrong column.
 _MOST_WITHOUT_ID = 1 / 3
 
 
+class Part(NamedTuple):
+    """One file of a source. Columns past the table's own stand in the names of its folders."""
+
+    table: Table
+    header: Header
+
+    def take(self, columns: Mapping[str, int]) -> pl.LazyFrame:
+        table, header = self
+        constant = {key: header.names[at] for key, at in columns.items() if at >= header.width and key != OVERFLOW}
+        own = {key: at for key, at in columns.items() if key not in constant}
+        frame = table.take(own or {next(iter(constant)): 0}, header.start)
+        return frame.with_columns(pl.lit(table.partition[name]).alias(key) for key, name in constant.items())
+
+    def sample(self, at: int) -> pl.Series:
+        table, header = self
+        return table.sample(at, header.start) if at < header.width else pl.Series([table.partition[header.names[at]]])
+
+    def locate(self, row: int) -> str:
+        return self.table.locate(self.header.start + row)
+
+
 @dataclass
 class Loaded:
-    table: Table
+    parts: list[Part]
     layout: Layout
-    header: Header
     records: Records
     options: ReadOptions
 
+    @property
+    def table(self) -> Table:
+        return self.parts[0].table
+
+    @property
+    def header(self) -> Header:
+        return self.parts[0].header
+
     @cached_property
     def ids(self) -> dict[str, IdColumn]:
-        roles = [role for role in ID_ROLES if role in self.records.keys]
-        return dict(zip(roles, each(lambda role: read_ids(self.records, role), roles), strict=True))
+        return {role: read_ids(self.records, role) for role in ID_ROLES if role in self.records.keys}
 
     @cached_property
     def numbers(self) -> Numbers:
@@ -102,7 +129,7 @@ def loaded(source: Source, layout: Layout, options: ReadOptions) -> Iterator[Loa
 
 def _data_rows(table: Table, header: Header, layout: Layout, options: ReadOptions) -> Loaded:
     records = wide_records(table, header) if options.wide else _records(table, header, options)
-    found = Loaded(table, layout, header, records, options)
+    found = Loaded([Part(table, header)], layout, records, options)
     if not table.typed and not options.wide:
         doubtful = reduce(or_, (found.ids[role].positions < 0 for role in ID_ROLES if role in layout.needed))
         if layout.needed[-1] in VALUE_ROLES:
@@ -123,7 +150,8 @@ def _joined(parts: list[Loaded], name: str) -> Loaded:
                 f"{part.table.name} has the columns {listed(part.header.used.values())}, "
                 f"but {first.table.name} has {listed(first.header.used.values())}. Every part needs the same."
             )
-    return replace(first, records=Records.joined([part.records for part in parts], f"{name} ({len(parts):,} files)"))
+    records = Records.joined([part.records for part in parts], f"{name} ({len(parts):,} files)")
+    return replace(first, parts=[part.parts[0] for part in parts], records=records)
 
 
 def _choose(tables: Sequence[Table], layout: Layout, options: ReadOptions, name: str) -> tuple[Table, Header]:
@@ -154,10 +182,8 @@ def _records(table: Table, header: Header, options: ReadOptions) -> Records:
     if header.clock is not None:
         columns["clock"] = header.clock
     columns |= {OTHER_ID + header.names[at]: at for at in header.other_ids}
-    keys = {role: header.used[role] for role, at in header.columns.items() if at >= header.width}
-    cells = table.take({key: at for key, at in columns.items() if key not in keys}, header.start)
-    cells = cells.with_columns(pl.lit(table.partition[key]).alias(role) for role, key in keys.items())
-    records = Records(cells, table.name, lambda row: table.locate(header.start + row), table.typed)
+    part = Part(table, header)
+    records = Records(part.take(columns), table.name, part.locate, table.typed)
     above = [at for at, row in enumerate(table.head[: header.start]) if any(row)]
     if above and not header.named and options.header is None:  # with no header between, it may be a broken row
         records.skipped.append(Skipped("above the first full row", len(above), table.locate(above[0])))

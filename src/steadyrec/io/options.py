@@ -26,6 +26,7 @@ class ReadOptions:
     rating_column: Column | None = None
     time_column: Column | None = None
     trust_column: Column | None = None
+    keep_columns: tuple[str, ...] = ()
     scale: Scale | None = None
     date_format: str | None = None
     missing: tuple[str, ...] = ()
@@ -55,7 +56,7 @@ class ReadOptions:
         given = {name: value for name, value in options.items() if value is not None}
         if "scale" in given:
             given["scale"] = _scale(given["scale"])
-        given |= {name: _texts(given[name]) for name in ("missing", "anonymous") if name in given}
+        given |= {name: _texts(given[name]) for name in ("keep_columns", "missing", "anonymous") if name in given}
         for name in ("date_format", "separator", "encoding", "member", "query"):
             text = given.get(name, "")
             if not isinstance(text, str) or (name != "member" and _NOT_TEXT.search(text)):

@@ -1,13 +1,13 @@
 """Read ratings."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Flags, Floats, pieces
+from steadyrec.arrays import Floats
 from steadyrec.data import Ids, Ratings
+from steadyrec.io.attributes import read_attributes
 from steadyrec.io.column_checks import check_roles
 from steadyrec.io.loading import Loaded, loaded
 from steadyrec.io.names import RATINGS
@@ -20,7 +20,6 @@ from steadyrec.io.sources import Source
 from steadyrec.io.values.ids import respelled
 from steadyrec.io.values.numbers import is_number, read_numbers
 from steadyrec.io.values.times import read_times
-from steadyrec.kernels.threads import each
 from steadyrec.progress import task
 
 
@@ -33,6 +32,7 @@ def read_ratings(source: Source, **options: Any) -> Ratings:
 
     Options:
         user_column, item_column, rating_column, time_column, trust_column: a name, or a position from 1.
+        keep_columns: the further columns to carry as attributes, or "all" or "none". By default all, up to 1 GiB.
         scale: the lowest and the highest rating, such as (1, 5).
         missing: one or more ratings that mean "not rated".
         anonymous: one or more user ids that many people share, whose rows are left out; or "none".
@@ -45,6 +45,10 @@ def read_ratings(source: Source, **options: Any) -> Ratings:
         return source
     ratings, how = read_and_explain(source, ReadOptions.of(options))
     how.report()
+    if isinstance(source, Ratings) and source.user_attributes.width:
+        ratings = ratings.with_users(source.user_attributes.with_columns(user=source.user_ids.labels))
+    if isinstance(source, Ratings) and source.item_attributes.width:
+        ratings = ratings.with_items(source.item_attributes.with_columns(item=source.item_ids.labels))
     return ratings
 
 
@@ -58,38 +62,25 @@ def read_and_explain(source: Source, options: ReadOptions) -> tuple[Ratings, Loa
             _skip_anonymous(found, options.anonymous)
         found.settle_ids()
         users, items = found.ids["user"], found.ids["item"] = [respelled(records, *each) for each in found.ids.items()]
-        steps: list[Callable[[], Any]] = [
-            lambda: (find_scale(records, values, options.scale), _times(found, options), _trust(records)),
-            lambda: repeated_rows(users, items, records.kept),
-        ]
-        (scale, times, trust), repeated = each(lambda step: step(), steps)
+        scale, times = find_scale(records, values, options.scale), _times(found, options)
+        checked = {role: read(records) for role, read in _CHECKED_ATTRIBUTES.items() if role in records.keys}
+        repeated = repeated_rows(users, items, records.kept)
         if "none" not in options.anonymous:
             check_shared_ids(records, users, items, repeated, values)
         if not options.wide:
             check_roles(found, values, times, repeated)
         records.skip(replaced_rows(repeated, len(values), times), REPLACED)
-    columns: list[Any] = [users.positions, items.positions, values, times, trust]
-    if not records.kept.all():
-        columns = each(lambda column: None if column is None else _compacted(column, records.kept), columns)
-    user_of, item_of, values, times, trust = columns
-    ratings = Ratings(Ids(users.labels), Ids(items.labels), user_of, item_of, values, scale, times)
-    return ratings if trust is None else ratings.with_attributes(trust=trust), found
+        kept = slice(None) if records.kept.all() else records.kept
+        attributes = {role: column[kept] for role, column in checked.items()} | read_attributes(found).to_dict()
+    ids, positions = (Ids(users.labels), Ids(items.labels)), (users.positions[kept], items.positions[kept])
+    times = None if times is None else times[kept]
+    return Ratings(*ids, *positions, values[kept], scale, times, pl.DataFrame(attributes)), found
 
 
 def _skip_anonymous(found: Loaded, anonymous: tuple[str, ...]) -> None:
     users, ids = found.ids["user"], [each for each in anonymous if each != "none"]
     named = users.labels.cast(pl.String).str.strip_suffix(".0").is_in(ids)
     found.records.skip(users.having(named) | (users.positions < 0) & bool(ids), "of anonymous users")
-
-
-def _compacted(column: Any, kept: Flags) -> Any:
-    """`column[kept]`, in the column's own memory."""
-    size = 0
-    for rows in pieces(len(column)):
-        piece = column[rows][kept[rows]]
-        column[size : size + len(piece)] = piece
-        size += len(piece)
-    return column[:size]
 
 
 def _times(found: Loaded, options: ReadOptions) -> Floats | None:
@@ -103,9 +94,7 @@ def _times(found: Loaded, options: ReadOptions) -> Floats | None:
     return None if unknown == np.count_nonzero(records.kept) else times
 
 
-def _trust(records: Records) -> Floats | None:
-    if "trust" not in records.keys:
-        return None
+def _trust(records: Records) -> Floats:
     values, bad = read_numbers(records.column("trust"))
     records.check(
         bad | (values < 0) | (values > 1),
@@ -119,3 +108,7 @@ def _trust(records: Records) -> Floats | None:
     if unknown := int(np.count_nonzero(np.isnan(values) & records.kept)):
         records.remarks.append(f"{counted(unknown, 'rating')} without a trust value, read as 1")
     return np.where(records.kept & ~np.isnan(values), values, 1).astype(np.float32)
+
+
+_CHECKED_ATTRIBUTES = {"trust": _trust}
+"""The optional columns that have a role in `names.RATINGS`, and so an option, usual names and rules of their own."""

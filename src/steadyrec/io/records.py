@@ -24,6 +24,16 @@ class Skipped(NamedTuple):
         return f"{counted(self.rows, 'row')} {self.reason} ({'first ' * (self.rows > 1)}at {self.first})"
 
 
+def stacked(frames: list[pl.LazyFrame]) -> pl.LazyFrame:
+    """One under another. A column whose type differs among them becomes text, unless all are numbers."""
+    kinds: dict[str, set[pl.DataType]] = {}
+    for key, kind in (each for frame in frames for each in frame.collect_schema().items()):
+        kinds.setdefault(key, set()).update({kind} - {pl.Null()})
+    mixed = [key for key, found in kinds.items() if len(found) > 1 and not all(kind.is_numeric() for kind in found)]
+    as_text = pl.selectors.by_name(mixed, require_all=False).cast(pl.String)
+    return pl.concat([frame.with_columns(as_text) for frame in frames], how="diagonal_relaxed")
+
+
 class Records:
     """Rows are only marked as dropped until the end, so that a row's position always leads back to its line."""
 
@@ -37,12 +47,9 @@ class Records:
 
     @classmethod
     def joined(cls, parts: list["Records"], name: str) -> "Records":
-        """One after another. A column whose type differs among them becomes text."""
+        """One after another."""
         keys = [key for key in parts[0].keys if key != OVERFLOW and all(key in part.keys for part in parts)]
-        schemas = [part._frame.collect_schema() for part in parts]
-        kinds = {key: {schema[key] for schema in schemas} - {pl.Null()} for key in keys}
-        mixed = [key for key in keys if len(kinds[key]) > 1 and not all(kind.is_numeric() for kind in kinds[key])]
-        frame = [part._frame.select(keys).cast(dict.fromkeys(mixed, pl.String)) for part in parts]
+        frame = stacked([part._frame.select(keys) for part in parts])
         starts = np.cumsum([0, *(len(part.kept) for part in parts)])
         limits.check_count(name, starts[-1], limits.MOST_ROWS, "rows")
 
@@ -50,7 +57,7 @@ class Records:
             at = int(np.searchsorted(starts, row, "right")) - 1
             return f"{parts[at].name}, {parts[at].locate(row - starts[at])}"
 
-        whole = cls(pl.concat(frame, how="vertical_relaxed"), name, locate, all(part.typed for part in parts))
+        whole = cls(frame, name, locate, all(part.typed for part in parts))
         whole.kept = np.concatenate([part.kept for part in parts])
         whole.skipped = [each._replace(first=f"{part.name}, {each.first}") for part in parts for each in part.skipped]
         return whole

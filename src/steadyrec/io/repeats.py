@@ -2,49 +2,26 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from steadyrec.arrays import Flags, Floats
 from steadyrec.io.records import Records
 from steadyrec.io.values.ids import IdColumn
-from steadyrec.kernels.threads import over_range
 
 REPLACED = "replaced by a later one for the same pair"
 
-_MARKS_PER_PAIR = 16
-_MOST_MARKED = 2**22
-_MOST_SHARED = 3  # ids that a site may have for its guests. The next user shows how often people rate again
+_MOST_SHARED = 3  # a site has at most this many ids for guests, so the user with the next most repeats is a person
 _NOBODY = r"(?i)^\W*(n/?a|nan|null|none|nil|undefined|unknown|anon(ymous)?|guest|deleted|-1|)( user)?\W*$"
 
 
 def repeated_rows(users: IdColumn, items: IdColumn, kept: Flags) -> pl.DataFrame:
-    """The kept rows whose pair occurs more than once: columns pair and row.
-
-    Sorting the pairs' numbers modulo 2^32 finds the suspects, in half the time and memory that exact ones take.
-    """
-
-    def keys_of(rows: slice) -> NDArray[np.uint32]:
-        keys = users.positions[rows].view(np.uint32) * np.uint32(len(items.labels))
-        keys += items.positions[rows].view(np.uint32)
-        return keys
-
-    keys = keys_of(slice(None)) if kept.all() else keys_of(slice(None))[kept]
-    keys.sort()
-    repeated = keys[1:][keys[1:] == keys[:-1]]
-    del keys
-    rows = np.zeros(0, np.int64)
-    if len(repeated):
-        # A table of their last bits lets few other rows through, and is cheaper than hashing.
-        marked = np.zeros(1 << (_MARKS_PER_PAIR * min(len(repeated), _MOST_MARKED)).bit_length(), bool)
-        mask = len(marked) - 1
-        marked[repeated & mask] = True
-        found = over_range(lambda a, b: np.flatnonzero(marked.take(keys_of(slice(a, b)) & mask)) + a, len(kept))
-        rows = np.concatenate(found)
-        rows = rows[kept[rows]]
-    pairs = users.positions[rows].astype(np.int64) * len(items.labels) + items.positions[rows]
-    suspects = pl.DataFrame({"pair": pairs, "row": rows})
-    suspects = suspects.filter(pl.Series(pairs.astype(np.uint32)).is_in(pl.Series(repeated).implode()))
-    return suspects.filter(pl.col("pair").is_duplicated())
+    """The kept rows whose pair occurs more than once: columns pair and row."""
+    pairs = users.positions * np.int64(len(items.labels))
+    pairs += items.positions
+    rising = pairs[kept]
+    rising.sort()  # in less time and memory than hashing takes
+    repeated = pl.Series(rising[1:][rising[1:] == rising[:-1]])
+    rows = np.flatnonzero(pl.Series(pairs).is_in(repeated.implode()).to_numpy() & kept)
+    return pl.DataFrame({"pair": pairs[rows], "row": rows})
 
 
 def check_shared_ids(

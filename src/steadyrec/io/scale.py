@@ -1,9 +1,8 @@
 """The rating scale. Unless it is given, it is the range of the ratings, so values that stand apart are asked about."""
 
 import numpy as np
-import polars as pl
 
-from steadyrec.arrays import Floats, Ints, pieces
+from steadyrec.arrays import Floats, Ints
 from steadyrec.data import Scale
 from steadyrec.io.records import Records
 
@@ -16,7 +15,7 @@ _MOST_CODES = 3  # for 'not rated', 'refused' and the like
 
 
 def find_scale(records: Records, values: Floats, given: Scale | None) -> Scale:
-    grid, counts = _tally(values if records.kept.all() else values[records.kept])
+    grid, counts = np.unique(values[records.kept], return_counts=True)
     if max(-grid[0], grid[-1]) > _LARGEST:
         records.check(np.abs(values) > _LARGEST, "rating", "{} is too large for a rating.", "Is --rating-column right?")
     if given:
@@ -56,14 +55,6 @@ def _check_kind(records: Records, values: Floats, grid: Floats, counts: Ints) ->
     if any(abs(value) > _NO_RATING_IS_THIS_LARGE and set(f"{value:.0f}") - {*"-9"} for value in grid[[0, -1]]):
         large = (np.abs(values) > _NO_RATING_IS_THIS_LARGE) & records.kept
         records.refuse(large, "rating", "{} looks like a date or an id, not a rating.", option)
-
-
-def _tally(values: Floats) -> tuple[Floats, Ints]:
-    """The distinct values, rising, and their counts. Sorting pieces that fit the cache is quicker than hashing."""
-    parts = (np.unique(values[piece], return_counts=True) for piece in pieces(len(values)))
-    found, counts = map(np.concatenate, zip(*parts, strict=True))
-    tally = pl.DataFrame({"value": found, "count": counts}).group_by("value").sum().sort("value")
-    return tally["value"].to_numpy(), tally["count"].to_numpy()
 
 
 def _apart_above(grid: Floats, counts: Ints) -> int:

@@ -26,10 +26,9 @@ from steadyrec.forks import check_polars_works
 from steadyrec.io import limits
 from steadyrec.io.folders import files_at, members, partition
 from steadyrec.io.formats import database, workbook
-from steadyrec.io.formats.delimited import Delimited
+from steadyrec.io.formats.delimited import Delimited, find_separator
 from steadyrec.io.formats.frames import Frame, open_frame
 from steadyrec.io.formats.json_records import open_json
-from steadyrec.io.formats.separator import find_separator
 from steadyrec.io.formats.table import Table
 from steadyrec.io.formats.text import is_json, read_text
 from steadyrec.io.names import RATINGS, Layout
@@ -59,7 +58,15 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _MOST_WRAPPINGS = 3  # an archive can hold itself
 _KEPT_IN_MEMORY = 8 * limits.MIB  # so that a folder of many small files leaves none of them open
 _ANY_ZONE = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"  # without it, Polars panics at a column in a zone such as +05:30
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error, lzma.LZMAError)
+_DAMAGE = (
+    UnicodeDecodeError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    gzip.BadGzipFile,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+)
 
 
 def describe_source(source: Source) -> str:
@@ -177,9 +184,9 @@ class _Opener:
         if not re.search(rb"\S", data):
             return []
         if is_json(data):
-            return [open_json(data[:], name)]
+            return [open_json(data, name)]
         separator = self._options.separator or find_separator(data, name, self._layout)
-        return [Delimited(data, file, name, encoding, separator)]
+        return [Delimited(data, name, encoding, separator)]
 
     def _zip(self, file: IO[bytes], name: str, size: int, wrappings: int) -> Files:
         try:

@@ -18,6 +18,7 @@ def csv_text(table: pl.DataFrame) -> str:
     check_polars_works()
     text = pl.col(pl.String)
     risky = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    table = table.with_columns((pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String))
     safe = table.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep())
     return safe.write_csv(datetime_format="%Y-%m-%dT%H:%M:%SZ")
 

@@ -1,6 +1,7 @@
 """Tables whose columns have types: Parquet, Arrow, pandas, Polars and SciPy."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,14 +28,18 @@ class Frame(Table):
         return self._frame.select(**{key: pl.nth(at) for key, at in columns.items()})
 
     def sample(self, column: int, start: int) -> pl.Series:
-        return self._frame.select(pl.nth(column)).head(HEAD_ROWS).collect().to_series()
+        return self._first.to_series(column)
+
+    @cached_property
+    def _first(self) -> pl.DataFrame:
+        return self._frame.head(HEAD_ROWS).collect()
 
     def locate(self, row: int) -> str:
         return f"row {row + 1}" if self._first_row else f"row {row} (counted from 0)"
 
 
 class Pandas(Frame):
-    """Only the columns in use are converted, since the others may hold anything."""
+    """Converted column by column, since some may hold objects that Polars has no type for."""
 
     def __init__(self, frame: Any, name: str, wide: bool) -> None:
         self.name, self.format, self._first_row = name, "pandas table", 0

@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import reduce
-from itertools import chain
+from contextlib import suppress
+from functools import cached_property, reduce
+from io import BytesIO
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -17,9 +19,9 @@ from steadyrec.io.problems import gist
 
 Key = tuple[str, ...]
 
-_REMARK = r"^(?://|#|```)"
 _FILLED = re.compile(r"\S")
-_MOST_KNOWN_KEYS = 500  # in one regular expression
+_PADDING = " \t\r\n,\ufeff"
+_NO_RECORD = rf"^[{_PADDING}]*($|//|#|```)"
 
 
 def open_json(data: bytes, name: str) -> Table:
@@ -33,72 +35,96 @@ def open_json(data: bytes, name: str) -> Table:
         document = _values_in(re.sub(r"(?m)^(?://|#|```).*", "", data.decode()))
     except (ValueError, RecursionError) as error:
         line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise DataError(f"{name}{line}: this is not valid JSON ({getattr(error, 'msg', gist(error))}).") from None
+        raise _not_json(name + line, error) from None
     return JsonDocument(_records_in(document, name), name)
 
 
 class JsonDocument(Table):
-    format, _unit = "JSON", "record"
+    """Records as Python objects."""
 
-    def __init__(self, records: list[Any], name: str) -> None:
-        self.name, self._records, self._keys = name, records, _keys_of(records, name)
+    format = "JSON"
+
+    def __init__(self, records: Iterable[dict[str, Any]], name: str) -> None:
+        self.name, self._records = name, records
+        self._keys = self._find_keys()
+        limits.check_count(name, len(self._keys), limits.MOST_COLUMNS, "keys")
         self.names = [".".join(key) for key in self._keys]
 
+    def _find_keys(self) -> list[Key]:
+        return _keys_of(self._records)
+
     def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
-        return _columns(self._records, {role: self._keys[at] for role, at in columns.items()})
+        keys = [self._keys[at] for at in columns.values()]
+        rows = ([_text(record, key) for key in keys] for record in self._records)
+        return pl.LazyFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
 
     def sample(self, column: int, start: int) -> pl.Series:
-        return _columns(self._records[:HEAD_ROWS], {"cells": self._keys[column]}).collect().to_series()
+        return pl.Series([_text(record, self._keys[column]) for record in self._first], dtype=pl.String)
+
+    @cached_property
+    def _first(self) -> list[dict[str, Any]]:
+        return [*islice(self._records, HEAD_ROWS)]
 
     def locate(self, row: int) -> str:
-        return f"{self._unit} {row + 1}"
+        return f"record {row + 1}"
 
 
 class JsonLines(JsonDocument):
-    """Python parses the first lines, and any later one with a key that they lack. Polars parses the rest."""
+    """Parsed by Polars. Its errors name no line, and it refuses NaN, comments and some mixed types, so such a file
+    goes to Python's parser, which is several times slower."""
 
-    format, _unit = "JSON Lines", "line"
+    format = "JSON Lines"
 
     def __init__(self, data: bytes, name: str) -> None:
-        self.name = name
-        line = pl.first().str.strip_chars(" \t\r,\ufeff")
-        # Python writes NaN for a missing number, which JSON does not allow.
-        valid = line.str.replace_all(r'":\s*NaN\b', '":null') if b"NaN" in data else line
-        records = pl.when((line != "") & ~line.str.contains(_REMARK)).then(valid)
-        self._lines = pl.read_lines(data).select(records).to_series()
-        first = [*map(self._record, self._lines.is_not_null().arg_true().head(HEAD_ROWS))]
-        known = [*{part for key in _keys_of(first, name) for part in key}][:_MOST_KNOWN_KEYS]
-        usual = rf'^([^"]|"({"|".join(map(pl.escape_regex, known))})"\s*:|"([^"\\]|\\.)*"\s*[,\]}}])*$'
-        unusual = self._lines.to_frame().lazy().select(~pl.first().str.contains(usual)).collect(engine="streaming")
-        self._records, self._keys = (
-            first,
-            _keys_of(chain(first, map(self._record, unusual.to_series().arg_true())), name),
-        )
-        self.names = [".".join(key) for key in self._keys]
+        self._data, self._polars_reads_it = data, False
+        super().__init__(self, name)
 
-    def _record(self, row: int) -> Any:
-        where = f"{self.name}, {self.locate(row)}"
-        try:
-            record = json.loads(self._lines[row], parse_constant=_refuse_constant)
-        except (ValueError, RecursionError) as error:
-            raise DataError(f"{where}: this is not valid JSON ({getattr(error, 'msg', gist(error))}).") from None
-        if not isinstance(record, dict):
-            raise DataError(f"{where}: each line must be a JSON object.")
-        return record
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for number, line in enumerate(map(bytes.decode, BytesIO(self._data)), 1):
+            if re.match(_NO_RECORD, line):
+                continue
+            try:
+                record = json.loads(line.strip(_PADDING))
+            except (ValueError, RecursionError) as error:
+                raise _not_json(f"{self.name}, line {number}", error) from None
+            if not isinstance(record, dict):
+                raise DataError(f"{self.name}, line {number}: each line must be a JSON object.")
+            yield record
+
+    def _find_keys(self) -> list[Key]:
+        with suppress(pl.exceptions.PolarsError):
+            schema = pl.scan_ndjson(self._data, infer_schema_length=None).collect_schema()
+            self._polars_reads_it = True
+            return _keys_of(
+                [{key: kind.to_schema() if isinstance(kind, pl.Struct) else kind for key, kind in schema.items()}]
+            )
+        return super()._find_keys()
 
     def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
-        keys = {role: self._keys[at] for role, at in columns.items()}
-        fields = {role: reduce(lambda at, part: at.struct.field(part), key, pl.first()) for role, key in keys.items()}
-        try:
-            records = self._lines.to_frame().lazy().select(pl.first().str.json_decode(_struct(keys.values())))
-            return records.select(**fields).collect(engine="streaming").lazy()
-        except pl.exceptions.PolarsError:
-            # Polars names no line. Python's parser does, and also takes records whose shapes differ.
-            return _columns([line and self._record(row) for row, line in enumerate(self._lines)], keys)
+        if not self._polars_reads_it:
+            return super().take(columns, start)
+        keys = {name: self._keys[at] for name, at in columns.items()}
+        inner: dict[str, dict[str, Any]] = {}
+        for outer, *rest in keys.values():
+            inner.setdefault(outer, {}).update(dict.fromkeys(rest, pl.String))
+        schema = {outer: pl.Struct(fields) if fields else pl.String() for outer, fields in inner.items()}
+        fields = {
+            name: reduce(lambda at, part: at.struct.field(part), key[1:], pl.col(key[0])) for name, key in keys.items()
+        }
+        return pl.scan_ndjson(self._data, schema=schema).select(**fields).collect(engine="streaming").lazy()
+
+    def locate(self, row: int) -> str:
+        return f"line {self._lines[row] + 1}"
+
+    @cached_property
+    def _lines(self) -> pl.Series:
+        """The line of each record, from 0."""
+        filled = pl.scan_lines(self._data).select(~pl.first().str.contains(_NO_RECORD))
+        return filled.collect(engine="streaming").to_series().arg_true()
 
 
-def _refuse_constant(constant: str) -> None:
-    raise ValueError(f"{constant} is not a number")
+def _not_json(where: str, error: Exception) -> DataError:
+    return DataError(f"{where}: this is not valid JSON ({getattr(error, 'msg', gist(error))}).")
 
 
 def _values_in(text: str) -> Any:
@@ -131,31 +157,19 @@ def _records_in(document: Any, name: str) -> list[Any]:
     return [{str(key): value for key, value in record.items()} if 0 in record else record for record in records]
 
 
-def _keys_of(records: Iterable[dict[str, Any]], name: str) -> list[Key]:
-    def keys(record: dict[str, Any]) -> Iterator[Key]:
+def _keys_of(records: Iterable[Mapping[str, Any]]) -> list[Key]:
+    def keys(record: Mapping[str, Any]) -> Iterator[Key]:
         for key, value in record.items():
             yield from ((key, inner) for inner in value) if isinstance(value, dict) else [(key,)]
 
     found = dict.fromkeys(key for record in records for key in keys(record))
-    limits.check_count(name, len(found), limits.MOST_COLUMNS, "keys")
     parents = {key[0] for key in found if len(key) > 1}
     return [key for key in found if len(key) > 1 or key[0] not in parents]
 
 
-def _struct(keys: Iterable[Key]) -> pl.Struct:
-    fields: dict[str, list[str]] = {}
-    for outer, *inner in keys:
-        fields.setdefault(outer, []).extend(inner)
-    return pl.Struct(
-        {outer: pl.Struct(dict.fromkeys(inner, pl.String)) if inner else pl.String for outer, inner in fields.items()}
-    )
-
-
-def _columns(records: list[Any], keys: Mapping[str, Key]) -> pl.LazyFrame:
-    def text(value: Any, key: Key) -> str | None:
-        for part in key:
-            value = value.get(part) if isinstance(value, dict) else None
-        return None if value is None or value != value else id_text(value).encode(errors="replace").decode()
-
-    cells = {role: [text(record, key) for record in records] for role, key in keys.items()}
-    return pl.LazyFrame(cells, schema=dict.fromkeys(keys, pl.String))
+def _text(value: Any, key: Key) -> str | None:
+    for part in key:
+        value = value.get(part) if isinstance(value, dict) else None
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
+    return None if value is None or value != value else id_text(value).encode(errors="replace").decode()

@@ -44,12 +44,8 @@ def looks_like_value(cell: str) -> bool:
 
 
 def as_floats(column: pl.Series) -> Floats:
-    """A numeric column as an array of our own, NaN for null. Chunk by chunk, it is never held twice."""
-    values, start = np.empty(len(column)), 0
-    for chunk in column.get_chunks():
-        values[start : start + len(chunk)] = (chunk if chunk.dtype == pl.Int64 else chunk.cast(pl.Float64)).to_numpy()
-        start += len(chunk)
-    return values
+    """A numeric column as an array of our own, NaN for null."""
+    return column.cast(pl.Float64).to_numpy(writable=True)
 
 
 def tidied(cells: pl.Series) -> pl.Series:

@@ -76,7 +76,7 @@ def _seconds(records: Records, column: pl.Series, form: str | None) -> Floats:
     numbers = _numbers_in(column)
     rest = column.set(numbers.is_not_null() | pl.Series(~np.isnan(seconds)), None)
     seconds = np.fmax(seconds, _from_numbers(records, as_floats(numbers), form))
-    return np.where(np.isnan(seconds), _from_text(records, rest, None), seconds)
+    return np.where(np.isnan(seconds), _from_text(records, rest, None), seconds) if rest.count() else seconds
 
 
 def _numbers_in(text: pl.Series) -> pl.Series:
