@@ -2,8 +2,8 @@
 
     python benchmarks/reading.py [--rows 10000000] [--kind numbers --kind parquet ...] [--runs 3]
 
-Each reader runs in a process of its own, after its import, and reads the file twice. The first reading pays for
-fresh memory, as a command does; the second is what a notebook sees. Each figure is the best of the runs.
+Each reader runs in a fresh process, after its import. Times are processor seconds, summed over the threads, which other
+work on the machine disturbs less than the clock. Each figure is the best of the runs.
 """
 
 import argparse
@@ -25,6 +25,11 @@ KINDS = {
         path, datetime_format="%Y-%m-%d %H:%M:%S"
     ),
     "quoted": lambda frame, path: frame.write_csv(path, quote_style="always"),
+    "reviews": lambda frame, path: (
+        frame.lazy()
+        .with_columns(ip=pl.format("10.0.{}", "user"), text=pl.format("{}, " + "a long review " * 14, "timestamp"))
+        .sink_csv(path)
+    ),
     "jsonl": lambda frame, path: frame.write_ndjson(path),
     "parquet": lambda frame, path: frame.write_parquet(path),
 }
@@ -32,13 +37,11 @@ KINDS = {
 CHILD = """
 import sys, time
 from {module} import {function} as read
-figures = []
-for _ in range(2):
-    start = time.perf_counter()
-    read(sys.argv[1])
-    figures.append(time.perf_counter() - start)
+start = time.process_time()
+read(sys.argv[1])
+seconds = time.process_time() - start
 peak = next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print([*figures, int(peak) / 2**20])
+print([seconds, int(peak) / 2**20])
 """
 
 
@@ -71,17 +74,18 @@ def main() -> None:
     parser.add_argument("--kind", action="append", choices=KINDS)
     parser.add_argument("--runs", type=int, default=3)
     asked = parser.parse_args()
-    print(f"{'kind':10}{'reader':11}{'first s':>9}{'second s':>10}{'peak GiB':>10}  times pandas")
+    print(f"{'kind':10}{'reader':11}{'seconds':>9}{'peak GiB':>10}  times pandas")
     for kind in asked.kind or KINDS:
-        readers = [("steadyrec.io", "read_ratings")] + [("pandas", "read_csv")] * (kind not in ("jsonl", "parquet"))
+        readers = [("steadyrec.io", "read_ratings")] + [("pandas", "read_csv")] * (
+            kind not in ("reviews", "jsonl", "parquet")
+        )
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "ratings")
             KINDS[kind](generated(asked.rows), path)
             best = np.min([[measure(*reader, path) for reader in readers] for _ in range(asked.runs)], axis=0)
-        for (module, _), (first, second, peak) in zip(readers, best, strict=True):
-            compared = len(readers) > 1 and module != "pandas"
-            ratios = f"{first / best[1, 0]:.2f}, {second / best[1, 1]:.2f}" if compared else ""
-            print(f"{kind:10}{module.partition('.')[0]:11}{first:9.2f}{second:10.2f}{peak:10.2f}  {ratios}", flush=True)
+        for (module, _), (seconds, peak) in zip(readers, best, strict=True):
+            ratio = f"{seconds / best[1, 0]:.1f}" if len(readers) > 1 and module != "pandas" else ""
+            print(f"{kind:10}{module.partition('.')[0]:11}{seconds:9.2f}{peak:10.2f}  {ratio}", flush=True)
 
 
 if __name__ == "__main__":

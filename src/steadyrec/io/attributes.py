@@ -13,15 +13,8 @@ from steadyrec.io.values.numbers import PADDING
 from steadyrec.io.values.times import are_times
 
 _BYTES_PER_TEXT = 16  # what Polars keeps for a text cell besides its letters
-_SCALARS = (
-    pl.String,
-    pl.Categorical,
-    pl.Enum,
-    pl.Boolean,
-    pl.Date,
-    pl.Datetime,
-    pl.Time,
-)  # and numbers: CSV holds them
+# Besides numbers, the types that an attacked copy can be saved with as CSV.
+_SCALARS = (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date, pl.Datetime, pl.Time)
 
 
 def read_attributes(found: Loaded) -> pl.DataFrame:
@@ -53,8 +46,10 @@ def read_attributes(found: Loaded) -> pl.DataFrame:
 
 
 def _offered(part: Part, found: Loaded) -> dict[str, int]:
-    """The named columns without a role. One that would take a role from the data set's own columns, were these saved
-    and read again, gets "other_" before its name."""
+    """The position of each named column without a role, unless an option such as `time_column="none"` rejects it.
+
+    A name such as user_id gets "other_" before it: in a saved copy it would be preferred to the real column, `user`.
+    """
     header, offered = part.header, {}
     ignored = [
         role for role in RATINGS.optional if found.options.column(role) is not None and role not in header.columns

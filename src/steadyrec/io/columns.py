@@ -1,21 +1,24 @@
-"""Which column is which."""
+"""Where the header is, and which column has which role."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from steadyrec.errors import DataError, SettingsError
-from steadyrec.io.formats.table import Table
+from steadyrec.io.formats.tables import Table
 from steadyrec.io.names import ID_ROLES, RATINGS, Layout, plain
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, listed, quoted
-from steadyrec.io.values.numbers import is_number
+from steadyrec.io.values.numbers import is_number, looks_like_value
 from steadyrec.io.values.times import are_times
 
 OTHER_ID = "or "  # before the name of one of `Header.other_ids`, as a key of the records
 _ID_NAME = "(?!(review|rating|comment|order|session|row)id$).*(id|email|sku|asin|isbn)"
 _OF_TIME = "^$|time|date|stamp|epoch|unix|(ts|at)$"
 _OTHER_DATES = "birth|dob|release|since|join|signup|regist|repl|respon"  # of the user, the item or the seller's answer
+REMARK = r"^\s*(#|//|```)"
+VALUE_ROLES = ("rating", "fake", "weight")
 
 
 @dataclass(frozen=True)
@@ -45,16 +48,16 @@ class Header:
         return {role: self.names[at] or f"column {at + 1}" for role, at in self.columns.items()}
 
 
-def are_made_up(names: Sequence[str]) -> bool:
+def _are_made_up(names: Sequence[str]) -> bool:
     """Whether these are the names that pandas, Polars or R give to columns that have none."""
     numbered = [str(at) for at in range(len(names))]
     coded = all(re.fullmatch(r"(column_?|V|f|_c)\d+|", name) for name in names)
     return coded or list(names) in (numbered, ["", *numbered[:-1]])
 
 
-def assign(table: Table, layout: Layout, options: ReadOptions, start: int, names: Sequence[str]) -> Header:
+def _assign(table: Table, layout: Layout, options: ReadOptions, start: int, names: Sequence[str]) -> Header:
     where = f"{table.name}, {table.locate(start - 1)}" if start and any(names) else table.name
-    named = not are_made_up(names)
+    named = not _are_made_up(names)
     own = len(names)
     names = [*names, *(key for key in table.partition if named and key not in names)]
     columns: dict[str, int] = {}
@@ -64,7 +67,7 @@ def assign(table: Table, layout: Layout, options: ReadOptions, start: int, names
         if asked is None:
             open_roles.append(role)
         elif role in layout.needed or str(asked).lower() not in ("none", ""):
-            columns[role] = asked_for(where, names, role, asked)
+            columns[role] = _asked_for(where, names, role, asked)
     if len(set(columns.values())) < len(columns):
         raise SettingsError(f"One column cannot have two roles: check the options for {' and '.join(columns)}.")
     if named:
@@ -77,7 +80,7 @@ def assign(table: Table, layout: Layout, options: ReadOptions, start: int, names
     if lacking := [role for role in layout.needed if role not in columns]:
         found = f"The columns are {listed(filter(None, names))}" if named else f"There are only {len(names)}, unnamed"
         flags = ", ".join(f"--{role}-column" for role in lacking)
-        may_be_data = " If this line is data with a bad value, correct that." * bool(named and start and not columns)
+        may_be_data = " If this line is data with a bad value, correct that." * (start > 0 and own > 2 and not columns)
         raise UnclearError(
             f"{where}: cannot find the {' or '.join(lacking)} column. {found}. "
             f"The usual names are {', '.join(layout.needed)}.{may_be_data}",
@@ -131,7 +134,7 @@ def called(names: Sequence[str], asked: str) -> list[int]:
     return exact or [at for at, name in enumerate(names) if plain(asked) and plain(name) == plain(asked)]
 
 
-def asked_for(where: str, names: Sequence[str], role: str, asked: str | int) -> int:
+def _asked_for(where: str, names: Sequence[str], role: str, asked: str | int) -> int:
     fitting = called(names, str(asked))
     if len(fitting) == 1:
         return fitting[0]
@@ -174,3 +177,107 @@ def _match_positions(
         numeric = [at for at in free[1:] if all(is_number(row[at]) for row in rows if at < len(row) and row[at])]
         free = [at for at in free if at not in numeric] + numeric
     columns.update(zip(order, free, strict=False))
+
+
+def find_header(table: Table, layout: Layout, options: ReadOptions) -> Header:
+    if table.names is not None:
+        return _assign(table, layout, options, 0, [str(name) for name in table.names])
+    filled = {at: row for at, row in enumerate(table.head) if any(row)}
+    rows = {at: _without_comment_mark(row, filled[max(filled)]) for at, row in filled.items()}
+    if options.header is not False:
+        best, most = 0, 1
+        for at, row in rows.items():
+            if most < len(layout.needed) and (fit := _fit(row, layout, options)) > most:
+                is_data = fit < len(layout.needed) and any(map(looks_like_value, row))  # such as "user,item,5"
+                best, most = (best, most) if is_data else (at, fit)
+        if most > 1:
+            header = _assign(table, layout, options, best + 1, rows[best])
+            _check_nothing_is_above(table, header)
+            return header
+    return _by_shape(table, filled, layout, options)
+
+
+def _check_nothing_is_above(table: Table, header: Header) -> None:
+    """Rows above the header are titles, unless the file was sorted together with its header."""
+    values = [at for role, at in header.columns.items() if role in VALUE_ROLES]
+    for at, row in enumerate(table.head[: header.start - 1]):
+        is_full = len(row) == len(header.names) and all(row[column] for column in header.columns.values())
+        if is_full and any(looks_like_value(row[column]) for column in values) and not re.match(REMARK, row[0]):
+            raise DataError(
+                f"{table.name}, {table.locate(at)}: this looks like data, but the header is below it, "
+                f"at {table.locate(header.start - 1)}. Move the header to the top."
+            )
+
+
+def _without_comment_mark(row: Sequence[str], last: Sequence[str]) -> Sequence[str]:
+    """In "# user item rating", split at spaces, the mark is no column. Elsewhere "#" heads the row numbers."""
+    return row[1:] if row[0] in ("#", "%") and len(row) == len(last) + 1 else row
+
+
+def _fit(row: Sequence[str], layout: Layout, options: ReadOptions) -> int:
+    """How many of the needed columns a row names."""
+    names = [plain(cell) for cell in dict.fromkeys(row) if not is_number(cell)]
+    asked = {role: str(options.column(role) or 0) for role in layout.needed}
+    found = [called(row, name) for name in asked.values() if not name.isdecimal()]
+    by_usual_name = {
+        at for role, name in asked.items() if name.isdecimal() for at in layout.candidates(role, names)[:1]
+    }
+    return sum(map(bool, found)) + len(by_usual_name)
+
+
+def _by_shape(table: Table, filled: dict[int, Sequence[str]], layout: Layout, options: ReadOptions) -> Header:
+    """No row has the usual names. The first row that is full enough is then either a header or data."""
+    rows = {
+        at: row
+        for at, row in filled.items()
+        if not re.match(REMARK, row[0]) or any(map(looks_like_value, row[1:3]))  # "#12" may be an id
+    } or filled
+    usual = Counter(sum(map(bool, row)) for row in reversed(rows.values())).most_common(1)[0][0]
+    first = next(at for at, row in rows.items() if sum(map(bool, row)) >= min(usual, len(layout.needed)))
+    below = [row for at, row in rows.items() if at > first]
+    if _is_header(table, first, below, layout, options) if options.header is None else options.header:
+        return _assign(table, layout, options, first + 1, rows[first])
+    # A row that only lacks its rating is data, and is reported when skipped.
+    start = next(at for at, row in rows.items() if at == first or (len(row) == len(rows[first]) and all(row[:2])))
+    width = Counter(len(row) for at, row in rows.items() if at >= first).most_common(1)[0][0]
+    return _assign(table, layout, options, start, [""] * width)
+
+
+def _is_header(table: Table, at: int, below: list[Sequence[str]], layout: Layout, options: ReadOptions) -> bool:
+    row = table.head[at]
+    if len(row) > 2 and _are_made_up(row):
+        if row[0] == "0":
+            raise UnclearError(
+                f"{table.name}, {table.locate(at)}: {quoted(' '.join(row))} could be the columns' numbers or data.",
+                "Give --header or --no-header.",
+            )
+        return True
+    if any(map(looks_like_value, row)):  # but "user,10,20" heads a users x items sheet
+        return plain(row[0]) in ("user", "userid", "id") and all(other[0] != row[0] for other in below)
+    if set(layout.needed) & set(VALUE_ROLES):
+        return True
+    numbers_below = below and any(all(map(looks_like_value, column)) for column in zip(*below, strict=False))
+    return bool(numbers_below) or _fit(row, layout, options) > 0
+
+
+def wide_header(table: Table, options: ReadOptions) -> Header:
+    """A users x items table: one column of user ids, by default the first, and the item ids as the header."""
+    start, names = 0, [str(name) for name in table.names or ()]
+    if table.names is None:
+        rows = {at: row for at, row in enumerate(table.head) if sum(map(bool, row)) > 1}
+        widest = max((sum(map(bool, row)) for row in rows.values()), default=0)
+        if not rows:
+            raise DataError(f"{table.name}: there are no ratings, since no row has more than one cell.")
+        if options.header is False:
+            start, names = min(rows), [""] * max(map(len, rows.values()))
+        else:  # it names every item, so only its corner can be empty
+            start = 1 + next(at for at, row in rows.items() if sum(map(bool, row)) >= widest - 1)
+            names = list(rows[start - 1])
+    if len(names) < 2:
+        raise DataError(f"{table.name}: there are no ratings, since there is no column for any item.")
+    if options.user_column is not None:
+        user = _asked_for(table.name, names, "user", options.user_column)
+    else:
+        called_user = [at for at, name in enumerate(names) if plain(name) in ("user", "userid")]
+        user = (called_user or [0])[0]
+    return Header(start, names, any(names), {"user": user}, len(names))

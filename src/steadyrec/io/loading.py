@@ -1,5 +1,6 @@
-"""The steps that every kind of table shares: open it, find its columns, and drop what is not data."""
+"""The steps that every kind of table shares: open it, find its columns, and drop the rows that are not data."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,24 +11,27 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Floats
+from steadyrec.arrays import Flags, Floats
 from steadyrec.errors import DataError
-from steadyrec.io.columns import OTHER_ID, Header
-from steadyrec.io.formats.table import OVERFLOW, Table
-from steadyrec.io.header import VALUE_ROLES, find_header, wide_header
+from steadyrec.io import limits
+from steadyrec.io.columns import OTHER_ID, REMARK, VALUE_ROLES, Header, find_header, wide_header
+from steadyrec.io.formats.tables import OVERFLOW, Table
 from steadyrec.io.names import ID_ROLES, Layout
-from steadyrec.io.non_data import skip_non_data
 from steadyrec.io.options import ReadOptions
-from steadyrec.io.problems import UnclearError, listed
+from steadyrec.io.problems import UnclearError, listed, quoted
 from steadyrec.io.records import Records, Skipped
 from steadyrec.io.sources import IN_MEMORY, Source, describe_source, opened
 from steadyrec.io.values.ids import IdColumn, final_ids, read_ids
-from steadyrec.io.values.numbers import LABEL_WORDS, YES_AND_NO, Numbers, read_numbers
-from steadyrec.io.wide import wide_records
+from steadyrec.io.values.numbers import LABEL_WORDS, NO_VALUE, PADDING, YES_AND_NO, Numbers, read_numbers
 from steadyrec.progress import notes
 
 # More rows than this without an id are not a few anonymous ones, but merged cells or the wrong column.
 _MOST_WITHOUT_ID = 1 / 3
+_TOTAL = (
+    r"(?i)^\s*((grand |sub-?)?totals?|sum|average|avg|mean|count|summe|gesamt|mittelwert|moyenne|promedio)\s*:?\s*$"
+)
+_RULE = r"^[\s\-=+:|]*$"  # the line under a header in Markdown and psql
+_FOOTER_ROWS = 100
 
 
 class Part(NamedTuple):
@@ -128,7 +132,7 @@ def loaded(source: Source, layout: Layout, options: ReadOptions) -> Iterator[Loa
 
 
 def _data_rows(table: Table, header: Header, layout: Layout, options: ReadOptions) -> Loaded:
-    records = wide_records(table, header) if options.wide else _records(table, header, options)
+    records = _wide_records(table, header) if options.wide else _records(table, header, options)
     found = Loaded([Part(table, header)], layout, records, options)
     if not table.typed and not options.wide:
         doubtful = reduce(or_, (found.ids[role].positions < 0 for role in ID_ROLES if role in layout.needed))
@@ -137,7 +141,7 @@ def _data_rows(table: Table, header: Header, layout: Layout, options: ReadOption
         else:  # a repeated header, or the line under one
             items = found.ids["item"]
             doubtful |= items.having((items.labels == header.used["item"]) | items.labels.str.contains(r"^[\-=:]{3,}$"))
-        skip_non_data(records, header, doubtful)
+        _skip_non_data(records, header, doubtful)
     return found
 
 
@@ -187,4 +191,108 @@ def _records(table: Table, header: Header, options: ReadOptions) -> Records:
     above = [at for at, row in enumerate(table.head[: header.start]) if any(row)]
     if above and not header.named and options.header is None:  # with no header between, it may be a broken row
         records.skipped.append(Skipped("above the first full row", len(above), table.locate(above[0])))
+    return records
+
+
+def _skip_non_data(records: Records, header: Header, doubtful: Flags) -> None:
+    """Drop blank rows, comments, a repeated header and totals.
+
+    Only rows that are `doubtful`, for an empty or bad cell, can be comments: "#12" may be an id.
+    """
+    first_key = "first" if "first" in records.keys else min(header.columns, key=header.columns.__getitem__)
+    rows = np.flatnonzero(doubtful)
+    if len(rows):
+        cells = records.text_at(doubtful)
+        repeats = [
+            pl.col(role).str.strip_chars(PADDING) == header.names[at]
+            for role, at in header.columns.items()
+            if header.named and at < header.width
+        ]
+        keys = [role for role, at in header.columns.items() if at >= header.width]
+        kinds = cells.select(
+            blank=pl.all_horizontal(pl.exclude(keys).str.contains(_RULE)),
+            comment=pl.col(first_key).str.contains(REMARK),
+            header=pl.all_horizontal(repeats or False),
+        )
+        flags = np.zeros(len(doubtful), bool)
+        for kind, reason in {"blank": "", "comment": "with a comment", "header": "repeating the header"}.items():
+            flags[rows] = kinds[kind].to_numpy()
+            if reason:
+                records.skip(flags, reason)
+            else:
+                records.drop(flags)
+    _skip_totals(records, doubtful, first_key)
+    _check_width(records, header)
+
+
+def _check_width(records: Records, header: Header) -> None:
+    """A row with too many cells has been shifted by a stray separator, so none of its cells can be trusted."""
+    if OVERFLOW in records.keys and (spare := records.column(OVERFLOW)).any():
+        records.check(
+            spare.to_numpy(),
+            OVERFLOW,
+            f"the row has more than the table's {header.width} columns. "
+            "Put quotes around a cell that holds the separator, such as a decimal comma.",
+        )
+
+
+def _skip_totals(records: Records, doubtful: Flags, first_key: str) -> None:
+    """Rows with no data below them, labelled "Total" or the like, as no other row is."""
+    start = max(len(records.kept) - _FOOTER_ROWS, 0)
+    last = np.flatnonzero(records.kept[start:]) + start
+    cells = records.text_at(records.kept[start:], start)
+    totals = cells[first_key].str.contains(_TOTAL).to_numpy()
+    if totals.any():
+        keys = {first_key, "item", "rating"} & {*records.keys}
+        seen = {key: records.column(key).cast(pl.String).str.strip_chars() for key in keys}
+        recurs = {
+            key: cells[key].is_in(seen[key].filter(seen[key].is_duplicated()).implode()).to_numpy() for key in keys
+        }
+        is_rating = recurs.get("item", False) & recurs.get("rating", False) & ~doubtful[last]  # by a user called Sum
+        once = totals & ~recurs[first_key] & ~is_rating
+        flags = np.zeros(len(records.kept), bool)
+        flags[last] = once & np.logical_and.accumulate((once | doubtful[last])[::-1])[::-1]
+        records.skip(flags, "of totals")
+
+
+def _wide_records(table: Table, header: Header) -> Records:
+    """A record for each filled cell of a users x items table, row by row. Without a header, items count from 1."""
+    user = header.columns["user"]
+    positions = [at for at in range(len(header.names)) if at != user]
+    spare = {OVERFLOW: len(header.names)} if table.ragged else {}
+    frame = table.take({"user": user} | {str(at): at for at in positions} | spare, header.start)
+    _check_width(Records(frame, table.name, Part(table, header).locate, table.typed), header)
+    height = frame.select(pl.len()).collect().item()
+    limits.check_count(table.name, height * len(positions), limits.MOST_ROWS, "cells")
+    grid = frame.drop(OVERFLOW, strict=False).collect()
+    users = grid.drop_in_place("user")
+    if users.dtype.is_float() and (users.is_nan().any() or users.has_nulls() or users.is_duplicated().any()):
+        raise UnclearError(f"{table.name}: the first column does not hold user ids.", "Name theirs with --user-column.")
+
+    numeric = all(kind.is_numeric() or kind in (pl.Boolean, pl.Null) for kind in grid.dtypes)
+    stacked = pl.concat([column.cast(pl.Float64 if numeric else pl.String).rename("") for column in grid])
+    filled = stacked.is_not_nan() if numeric else ~stacked.str.strip_chars().str.to_lowercase().is_in(NO_VALUE)
+    rows, columns = np.nonzero(filled.fill_null(False).to_numpy().reshape(len(positions), height).T)
+
+    names = table.names or header.names
+    labels = [names[at] for at in positions] if header.named else list(range(1, len(positions) + 1))
+    whole = table.typed and all(isinstance(label, int | np.integer) for label in labels)
+    items = pl.Series([int(str(label)) for label in labels] if whole else [str(label) for label in labels])
+    if not whole and (twice := items.filter(items.is_duplicated() & (items != ""))).len():
+        raise DataError(f"{table.name}: there is more than one column for the item {quoted(twice[0])}.")
+
+    def locate(record: int) -> str:
+        return f"{table.locate(header.start + int(rows[record]))}, column {positions[columns[record]] + 1}"
+
+    long = {
+        "user": users.gather(rows),
+        "item": items.gather(columns),
+        "rating": stacked.gather(columns * height + rows),
+    }
+    records = Records(pl.LazyFrame(long), table.name, locate, table.typed)
+    totals = np.array([bool(re.search(_TOTAL, str(label))) for label in labels])
+    last_is_total = bool(len(rows) and re.search(_TOTAL, str(users[int(rows[-1])])))
+    records.skip(totals[columns] | (last_is_total & (rows == rows[-1:])), "of totals")
+    nameless = np.array([label == "" for label in labels])
+    records.check(nameless[columns], "rating", "the rating {} is in a column without an item id.")
     return records

@@ -73,7 +73,7 @@ _NAMES: Mapping[str, Sequence[str]] = {
     "weight": ["weights?", "trust"],
 }
 
-# Of the review, unless books are rated. The second is what `plain` makes of "author.forumid".
+# An author is the reviewer, unless books are rated. "authorsid" is what `plain` makes of "author.forumid".
 _AUTHORS = [_ids("author"), "authorsid", "author", "authorname"]
 
 ID_ROLES = ("user", "item")

@@ -8,14 +8,13 @@ import polars as pl
 from steadyrec.arrays import Floats
 from steadyrec.data import Ids, Ratings
 from steadyrec.io.attributes import read_attributes
-from steadyrec.io.column_checks import check_roles
+from steadyrec.io.checks import check_roles, find_scale
 from steadyrec.io.loading import Loaded, loaded
 from steadyrec.io.names import RATINGS
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import counted
 from steadyrec.io.records import Records
 from steadyrec.io.repeats import REPLACED, check_shared_ids, repeated_rows, replaced_rows
-from steadyrec.io.scale import find_scale
 from steadyrec.io.sources import Source
 from steadyrec.io.values.ids import respelled
 from steadyrec.io.values.numbers import is_number, read_numbers

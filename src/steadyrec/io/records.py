@@ -9,7 +9,7 @@ import polars as pl
 from steadyrec.arrays import Flags
 from steadyrec.data import id_text
 from steadyrec.io import limits
-from steadyrec.io.formats.table import OVERFLOW
+from steadyrec.io.formats.tables import OVERFLOW
 from steadyrec.io.problems import UnclearError, counted, quoted
 
 

@@ -1,4 +1,4 @@
-"""Pairs that were rated more than once."""
+"""Pairs that were rated more than once: which row counts, and whether one id stands for many people."""
 
 import numpy as np
 import polars as pl

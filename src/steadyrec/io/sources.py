@@ -1,6 +1,10 @@
-"""From whatever the user gave to its tables. A file's format is told by its bytes, not its name."""
+"""From whatever the user gave to its tables.
+
+A file's format is told by its bytes, not its name. A folder or an archive is read whole, or refused.
+"""
 
 import bz2
+import glob
 import gzip
 import io
 import lzma
@@ -14,8 +18,10 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
 from typing import IO, Any, Protocol, TypeAlias
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -24,16 +30,19 @@ from steadyrec.errors import DataError, SettingsError
 from steadyrec.files import PathLike, as_path
 from steadyrec.forks import check_polars_works
 from steadyrec.io import limits
-from steadyrec.io.folders import files_at, members, partition
 from steadyrec.io.formats import database, workbook
 from steadyrec.io.formats.delimited import Delimited, find_separator
-from steadyrec.io.formats.frames import Frame, open_frame
 from steadyrec.io.formats.json_records import open_json
-from steadyrec.io.formats.table import Table
+from steadyrec.io.formats.tables import Frame, Table, open_frame
 from steadyrec.io.formats.text import is_json, read_text
 from steadyrec.io.names import RATINGS, Layout
 from steadyrec.io.options import ReadOptions
-from steadyrec.io.problems import gist
+from steadyrec.io.problems import UnclearError, gist, listed, quoted
+
+_NOT_DATA = r"(?i)(^|/)([._][^=/]*(/|$)|~\$|readme|licen[cs]e)|\.(md|pdf|html?|sh|pl|py)$"
+# Beside one of these, some data files are deleted, replaced or unfinished, and only a log says which.
+_LOGS = ("_delta_log", ".hoodie", "_temporary", "metadata/*.metadata.json")
+_SERIAL = r"(?<==)[^/]*|[0-9a-f]{8}(-?[0-9a-f]{4}){4}[0-9a-f]{8}|\d+"  # a partition's value, a UUID, a number
 
 
 class _Shaped(Protocol):
@@ -58,15 +67,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _MOST_WRAPPINGS = 3  # an archive can hold itself
 _KEPT_IN_MEMORY = 8 * limits.MIB  # so that a folder of many small files leaves none of them open
 _ANY_ZONE = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"  # without it, Polars panics at a column in a zone such as +05:30
-_DAMAGE = (
-    UnicodeDecodeError,
-    zipfile.BadZipFile,
-    tarfile.TarError,
-    gzip.BadGzipFile,
-    EOFError,
-    zlib.error,
-    lzma.LZMAError,
-)
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error, lzma.LZMAError, UnicodeError)
 
 
 def describe_source(source: Source) -> str:
@@ -92,7 +93,7 @@ def file_of(address: str, member: str | None = None) -> Path | None:
         sqlite = re.match(r"sqlite[+\w]*:///([^?]+)", address.strip())
         return Path(sqlite[1]) if sqlite else None
     with suppress(OSError, DataError):  # reading will tell
-        return None if address == "-" else next(iter(files_at(as_path(address), address, RATINGS, member)), None)
+        return None if address == "-" else next(iter(_files_at(as_path(address), address, RATINGS, member)), None)
     return as_path(address)
 
 
@@ -131,7 +132,7 @@ class _Opener:
             raise DataError(f"The name of the file of {self._layout.content} is empty.")
         elif isinstance(source, str | os.PathLike):
             given = as_path(source)
-            for path in files_at(given, name, self._layout, self._options.member):
+            for path in _files_at(given, name, self._layout, self._options.member):
                 files = self._path(path, name if path == given else describe_source(path))
                 yield from files if path == given else _within(files, path.as_posix())
         elif isinstance(source, io.IOBase):
@@ -201,7 +202,7 @@ class _Opener:
             raise DataError(f"Cannot unpack {name}: {gist(error)}. Unpack it first.") from None
 
     def _members(self, files: list[str], unpack: Callable[[str], Any], name: str, size: int, wrappings: int) -> Files:
-        for member in members(files, name, self._layout, self._options.member):
+        for member in _members(files, name, self._layout, self._options.member):
             called = f"{name}, {member}"
             yield from _within(self._file(self._copied(unpack(member), called, size), called, wrappings + 1), member)
 
@@ -219,5 +220,73 @@ class _Opener:
 def _within(files: Files, path: str) -> Files:
     for tables in files:
         for table in tables:
-            table.partition = {**partition(path), **table.partition}
+            table.partition = {**_partition(path), **table.partition}
         yield tables
+
+
+def _files_at(path: Path, name: str, layout: Layout, asked: str | None) -> list[Path]:
+    """The files to read for a path, which may be a folder or a pattern such as days/*.csv."""
+    if path.is_dir():
+        found = [Path(folder, file) for folder, _, files in os.walk(path, True, _fail, True) for file in files]
+        chosen = [
+            path / file for file in _members([file.relative_to(path).as_posix() for file in found], name, layout, asked)
+        ]
+    elif path.exists() or not (matches := glob.glob(str(path), recursive=True)):  # noqa: PTH207
+        return [path]
+    else:
+        inside = (
+            _files_at(match, name, layout, asked)
+            for match in map(Path, sorted(matches, key=_numbers_rising))
+            if not re.search(_NOT_DATA, match.name)
+        )
+        chosen = list(dict.fromkeys(file for files in inside for file in files))
+    folders = {folder for file in chosen for folder in file.resolve().parents}
+    _check_logs([log for log in _LOGS if any(any(folder.glob(log)) for folder in folders)], name)
+    return chosen
+
+
+def _fail(error: OSError) -> None:
+    raise error
+
+
+def _members(files: list[str], name: str, layout: Layout, asked: str | None) -> list[str]:
+    """One file, or several whose paths differ only in their numbers."""
+    _check_logs([log for log in _LOGS if any(fnmatchcase(f"/{file}/", f"*/{log}/*") for file in files)], name)
+    files = sorted((file for file in files if not re.search(_NOT_DATA, file.removeprefix("./"))), key=_numbers_rising)
+    if not files:
+        raise DataError(f"{name} holds no data file: there are no {layout.content}.")
+    if asked:
+        fitting = [asked] if asked in files else [file for file in files if file.endswith(f"/{asked}")]
+        if matching := [file for file in files if not fitting and fnmatchcase(f"/{file}", f"*/{asked}")]:
+            return matching
+    else:
+        names = {file: PurePosixPath(file).name.lower() for file in files}
+        fitting = [file for file in files if re.fullmatch(layout.file_names, names[file])]
+        fitting = fitting or [file for file in files if layout.content in names[file]] or files
+        kinds = {PurePosixPath(file).suffix for file in fitting}
+        numbered = {file for file in files if re.search(r"\d", names[file]) and PurePosixPath(file).suffix in kinds}
+        fitting = sorted({*fitting, *numbered})  # which may hold more of the same table
+    if len({re.sub(_SERIAL, "0", file) for file in fitting}) != 1:
+        problem = f"has no single file {quoted(asked)}" if asked else "holds several files"
+        raise UnclearError(
+            f"{name} {problem}: {listed(fitting or files)}.", "Choose one with --member, or several, as in '*.csv'."
+        )
+    return sorted(fitting, key=_numbers_rising)
+
+
+def _numbers_rising(file: str) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), file)
+
+
+def _partition(file: str) -> dict[str, str]:
+    """The columns in a path such as day=2024-01-31/item=7/part-0.parquet."""
+    keys = re.findall(r"([^/=]+)=([^/]*)(?=/)", file)
+    return {key: unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in keys}
+
+
+def _check_logs(logs: list[str], name: str) -> None:
+    if logs:
+        raise DataError(
+            f"{name} has {logs[0]} beside its data, so its files may hold deleted or unfinished rows. "
+            "Export the table, or pass it as its own library reads it, such as polars.scan_delta."
+        )

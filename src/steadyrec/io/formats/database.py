@@ -10,7 +10,7 @@ import polars as pl
 
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.io import limits
-from steadyrec.io.formats.frames import Frame, frame_of
+from steadyrec.io.formats.tables import Frame, frame_of
 from steadyrec.io.problems import UnclearError, gist
 
 _ROWS_PER_FETCH = 100_000

@@ -11,7 +11,7 @@ import polars as pl
 
 from steadyrec.errors import SettingsError
 from steadyrec.io import limits
-from steadyrec.io.formats.table import HEAD_ROWS, OVERFLOW, Table
+from steadyrec.io.formats.tables import HEAD_ROWS, OVERFLOW, Table
 from steadyrec.io.names import ID_ROLES, Layout, plain
 from steadyrec.io.problems import UnclearError
 

@@ -14,7 +14,7 @@ import polars as pl
 from steadyrec.data import id_text
 from steadyrec.errors import DataError
 from steadyrec.io import limits
-from steadyrec.io.formats.table import HEAD_ROWS, Table
+from steadyrec.io.formats.tables import HEAD_ROWS, Table
 from steadyrec.io.problems import gist
 
 Key = tuple[str, ...]
@@ -70,8 +70,10 @@ class JsonDocument(Table):
 
 
 class JsonLines(JsonDocument):
-    """Parsed by Polars. Its errors name no line, and it refuses NaN, comments and some mixed types, so such a file
-    goes to Python's parser, which is several times slower."""
+    """Parsed by Polars. Its errors name no line, and it refuses NaN, comments and some mixtures of types.
+
+    Such a file goes to Python's parser, which takes six times as long over each pass.
+    """
 
     format = "JSON Lines"
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from steadyrec.errors import DataError
 from steadyrec.io import limits
-from steadyrec.io.formats.table import HEAD_ROWS, Table
+from steadyrec.io.formats.tables import HEAD_ROWS, Table
 from steadyrec.io.problems import gist, listed, quoted
 
 _FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>]*(?<!/)>')  # one that holds something, right of column Z
@@ -18,15 +18,15 @@ _FILLED_ROW = re.compile(rb'.*<c r="[A-Z]+(\d+)"[^>]*(?<!/)>', re.DOTALL)  # the
 
 
 class Sheet(Table):
-    def __init__(self, cells: pl.DataFrame, name: str, title: str) -> None:
+    def __init__(self, frame: pl.DataFrame, name: str, title: str) -> None:
         self.name = f"{name}, sheet {quoted(title)}"
         self.title = title
         self.format = "workbook"
-        self.head = [[(cell or "").strip() for cell in row] for row in cells.head(HEAD_ROWS).iter_rows()]
-        self._cells = cells
+        self.head = [[(cell or "").strip() for cell in row] for row in frame.head(HEAD_ROWS).iter_rows()]
+        self._frame = frame
 
     def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
-        return self._cells.lazy().slice(start).select(**{key: pl.nth(at) for key, at in columns.items()})
+        return self._frame.lazy().slice(start).select(**{key: pl.nth(at) for key, at in columns.items()})
 
     def locate(self, row: int) -> str:
         return f"row {row + 1}"

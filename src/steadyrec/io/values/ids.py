@@ -40,16 +40,8 @@ class IdColumn(NamedTuple):
 
     def within(self, kept: Flags) -> "IdColumn":
         """Without the labels that only other rows have."""
-        used = np.ones(len(self.labels) + 1, bool)
-        used[self.positions[~kept]] = False
-        used[-1] = True
-        if not used.all():
-            used[self.positions[kept]] = True
-        if used.all():
-            return self
-        moved = np.where(used, np.cumsum(used, dtype=np.int32) - 1, np.int32(-1))
-        moved[-1] = -1
-        return IdColumn(self.labels.filter(used[:-1]), moved[self.positions])
+        used = np.bincount(self.positions[kept] + 1, minlength=len(self.labels) + 1)[1:]
+        return self.relabelled(self.labels.set(pl.Series(used == 0), None))
 
     def values(self) -> pl.Series:
         return self.labels.gather(pl.Series(self.positions).replace(-1, None))
@@ -121,10 +113,8 @@ def _check_rounding(records: Records, role: str, column: IdColumn) -> None:
         records.check(column.having(column.labels.is_in(lost)), role, problem)
     rounded = column.having(column.labels.str.contains(_ROUNDED)) & records.kept
     if rounded.any():
-        count, is_barcode = (
-            int(np.count_nonzero(rounded)),
-            column.having(column.labels.str.contains(r"E\+(0.|1[0-4])$")),
-        )
+        count = int(np.count_nonzero(rounded))
+        is_barcode = column.having(column.labels.str.contains(r"E\+(0.|1[0-4])$"))
         records.check(
             rounded & (~is_barcode | (role == "user" or count > _FEW_ROUNDED * records.kept.sum())), role, problem
         )

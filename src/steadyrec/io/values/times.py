@@ -1,15 +1,20 @@
-"""A column of times, as seconds since 1970. Neither a unit nor the order of day and month is taken on a guess."""
+"""A column of times, as seconds since 1970. Neither a unit nor the order of day and month is taken on a guess.
+
+A time without a zone is UTC. NaN stands for a cell that does not fit.
+"""
 
 import re
 import time
+from contextlib import suppress
+from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Floats
+from steadyrec.arrays import Floats, Ints
+from steadyrec.data import Ids
 from steadyrec.errors import SettingsError
 from steadyrec.io.records import Records
-from steadyrec.io.values import dates
 from steadyrec.io.values.numbers import NO_VALUE, PADDING, as_floats
 
 _DAY = 86_400
@@ -23,6 +28,17 @@ _NUMBER = r"^-?\d*[.,]?\d+([eE][+-]?\d+)?$"
 _GROUPED = r"^\d{1,3}([,.'\s]\d{3}){2,}$"  # 1,709,337,600
 
 _OPTION = "Give --date-format, such as %d/%m/%Y or seconds, or name the right column with --time-column."
+_YEAR_1000 = -30_610_224_000  # Polars's %Y takes the 24 of 1/3/24 for the year 24
+_ISO = r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(?:(Z)|([+-][\d:]+))?)?"
+_CLOCK = (
+    r"(?i)(?:^|[T\s:])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?"
+    r"\s*(?:z|utc|gmt)?(?:([+-])([01]?\d):?([0-5]\d)?\b)?"
+)
+_DECORATION = r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(at|utc|gmt)\b|(?<day>\d)(st|nd|rd|th)\b|\(.*\)"
+_CLEAR = ["%Y %m %d", "%d %B %Y", "%B %d %Y", "%d %B %y"]  # %B also takes Jan
+_ORDERS = ["%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"]
+# What strftime writes and strptime lacks. Other zones' names are ambiguous: IST is India, Ireland or Israel.
+_SPELLED_OUT = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%R": "%H:%M", "%D": "%m/%d/%y", "%e": "%d", "%Z": "UTC", "%-": "%"}
 
 
 def are_times(cells: pl.Series, numbers_too: bool) -> bool:
@@ -30,7 +46,7 @@ def are_times(cells: pl.Series, numbers_too: bool) -> bool:
     if cells.dtype != pl.String and not (numbers_too and cells.dtype.is_numeric()):
         return cells.dtype in (pl.Date, pl.Datetime) and 2 * cells.count() > len(cells)
     text = cells.cast(pl.String).fill_null("")
-    found = dates.readings(text.set(text.str.contains(r"^\d\d?\.\d\d?\.\d\d?$"), None))[0]  # not the version 4.2.10
+    found = _in_each_order(text.set(text.str.contains(r"^\d\d?\.\d\d?\.\d\d?$"), None))[0]  # not the version 4.2.10
     numbers = _in_likely_unit(as_floats(_numbers_in(text))) < time.time() + _MOST_AHEAD
     numbers |= text.str.contains(f"^{_DIGIT_DATE}$").to_numpy()
     return bool(2 * np.count_nonzero(~np.isnan(found) | (numbers & numbers_too)) > len(cells))
@@ -47,7 +63,9 @@ def read_times(records: Records, date_format: str | None, may_be_far: bool = Fal
     if not date_format and np.fmin.reduce(seconds, initial=np.inf) < 3:
         problem = "the time {} is in the first seconds of 1970. Were Unix seconds taken for nanoseconds?"
         records.check((seconds > 0) & (seconds < 3) & (seconds != np.floor(seconds)), "time", problem)
-        seconds[(seconds == 0) & (seconds > _YEAR_1980).any()] = np.nan  # a time of 0, written as a date
+        seconds[(seconds == 0) & (seconds > _YEAR_1980).any()] = (
+            np.nan
+        )  # 1970-01-01 beside real dates means "not known"
     latest = 1e12 if may_be_far else time.time() + _MOST_AHEAD
     problem = "the time {} is before 1901 or far in the future. If it stands for 'not known', empty the cell."
     records.check((seconds < _YEAR_1901) | (seconds > latest), "time", problem, _OPTION)
@@ -58,7 +76,7 @@ def _seconds(records: Records, column: pl.Series, form: str | None) -> Floats:
     if column.dtype == pl.Date and "clock" in records.keys:
         column, form = column.cast(pl.String), None
     if column.dtype in (pl.Date, pl.Datetime):
-        return dates.seconds_of(column)
+        return _epoch_seconds(column)
     if column.dtype.is_nested() or column.dtype.is_temporal():
         records.refuse(column.is_not_null().to_numpy(), "time", "{} is not a date.", _OPTION)
     if column.dtype.is_numeric():
@@ -68,7 +86,7 @@ def _seconds(records: Records, column: pl.Series, form: str | None) -> Floats:
         clock = records.column("clock").cast(pl.String).str.extract(r"(\d\d?:\d\d.*)")
         column = column.str.strip_suffix(" 00:00:00") + (" " + clock).fill_null("")
     pattern = form if form and "%" in form else None
-    seconds = dates.quickly(column, pattern)
+    seconds = _by_polars(column, pattern)
     if np.count_nonzero(np.isnan(seconds)) == column.null_count():  # most columns need no more
         return seconds
     if pattern:
@@ -124,9 +142,9 @@ def _from_text(records: Records, column: pl.Series, form: str | None) -> Floats:
     if text.str.contains(r"[^ -~]").any():
         text = text.str.normalize("NFKC")
     text = text.set(text.str.to_lowercase().is_in(NO_VALUE) | text.str.starts_with("0000-00-00"), None)
-    found, *others = [dates.by_pattern(text, form)] if form else dates.readings(text)
+    found, *others = [_by_pattern(text, form)] if form else _in_each_order(text)
     if form and not form.startswith("%Y"):  # a workbook's true dates come as ISO
-        found = np.fmax(found, dates.quickly(text.set(pl.Series(~np.isnan(found)), None)))
+        found = np.fmax(found, _by_polars(text.set(pl.Series(~np.isnan(found)), None)))
     filled = text.is_not_null().to_numpy()
     problem = f"does not fit the date format {form}" if form else "is not a date, or not in the format of the others"
     problem = f"{{}} {problem}. Any zone must be UTC, GMT or an offset such as +05:30."
@@ -139,3 +157,70 @@ def _from_text(records: Records, column: pl.Series, form: str | None) -> Floats:
             "Give --date-format, such as %d/%m/%Y or %m/%d/%Y.",
         )
     return found
+
+
+def _epoch_seconds(moments: pl.Series) -> Floats:
+    seconds = as_floats(moments.dt.epoch("us"))
+    seconds /= 1e6
+    return seconds
+
+
+def _by_polars(text: pl.Series, pattern: str | None = None) -> Floats:
+    """The cells that Polars reads as Python would: by a plain pattern, or else as ISO 8601 like the first cell."""
+    if pattern and set(re.findall("%(.?)", pattern.replace(".%f", ""))) <= set("YymdHIMSpbBz"):
+        with suppress(pl.exceptions.PolarsError):
+            return _parsed(text, pattern.replace(".%f", "%.f"))
+    if pattern or not (first := re.fullmatch(_ISO, str(text.drop_nulls().first()))):
+        return np.full(len(text), np.nan)
+    parts = (f"{first[1]}%H:%M", ":%S", "%.f", "Z", "%#z")
+    return _parsed(text, "%Y-%m-%d" + "".join(part for part, seen in zip(parts, first.groups(), strict=True) if seen))
+
+
+def _in_each_order(text: pl.Series) -> list[Floats]:
+    """The times under each order of day, month and year that fits most cells. Several mean doubt."""
+    dates, positions, clocks = _dates_and_clocks(text)
+    words = dates.labels.str.replace_all(_DECORATION, "${day}").str.replace_all(r"[\W年月日]+", " ").str.strip_chars()
+    clear = np.fmax.reduce([_parsed(words, form) for form in _CLEAR])
+    found = [np.fmax(clear, _parsed(words, order)) for order in _ORDERS]
+    faults = [(np.isnan(days).sum(), (days > time.time() + 86_400).any()) for days in found]  # 24/01/31 is not 2031
+    best = {days.tobytes(): days for days, fault in zip(found, faults, strict=True) if fault == min(faults)}
+    return [np.append(days, np.nan)[positions] + clocks for days in best.values()]
+
+
+def _by_pattern(text: pl.Series, pattern: str) -> Floats:
+    """As Python's `strftime` writes them. Where the pattern has no time of day, one may follow the date."""
+    pattern = re.sub("%.", lambda code: _SPELLED_OUT.get(code[0], code[0]), pattern)
+    seconds = _by_polars(text, pattern)
+    rest = text.set(pl.Series(~np.isnan(seconds)), None).str.replace("GMT", "UTC")
+    whole = re.search("%[HIXcz]", pattern)
+    dates, positions, clocks = (*Ids.encode(rest), 0) if whole else _dates_and_clocks(rest)
+    days = [_strptime(date, pattern.replace("GMT", "UTC")) for date in dates.labels]
+    return np.where(np.isnan(seconds), np.array([*days, np.nan])[positions] + clocks, seconds)
+
+
+def _strptime(text: str, pattern: str) -> float:
+    try:
+        moment = datetime.strptime(text, pattern)
+    except (ValueError, re.error) as error:
+        if isinstance(error, re.error) or re.search("directive|stray %", str(error)):
+            raise SettingsError(f"The date format {pattern!r} is not one that Python's strptime reads.") from None
+        return np.nan
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _dates_and_clocks(text: pl.Series) -> tuple[Ids, Ints, Floats]:
+    """The distinct dates, which are few, each cell's index among them, and its seconds from midnight UTC."""
+    dates, positions = Ids.encode(text.str.replace(_CLOCK, " ").str.strip_chars(" ,"))
+    clocks, clock_of = Ids.encode(text.str.extract(_CLOCK, 0))
+    parts = clocks.labels.str.to_lowercase().str.extract_groups(_CLOCK).struct.unnest()
+    hour, minute, second, _, _, zone_hour, zone_minute = parts.cast(pl.Float64, strict=False).fill_null(0)
+    hour = (hour % 12 + 12 * (parts["4"] == "p").cast(pl.Int8)).fill_null(hour)
+    zone = (60 * zone_hour + zone_minute) * (1 - 2 * parts["5"].eq_missing("-").cast(pl.Int8))
+    return dates, positions, np.append(60 * (60 * hour + minute - zone) + second, 0)[clock_of]
+
+
+def _parsed(text: pl.Series, form: str) -> Floats:
+    moments = pl.first().str.to_datetime(form, time_unit="us", time_zone="UTC", strict=False, cache=False)
+    seconds = _epoch_seconds(text.to_frame().lazy().select(moments).collect(engine="streaming").to_series())
+    seconds[seconds < _YEAR_1000] = np.nan
+    return seconds

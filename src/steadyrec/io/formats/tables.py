@@ -1,6 +1,7 @@
-"""Tables whose columns have types: Parquet, Arrow, pandas, Polars and SciPy."""
+"""What every format gives, and the formats whose columns have types: Parquet, Arrow, pandas, Polars and SciPy."""
 
-from collections.abc import Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +11,47 @@ import polars as pl
 from steadyrec.data import Ratings, id_text
 from steadyrec.errors import DataError
 from steadyrec.io import limits
-from steadyrec.io.formats.table import HEAD_ROWS, Table
 from steadyrec.io.names import RATINGS, plain
 from steadyrec.io.problems import gist
+
+HEAD_ROWS = 200  # the header is looked for this far down
+OVERFLOW = "overflow"
+
+
+class Table(ABC):
+    """Rows and columns count from 0, and rows include any titles, header and blank lines."""
+
+    name: str
+    """The source, as messages call it."""
+    format: str
+    names: Sequence[object] | None = None
+    """The columns' names, where the format keeps them apart from the rows."""
+    head: Sequence[Sequence[str]] = ()
+    """The first rows as trimmed text, where the header has to be found among them."""
+    typed: bool = False
+    """Whether the values come with types that a program chose. If not, each stands for its text."""
+    ragged: bool = False
+    """Whether a stray separator can shift a row's cells."""
+    partition: Mapping[str, str] = {}
+    """Columns that stand in the names of its folders, such as item=7. They count after its own."""
+
+    def sample(self, column: int, start: int) -> pl.Series:
+        """A column's first cells."""
+        return pl.Series(
+            [row[column] if column < len(row) else "" for row in self.head[start:] if any(row)], dtype=pl.String
+        )
+
+    @abstractmethod
+    def take(self, columns: Mapping[str, int], start: int) -> pl.LazyFrame:
+        """The columns at some positions, under new names, from the row `start` on.
+
+        Where the table is `ragged`, the column named OVERFLOW only tells whether it holds anything, and may be
+        absent if it does not.
+        """
+
+    @abstractmethod
+    def locate(self, row: int) -> str:
+        """Where a person finds a row, such as "line 5"."""
 
 
 class Frame(Table):
