@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steadyrec.arrays import Flags, Floats
+from steadyrec.scan.null.raters import ExpectedRaters
 from steadyrec.scan.null.site import LEAST_EXCESS, Site
 from steadyrec.scan.raters import Raters
 
@@ -17,6 +18,11 @@ LEAST_STRENGTH, _FULL_STRENGTH, _CERTAIN_STRENGTH = 0.85, 1.15, 1.8
 _BLAME_EXPONENT = 4
 FLAGGED = 0.5
 """An account is flagged if its blame is above this."""
+SPARED = 0.35
+"""The most blame from a case that may not flag an account on its own. Two such cases add up to a flag."""
+NEGLIGIBLE = 0.02
+# In nats: from here, a kind of account is too common among the members for chance.
+_UNUSUAL = 7.0
 
 
 class Candidate(NamedTuple):
@@ -91,25 +97,39 @@ class Case:
         honest = 1 - self.chance
         return float((self.values @ honest + sum(self.site.votes.ratings.scale) / 2) / (honest.sum() + 1))
 
-    def excess(self, among: Flags) -> Floats:
-        """For each of these groups: the surprise of its size among the members, if it is over-represented."""
-        expected = self.site.rater_null.expect(self.raters.counts)
-        return np.asarray(self.site.excess(self.raters.without(~self.members), expected, among)[0])
+    def unusual_groups(self, among: Flags, usual_odds: Floats, least_share: float = 0) -> dict[int, float]:
+        """For each feature, the group that the members over-fill most, with its surprise. The most surprising first."""
+        groups, best = self.site.groups, dict[int, int]()
+        expected = ExpectedRaters(np.log(usual_odds)[None], self.site.rater_null.variances)
+        members = self.raters.without(~self.members)
+        nats = self.site.excess(members, expected, among & (groups.sizes(members)[0] >= least_share * members.counts))[0]
+        for group in np.argsort(-nats, kind="stable")[: np.count_nonzero(nats)].tolist():
+            best.setdefault(groups.spans[group, 0], group)
+        return {group: float(nats[group]) for group in best.values()}
+
+    def unusual_history(self) -> dict[int, float]:
+        """The groups that show the members to be no real accounts.
+
+        Stolen accounts differ from an item's own raters too, so the members must also differ from the site's accounts.
+        """
+        groups = self.site.groups
+        usual = np.maximum(self.site.usual_odds(self.raters), groups.account_odds)
+        return {group: nats for group, nats in self.unusual_groups(groups.of_history, usual).items() if nats >= _UNUSUAL}
 
     def telling_groups(self, side: Flags) -> Flags:
         """For each group: whether it holds most of these raters, and few of the others and of like items' raters."""
         groups, others = self.site.groups, ~side & ~self.members
         inside, outside = (groups.sizes(self.raters.without(~some))[0] for some in (side, others))
         usual = (outside + 0.5) / (np.count_nonzero(others) - outside + 0.5)
-        usual = np.maximum(usual, np.exp(self.site.rater_null.expect(self.raters.counts).centres[0]))
+        usual = np.maximum(usual, self.site.usual_odds(self.raters))
         odds = inside / (np.count_nonzero(side) - inside + 1)
         return np.asarray((usual <= 1) & (odds >= np.maximum(LEAST_EXCESS * usual, 1)))
 
-    def sparing(self, spared: Flags) -> "Case":
-        """This case can no longer flag these accounts on its own."""
-        if not (self.blame[spared] > FLAGGED).any():
+    def sparing(self, spared: Flags, to: float = SPARED) -> "Case":
+        """With no more blame than that for these accounts."""
+        if not (self.blame[spared] > to + NEGLIGIBLE).any():
             return self
-        return replace(self, most_blame=np.where(spared, np.minimum(self.most_blame, FLAGGED), self.most_blame))
+        return replace(self, most_blame=np.where(spared, np.minimum(self.most_blame, to), self.most_blame))
 
 
 def ramp(value: float, low: float, high: float) -> float:

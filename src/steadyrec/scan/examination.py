@@ -18,7 +18,7 @@ _MOST_CASES_PER_ITEM = 3
 
 
 def examine(
-    raters: Raters, strengths: Floats, finders: Finders, rules: Sequence[Rule]
+    raters: Raters, finders: Finders, strengths: Floats, rules: Sequence[Rule]
 ) -> Iterator[tuple[Case, Finder]]:
     """Each case, with the finder that made it."""
     n_users = finders.own.site.votes.ratings.n_users

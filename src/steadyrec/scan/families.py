@@ -5,9 +5,17 @@ import numpy as np
 from steadyrec.arrays import Flags, Ints
 from steadyrec.scan.null.site import Site
 from steadyrec.scan.raters import Raters
+from steadyrec.scan.votes import Votes
 
 # An account belongs with its twin from this overlap of their items, or this share of its votes repeated.
-_LEAST_OVERLAP, _LEAST_REPEATED = 0.45, 0.65
+LEAST_OVERLAP, _LEAST_REPEATED = 0.45, 0.65
+
+
+def clones(votes: Votes) -> Flags:
+    """For each user: whether it has nearly the items of another. Of two that are each other's twin, one stays."""
+    ratings, twin, users = votes.ratings, votes.twins.by_items, np.arange(votes.ratings.n_users)
+    turn = np.lexsort((ratings.by_user.rows.sums(), ratings.user_counts, votes.mean_days)).argsort()
+    return np.asarray((votes.twin_overlap >= LEAST_OVERLAP) & ~((twin[twin] == users) & (turn < turn[twin])))
 
 
 def close_twins(site: Site, users: Ints, among: Ints | None = None, ignoring: Flags | None = None) -> Ints:
@@ -19,7 +27,9 @@ def close_twins(site: Site, users: Ints, among: Ints | None = None, ignoring: Fl
     if among is not None:
         both[~np.isin(both, among)] = -1
     shares = twins.compare(profiles, np.tile(users, 2), both.ravel())
-    close = (shares[:, 0] >= _LEAST_OVERLAP) | (shares[:, 1] >= _LEAST_REPEATED)
+    # Two accounts that are each other's twin need half as much, since a short or partial copy cannot show more.
+    shares[: len(users)] *= 1 + (twins.by_votes[both[0]] == users)[:, None]
+    close = (shares[:, 0] >= LEAST_OVERLAP) | (shares[:, 1] >= _LEAST_REPEATED)
     return np.where(close.reshape(both.shape), both, -1)
 
 

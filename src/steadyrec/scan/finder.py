@@ -8,7 +8,7 @@ import numpy as np
 
 from steadyrec.arrays import Floats
 from steadyrec.kernels.threads import over_range
-from steadyrec.scan.case import FLAGGED, LEAST_STRENGTH, Case
+from steadyrec.scan.case import LEAST_STRENGTH, SPARED, Case
 from steadyrec.scan.evidence.base import Evidence, all_kinds
 from steadyrec.scan.membership.mixture import membership
 from steadyrec.scan.null.site import Expected, Site
@@ -40,6 +40,10 @@ class Finder:
         strengths = {sign: float(row[0] / self.thresholds[sign]) for sign, row in found.items()}
         return dict(sorted(strengths.items(), key=lambda each: -each[1]))
 
+    def strongest(self, raters: Raters) -> Floats:
+        """For each of many items: the strength of its best evidence."""
+        return _strongest(_search_all(self.site, self.kinds, raters), self.thresholds)
+
     def find(self, raters: Raters, besides: int | None = None) -> Case | None:
         if len(raters.users) < FEWEST_MEMBERS:
             return None
@@ -56,7 +60,7 @@ class Finder:
         by_size = any(kind.sign in counting and not kind.by_votes for kind in self.kinds)
         candidate = candidate._replace(window=window, whole=candidate.whole or by_size)
         chance = membership(self.site, raters, expected.votes.usual[0], candidate)
-        most_blame = np.full(len(chance), FLAGGED if leader.from_cases else 1.0)
+        most_blame = np.full(len(chance), SPARED if leader.from_cases else 1.0)
         case = Case(self.site, raters, candidate.band, counting, found, chance, most_blame, chance >= 0.5)
         return case if np.count_nonzero(case.members) >= FEWEST_MEMBERS else None
 
@@ -80,14 +84,22 @@ def calibrate(site: Site, raters: Raters, false_alarm_rate: float) -> tuple[Find
     """Search all these items, and set the thresholds by them. Also returns each item's strength."""
     kinds = [kind(site) for kind in all_kinds() if site.votes.has(kind.needs)]
     own, following = ([kind for kind in kinds if kind.from_cases == wanted] for wanted in (False, True))
+    nats = _search_all(site, own, raters)
+    thresholds = {kind.sign: threshold(row, false_alarm_rate) for kind, row in zip(own, nats, strict=True)}
+    highest = {kind.sign: max(thresholds.values()) for kind in following}
+    return Finders(Finder(site, following, highest), Finder(site, own, thresholds)), _strongest(nats, thresholds)
+
+
+def _search_all(site: Site, kinds: Sequence[Evidence], raters: Raters) -> Floats:
+    """Kinds x items, in nats."""
 
     def search(first: int, stop: int) -> Floats:
         some = raters.of_items(slice(first, stop))
         expected = site.expect(some)
-        return np.array([kind.search(some, expected)[:, 0] for kind in own])
+        return np.array([kind.search(some, expected)[:, 0] for kind in kinds])
 
-    nats = np.hstack(over_range(search, len(raters.items), _ITEMS_PER_JOB))
-    thresholds = {kind.sign: threshold(row, false_alarm_rate) for kind, row in zip(own, nats, strict=True)}
-    strengths = (nats / np.array(list(thresholds.values()))[:, None]).max(axis=0)
-    highest = {kind.sign: max(thresholds.values()) for kind in following}
-    return Finders(Finder(site, following, highest), Finder(site, own, thresholds)), strengths
+    return np.hstack(over_range(search, len(raters.items), _ITEMS_PER_JOB))
+
+
+def _strongest(nats: Floats, thresholds: Mapping[str, float]) -> Floats:
+    return np.asarray((nats / np.array(list(thresholds.values()))[:, None]).max(axis=0))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steadyrec import progress
-from steadyrec.arrays import Floats, Ints, gather
+from steadyrec.arrays import Flags, Floats, Ints, gather
 from steadyrec.data import Ratings
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.logistic import sigmoid
@@ -14,8 +14,9 @@ from steadyrec.scan.campaigns import campaign_of, linked
 from steadyrec.scan.case import FLAGGED, Case
 from steadyrec.scan.changes import changes
 from steadyrec.scan.examination import examine
+from steadyrec.scan.families import clones
 from steadyrec.scan.features.base import Feature, measure_all
-from steadyrec.scan.finder import Finder, calibrate
+from steadyrec.scan.finder import Finder, Finders, calibrate
 from steadyrec.scan.null.site import Site
 from steadyrec.scan.ranking import marks, scores
 from steadyrec.scan.raters import Raters
@@ -71,21 +72,27 @@ def _cases(
     ratings, examined = votes.ratings, raters.examinable()
     if not len(examined.items) or len(votes.levels) < 2:
         return []
-    finders, strengths = calibrate(Site.fit(votes, features, raters), examined, false_alarm_rate)
-    found, suspects, cast = [], np.zeros(ratings.n_users, bool), 0
-    for case, finder in examine(examined, strengths, finders, rules):
+    site, enough = Site.fit(votes, features, raters), _LEAST_SHARE_TO_REFIT * len(ratings)
+    # Clones can bend the null so far that the real users become the suspects, so they are left out from the start.
+    suspects = clones(votes)
+    suspects &= ratings.user_counts[suspects].sum() >= len(ratings) / 5 and suspects.mean() < 0.5
+    found, cast = [], 0
+    for case, finder in examine(examined, *_calibrated(site, raters, suspects, false_alarm_rate), rules):
         found.append((case, finder))
         users = case.raters.users[case.is_firm & (case.chance >= CONDEMNED) & ~suspects[case.raters.users]]
         suspects[users], cast = True, cast + ratings.user_counts[users].sum()
-        if cast >= _LEAST_SHARE_TO_REFIT * len(ratings):
-            break
-    else:
-        return found
-    rest = raters.without(gather(suspects, votes.users))
-    if len(items := rest.examinable().items):
-        finders, others = calibrate(finders.own.site.refit(rest), rest.examinable(), false_alarm_rate)
-        np.maximum.at(strengths, np.searchsorted(examined.items, items), others)
-    return list(examine(examined, strengths, finders, rules))
+        if cast >= enough:
+            return list(examine(examined, *_calibrated(site, raters, suspects, false_alarm_rate), rules))
+    return found
+
+
+def _calibrated(site: Site, raters: Raters, suspects: Flags, false_alarm_rate: float) -> tuple[Finders, Floats]:
+    """The finders for the site without the suspects, and the strength that they give each item with all its raters."""
+    rest = raters.without(gather(suspects, raters.users)) if suspects.any() else raters
+    if rest is raters or not len(rest.examinable().items):
+        return calibrate(site, raters.examinable(), false_alarm_rate)
+    finders, _ = calibrate(site.refit(rest), rest.examinable(), false_alarm_rate)
+    return finders, finders.own.strongest(raters.examinable())
 
 
 @kernel

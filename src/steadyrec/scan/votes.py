@@ -70,6 +70,11 @@ class Votes:
         return Twins.of(self.ratings.by_user.rows, self.by_item)
 
     @cached_property
+    def twin_overlap(self) -> Floats:
+        """For each user: the overlap of its items with those of the account that has most nearly the same."""
+        return self.twins.compare(self.ratings.by_user.rows, np.arange(self.ratings.n_users), self.twins.by_items)[:, 0]
+
+    @cached_property
     def traffic(self) -> Floats:
         """For each day up to `undated`: the site's ratings before it."""
         return self._before_each_day(self.days)

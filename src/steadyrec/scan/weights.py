@@ -6,11 +6,10 @@ import numpy as np
 
 from steadyrec.arrays import Floats, gather
 from steadyrec.data import Ratings
-from steadyrec.scan.case import FLAGGED, Case
+from steadyrec.scan.case import FLAGGED, NEGLIGIBLE, Case
 
 CONDEMNED = 0.9
 """An account's other ratings lose their weight gradually, from where it is flagged up to this chance of being fake."""
-_NEGLIGIBLE = 0.02
 
 
 def blame_of_accounts(n_users: int, cases: Sequence[Case]) -> Floats:
@@ -24,7 +23,7 @@ def blame_of_accounts(n_users: int, cases: Sequence[Case]) -> Floats:
 def weights(ratings: Ratings, cases: Sequence[Case], blame: Floats, in_ring: Floats) -> Floats:
     """For each rating: its chance of being honest, before outside trust. `blame` and `in_ring` are for each user."""
     kept = gather(_kept(np.maximum(blame, in_ring)).astype(np.float32), ratings.users)
-    doubted = [(case, case.discount > _NEGLIGIBLE) for case in cases]
+    doubted = [(case, case.discount > NEGLIGIBLE) for case in cases]
     # A case does not count twice against its own votes, so that its honest fans keep their due.
     for case, some in doubted:
         users = case.raters.users[some]
@@ -37,7 +36,7 @@ def weights(ratings: Ratings, cases: Sequence[Case], blame: Floats, in_ring: Flo
 
 def _innocence(case: Case) -> Floats:
     blame = case.blame
-    return np.where(blame > _NEGLIGIBLE, np.maximum(1 - blame, 1e-4), 1)
+    return np.where(blame > NEGLIGIBLE, np.maximum(1 - blame, 1e-4), 1)
 
 
 def _kept(chance: Floats) -> Floats:

@@ -28,15 +28,15 @@ class Flood(Evidence):
     def search(self, raters: Raters, expected: Expected) -> Floats:
         nats = self.site.excess(raters, expected.raters, self._groups) - _COST
         found = np.zeros((len(nats), 2))
-        for k in np.flatnonzero((nats > 0).any(axis=1)).tolist():
+        flooded = np.flatnonzero((nats > 0).any(axis=1))
+        for k, sizes in zip(flooded, self.site.groups.sizes(raters.of_items(flooded)), strict=True):
             group = nats[k].argmax()
-            size = self.site.groups.sizes(raters.of_items(slice(k, k + 1)))[0, group]
-            found[k] = max(nats[k, group] - size_cost(float(size)), 0), group
+            found[k] = max(nats[k, group] - size_cost(float(sizes[group])), 0), group
         return found
 
     def candidate(self, raters: Raters, found: Floats) -> Candidate:
         """The most surprising group may be just the tip of the flood, so take the cut that holds most of the excess."""
-        groups, odds = self.site.groups, np.exp(self.site.rater_null.expect(raters.counts).centres[0])
+        groups, odds = self.site.groups, self.site.usual_odds(raters)
         sizes, alike = groups.sizes(raters)[0], self._groups & (groups.spans[:, 0] == groups.spans[int(found[1]), 0])
         excess = sizes - LEAST_EXCESS * odds * (len(raters.users) - sizes + 1)
         group = int(np.argmax(np.where(alike, excess, -np.inf)))

@@ -31,19 +31,15 @@ def contrast(case: Case, band: int) -> str:
 
 
 def usual_share(case: Case, group: int) -> str:
-    share = 1 / (1 + np.exp(-case.site.rater_null.expect(case.raters.counts).centres[0, group]))
+    share = 1 - 1 / (1 + case.site.usual_odds(case.raters)[group])
     return f"{share:.0%}" if share >= 0.01 else "under 1%"
 
 
 def resemblance(case: Case, found_by: int) -> list[str]:
     """The features that set the members apart most, or else the group that they were `found_by`."""
     groups = case.site.groups
-    nats = case.excess(np.ones(len(groups.ends), bool))
-    best: dict[int, int] = {}
-    for group in np.argsort(-nats, kind="stable")[: np.count_nonzero(nats)].tolist():
-        if groups.members(group, case.raters)[case.members].mean() >= 0.5:
-            best.setdefault(groups.spans[group, 0], group)
-    counts = {group: groups.members(group, case.raters) & case.members for group in best.values() or [found_by]}
+    unusual = case.unusual_groups(np.ones(len(groups.ends), bool), case.site.usual_odds(case.raters), least_share=0.5)
+    counts = {group: groups.members(group, case.raters) & case.members for group in unusual or [found_by]}
     return [
         f"{np.count_nonzero(inside):,} {groups.words(group)} (usually {usual_share(case, group)} do)"
         for group, inside in list(counts.items())[:_MOST_FEATURES]

@@ -52,6 +52,8 @@ class Feature:
     ends: tuple[End, ...]
     needs: tuple[str, ...] = ()
     """Optional columns of the data."""
+    of_history: bool = True
+    """Whether it describes the account, and not the occasion of this one vote."""
 
     def encode(self, values: Floats, codes: NDArray[np.uint8]) -> None:
         low, high = self.span

@@ -26,7 +26,5 @@ FEATURES = (
 
 
 def measure(votes: Votes) -> Iterator[Floats]:
-    twins, ratings = votes.twins, votes.ratings
-    yield np.sqrt(twins.match + np.float32(1))
-    overlap = twins.compare(ratings.by_user.rows, np.arange(ratings.n_users), twins.by_items)[:, 0]
-    yield gather(np.sqrt(overlap).astype(np.float32), votes.users)
+    yield np.sqrt(votes.twins.match + np.float32(1))
+    yield gather(np.sqrt(votes.twin_overlap).astype(np.float32), votes.users)

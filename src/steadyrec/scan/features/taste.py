@@ -38,6 +38,7 @@ FEATURES = (
         "audience fit",
         (-6, 7),
         (End("low", WEAK, _poor_fit, outsiders=0.5), End("high", ODD, _close_fit, from_twin=True)),
+        of_history=False,
     ),
 )
 

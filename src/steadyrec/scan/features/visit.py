@@ -20,7 +20,7 @@ def _long(value: float) -> str:
 
 
 _ENDS = (End("low", WEAK, _brief, outsiders=0.02), End("high", ODD, _long))
-FEATURES = (Feature("visit", (0, 5), _ENDS, needs=("time",)),)
+FEATURES = (Feature("visit", (0, 5), _ENDS, needs=("time",), of_history=False),)
 
 
 def measure(votes: Votes) -> Iterator[Floats]:

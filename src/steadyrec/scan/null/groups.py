@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.threads import over_range
-from steadyrec.scan.features.base import CODES, End, Feature, Suspicion
+from steadyrec.scan.features.base import CODES, WEAK, End, Feature, Suspicion
 from steadyrec.scan.raters import Raters
 
 # Bins are cut at these shares of the ratings, finely at the ends.
@@ -18,6 +18,8 @@ N_BINS = len(_CUTS) + 1
 # A feature that hardly varies on a site must not be blown up into one that does.
 _LEAST_SPREAD = 0.15
 _ITEMS_PER_JOB = 512
+FEWEST_ESTABLISHED = 5
+"""An account is established from this many ratings."""
 
 
 @dataclass(frozen=True)
@@ -32,27 +34,40 @@ class Groups:
     ends: tuple[End, ...]
     shares: Floats
     """For each group: its share of the site's ratings."""
+    account_odds: Floats
+    """For each group: the odds that an established account is in it."""
 
     @classmethod
-    def of(cls, features: tuple[Feature, ...], raters: Raters, earlier: "Groups | None" = None) -> "Groups":
-        """A feature in which these raters are all alike keeps its `earlier` cuts, or it would lose its groups."""
-        histograms = np.zeros((len(features), CODES))
-        _count_codes(raters.codes, histograms)
+    def of(
+        cls, features: tuple[Feature, ...], raters: Raters, lengths: Ints, earlier: "Groups | None" = None
+    ) -> "Groups":
+        """`lengths` are by user. A feature in which all are alike keeps its `earlier` cuts, to keep its groups."""
+        histograms, accounts = np.zeros((2, len(features), CODES))
+        parts = (lengths >= FEWEST_ESTABLISHED) / np.maximum(lengths, 1)
+        _count_codes(raters.codes, raters.users, parts, histograms, accounts)
         histograms /= len(raters.users)
         if earlier is not None:
             histograms = np.where(histograms.max(axis=1, keepdims=True) == 1, earlier.histograms, histograms)
         edges = (histograms.cumsum(axis=1)[:, :, None] < _CUTS).sum(axis=1)
         bins = (np.arange(CODES)[:, None] > edges[:, None]).sum(axis=2).astype(np.int8)
-        spans, ends, shares = [], [], []
+        spans, ends, shares, odds = [], [], [], []
         for number, feature in enumerate(features):
-            masses = np.bincount(bins[number], histograms[number], N_BINS)
+            masses, counts = (np.bincount(bins[number], each[number], N_BINS) for each in (histograms, accounts))
             for end in feature.ends:
                 for cut in np.flatnonzero(masses)[1:]:
                     first, stop = (0, cut) if end.side == "low" else (cut, N_BINS)
                     spans.append((number, first, stop))
                     ends.append(end)
                     shares.append(masses[first:stop].sum())
-        return cls(features, histograms, bins, np.array(spans, np.int64).reshape(-1, 3), tuple(ends), np.array(shares))
+                    inside = counts[first:stop].sum()
+                    odds.append((inside + 0.5) / (counts.sum() - inside + 0.5))
+        table = np.array(spans, np.int64).reshape(-1, 3)
+        return cls(features, histograms, bins, table, tuple(ends), np.array(shares), np.array(odds))
+
+    @cached_property
+    def of_history(self) -> Flags:
+        """For each group. Weak features do not count, since real customers who are asked for a favour have them too."""
+        return np.array([self.features[n].of_history for n in self.spans[:, 0]], bool) & ~self.of_suspicion(WEAK)
 
     def of_suspicion(self, *suspicions: Suspicion) -> Flags:
         """For each group."""
@@ -102,10 +117,12 @@ class Groups:
 
 
 @kernel
-def _count_codes(codes: NDArray[np.uint8], counts: Floats) -> None:
-    for feature in range(len(codes)):
-        for code in codes[feature]:
-            counts[feature, code] += 1
+def _count_codes(codes: NDArray[np.uint8], users: Ints, parts: Floats, counts: Floats, accounts: Floats) -> None:
+    for entry in range(len(users)):
+        part = parts[users[entry]]
+        for feature in range(len(codes)):
+            counts[feature, codes[feature, entry]] += 1
+            accounts[feature, codes[feature, entry]] += part
 
 
 @kernel

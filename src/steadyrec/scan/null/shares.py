@@ -8,7 +8,7 @@ from steadyrec.arrays import Floats, Ints
 from steadyrec.kernels.logistic import sigmoid
 
 # More items than this teach a null nothing new.
-_MOST_ITEMS = 2000
+_MOST_ITEMS = 4000
 # Residuals count for no more than this many deviations, so that attacked items cannot widen the null.
 _CLIP = 3.0
 # A variance starts from ten items' worth of a wide default, and has a floor: few items must not make it sure.

@@ -35,11 +35,11 @@ class Site:
 
     @classmethod
     def fit(cls, votes: Votes, features: tuple[Feature, ...], raters: Raters) -> "Site":
-        return cls._with_nulls(votes, Groups.of(features, raters), raters, habits_of(votes))
+        return cls._with_nulls(votes, Groups.of(features, raters, votes.ratings.user_counts), raters, habits_of(votes))
 
     def refit(self, raters: Raters) -> "Site":
         """On some of the raters. Every account keeps its habits, so that the suspects keep their excuse."""
-        groups = Groups.of(self.groups.features, raters, self.groups)
+        groups = Groups.of(self.groups.features, raters, self.votes.ratings.user_counts, self.groups)
         return self._with_nulls(self.votes, groups, raters, self.vote_null.habits)
 
     @classmethod
@@ -49,6 +49,10 @@ class Site:
 
     def expect(self, raters: Raters) -> Expected:
         return Expected(self.vote_null.expect(raters), self.rater_null.expect(raters.counts))
+
+    def usual_odds(self, raters: Raters) -> Floats:
+        """For one item and each group: the odds that a rater of an equally popular item is in the group."""
+        return np.asarray(np.exp(self.rater_null.expect(raters.counts).centres[0]))
 
     @cached_property
     def unreal(self) -> Flags:

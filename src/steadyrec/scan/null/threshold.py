@@ -19,7 +19,8 @@ def threshold(evidence: Floats, false_alarm_rate: float) -> float:
     attacked ones cannot set it.
     """
     rate = false_alarm_rate * min(_MOST_ITEMS / len(evidence), 1)
-    tail = np.clip(_TAIL_ITEMS / len(evidence), _LEAST_TAIL, _MOST_TAIL)
-    least, start = -np.log(false_alarm_rate), np.quantile(evidence, 1 - tail)
-    scale = (evidence - start).clip(0, least).sum() / (tail * len(evidence) + 1)
-    return float(np.clip(start + scale * np.log(tail / rate), least, _MOST_RISE * least))
+    # One start for the tail would make the threshold jump with the items next to it, so it is the mean over several.
+    tails = np.clip(_TAIL_ITEMS / len(evidence), _LEAST_TAIL, _MOST_TAIL) * np.geomspace(0.5, 2, 9)
+    least, starts = -np.log(false_alarm_rate), np.quantile(evidence, 1 - tails)
+    scales = (evidence - starts[:, None]).clip(0, least).sum(axis=1) / (tails * len(evidence) + 1)
+    return float(np.clip(np.mean(starts + scales * np.log(tails / rate)), least, _MOST_RISE * least))

@@ -1,21 +1,24 @@
 """A flag costs an account all of its ratings, so one with a history loses the suspicious vote and no more."""
 
-from steadyrec.scan.case import Case
-from steadyrec.scan.features.base import ODD, STRONG
+import numpy as np
+
+from steadyrec.scan.case import SPARED, Case
 from steadyrec.scan.finder import Finder
+from steadyrec.scan.null.groups import FEWEST_ESTABLISHED
 from steadyrec.scan.rules.base import Rule
 
-_FEWEST_RATINGS = 5
-# In nats: from here, the members' histories themselves are out of the ordinary.
-_LEAST_EXCESS = 7.0
+# An account is of the members' kind if its own history has this share of what sets theirs apart.
+_LEAST_SHARE = 1 / 3
 
 
 def _amend(case: Case, _: Finder) -> Case:
-    """Weak features do not count, since real customers who are asked for a favour have them too."""
-    site = case.site
-    if case.certainty == 1 and case.excess(site.groups.of_suspicion(STRONG, ODD)).max(initial=0) >= _LEAST_EXCESS:
-        return case
-    return case.sparing(site.votes.ratings.user_counts[case.raters.users] >= _FEWEST_RATINGS)
+    site, raters = case.site, case.raters
+    established = site.votes.ratings.user_counts[raters.users] >= FEWEST_ESTABLISHED
+    if not (unusual := case.unusual_history()):
+        return case.sparing(established)
+    shared = sum(nats * site.groups.members(group, raters) for group, nats in unusual.items())
+    case = case.sparing(established & (shared < _LEAST_SHARE * sum(unusual.values())), to=0)
+    return case.sparing(established, to=1 if case.certainty == 1 else SPARED)
 
 
 RULE = Rule("established", "accounts with an ordinary history are not flagged for one vote", _amend)

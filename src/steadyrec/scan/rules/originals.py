@@ -8,12 +8,13 @@ from steadyrec.arrays import count_each
 from steadyrec.scan.case import Case
 from steadyrec.scan.families import leaving_out, with_families
 from steadyrec.scan.finder import FEWEST_MEMBERS, Finder
-from steadyrec.scan.null.surprise import HANDFUL
 from steadyrec.scan.raters import Raters
 from steadyrec.scan.rules.base import Rule, find_again
 
-# More accounts than this are a mass of clones, and the items that they have in common are a campaign's bait.
+# More accounts than this are a mass of clones.
 _LARGEST_FAMILY = 20
+# An item is a campaign's bait if this share of its accounts rated it, and more than any one family has.
+_LEAST_TURNOUT = 0.75
 
 
 def _amend(case: Case, finder: Finder) -> Case:
@@ -38,6 +39,8 @@ def _amend(case: Case, finder: Finder) -> Case:
     doubt, blame, decided = np.zeros(len(family)), np.zeros(len(family)), repeats.copy()
     if again := find_again(case, finder, leaving_out(case.site, raters, repeats)):
         doubt[~repeats], blame[~repeats], decided[~repeats] = again.discount, again.blame, again.decided
+        if all(case.site.groups.from_twin[group] or not case.site.unreal[group] for group in again.unusual_history()):
+            blame[involved] = 0  # nothing says that the profile was made up, so one of its accounts is real
     first = turn == turn[speaker]
     shared = np.bincount(speaker, first)[speaker]
     chance = np.where(first, 1 - (1 - doubt[speaker]) / shared, np.maximum(case.chance, doubt[speaker]))
@@ -57,12 +60,10 @@ def _amend(case: Case, finder: Finder) -> Case:
 def _without_bait(case: Case) -> Raters:
     """Short profiles that share a campaign's bait look like one large family, until the bait is left out."""
     ratings, family = case.site.votes.ratings, case.raters.family[case.members]
-    if np.bincount(family[family > 0]).max() < HANDFUL:
-        return case.raters
     turnouts = count_each(ratings.by_user.rows.take(case.raters.users[case.members]).columns, ratings.n_items)
-    bait = turnouts > _LARGEST_FAMILY
-    # Where that is most of the catalogue, nothing would be left to compare.
-    return case.raters if bait.mean() > 0.5 else with_families(case.site, case.raters, ignoring=bait)
+    bait = turnouts > max(np.bincount(family[family > 0]).max(), _LEAST_TURNOUT * len(family))
+    bait[case.item] = False
+    return with_families(case.site, case.raters, ignoring=bait) if bait.any() else case.raters
 
 
 RULE = Rule("originals", "near-identical accounts count as one, and one that may be the original is not blamed", _amend)
