@@ -65,4 +65,4 @@ def as_originals(site: Site, raters: Raters, originals: Flags) -> Raters:
 def leaving_out(site: Site, raters: Raters, dropped: Flags) -> Raters:
     """The last account left of a family stands for the original."""
     left = raters.without(dropped)
-    return as_originals(site, left, (left.family > 0) & (np.bincount(left.family)[left.family] == 1))
+    return as_originals(site, left, left.family_sizes == 1)

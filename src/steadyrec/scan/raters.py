@@ -39,6 +39,11 @@ class Raters(NamedTuple):
     def counts(self) -> Ints:
         return self.stops - self.firsts
 
+    @property
+    def family_sizes(self) -> Ints:
+        """For each of one item's raters: the accounts here that are of its family, itself included, or else 0."""
+        return np.asarray(np.bincount(self.family)[self.family] * (self.family > 0))
+
     def of_items(self, some: slice | Ints | Flags) -> "Raters":
         return self._replace(items=self.items[some], firsts=self.firsts[some], stops=self.stops[some])
 

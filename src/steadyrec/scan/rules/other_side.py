@@ -20,8 +20,7 @@ def _amend(case: Case, finder: Finder) -> Case:
 
 def _are_copies(case: Case) -> bool:
     """This needs no null, which fakes that rate the whole catalogue have bent their way."""
-    family = case.raters.family[case.members]
-    return bool(np.mean((family > 0) & (np.bincount(family)[family] > 1)) > 0.5)
+    return bool(np.mean(case.raters.without(~case.members).family_sizes > 1) > 0.5)
 
 
 def _merit(case: Case, finder: Finder) -> float:
