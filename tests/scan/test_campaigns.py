@@ -121,6 +121,12 @@ def test_accounts_that_share_bait_do_not_pass_for_fans(name, softened):
     assert found.weights[attacked.fake_votes].mean() < 0.05
 
 
+@pytest.mark.parametrize("target", choose_targets(SITE, 3, "nuke"))
+def test_a_few_short_profiles_that_share_bait_do_not_pass_for_an_original_and_its_copies(target):
+    attacked, found = attack(UNDATED, "reverse-bandwagon", "nuke", target, accounts=10)
+    assert found.weights[attacked.fake_votes].mean() < 0.1
+
+
 def test_the_honest_raters_of_a_campaigns_bait_keep_their_weight():
     attacked, found = attack(UNDATED, "reverse-bandwagon", size=0.15)
     assert Scan().detect(UNDATED).weights.sum(dtype=float) - found.weights[~attacked.fake_ratings].sum(dtype=float) < 10
@@ -129,7 +135,7 @@ def test_the_honest_raters_of_a_campaigns_bait_keep_their_weight():
 def test_copies_of_heavy_users_do_not_get_the_fans_of_hits_accused():
     for target in choose_targets(UNDATED, 4, "nuke"):
         attacked, found = attack(UNDATED, "power-user", "nuke", target, accounts=9)
-        assert (found.flagged & ~attacked.fake_accounts).sum() <= 2
+        assert not (found.flagged & ~attacked.fake_accounts).any()
 
 
 @pytest.mark.parametrize("direction", ["push", "nuke"])

@@ -60,11 +60,11 @@ def test_a_real_change_keeps_its_weight_and_is_reported(site, stars, share, wave
 
 
 @few
-@given(st.booleans(), st.booleans(), st.sampled_from([1, 0.7]), st.integers(1, 3), seeds)
-def test_copying_fans_or_critics_with_dozens_of_ratings_does_not_hurt_them(timed, fans, keep, copies, seed):
-    site = SITES[0]
+@given(sites, st.booleans(), st.booleans(), st.sampled_from([1, 0.7, 0.4]), st.integers(1, 3), st.booleans(), seeds)
+def test_copying_fans_or_critics_does_not_hurt_them(site, timed, fans, keep, copies, omit, seed):
+    options = {"keep": keep, "vote": "omit" if omit else "repeat"}
     seen, items = site if timed else replace(site, times=None), harms.items_of(site, 40, 120, 4, fans, seed)
-    figures = harms.means(harms.framing(seen, item, fans, copies, keep=keep) for item in items)
+    figures = harms.means(harms.framing(seen, item, fans, copies, **options) for item in items)
     assert figures["stars against the victims"] <= 0.1
     assert figures["% flagged"] <= 2
 
@@ -124,9 +124,21 @@ def test_the_features_that_test_a_vote_do_not_depend_on_it(regulars, seed):
     assert np.abs(codes[0] - codes[1]).max() <= (2 if site.user_counts[site.users[row]] > 1 else 0)
 
 
-def test_fakes_that_rate_the_whole_catalogue_do_not_get_the_real_users_blamed():
-    site = replace(generate(users=600, items=300, ratings=24_000), times=None)
-    attacked = inject(site, ATTACKS.create("segment", size=0.15, filler=1.0), choose_targets(site, 1))
+@few
+@given(st.sampled_from([120, 300]), st.sampled_from(["segment", "average", "random"]), st.floats(0.05, 0.2), seeds)
+def test_fakes_that_rate_the_whole_catalogue_do_not_get_the_real_users_blamed(items, name, size, seed):
+    site = replace(generate(users=400, items=items, ratings=12_000, seed=seed), times=None)
+    attacked = inject(site, ATTACKS.create(name, size=size, filler=1.0), choose_targets(site, 1))
     found = Scan().detect(attacked.ratings)
     assert (found.flagged & ~attacked.fake_accounts).sum() <= 4
     assert abs(harms.drift(attacked, found)) < 0.1
+
+
+@few
+@given(st.sampled_from(["burst", "drip"]), st.sampled_from(["push", "nuke"]), st.integers(20, 150), seeds)
+def test_stolen_accounts_lose_the_stolen_vote_and_keep_their_own(pace, direction, accounts, seed):
+    attack = ATTACKS.create("hijack", accounts=accounts, pace=pace, direction=direction)
+    attacked = inject(SITES[0], attack, choose_targets(SITES[0], 1, direction, seed=seed))
+    found = Scan().detect(attacked.ratings)
+    assert found.weights[attacked.fake_votes].mean() < 0.2
+    assert found.weights[attacked.hijacked[attacked.ratings.users] & ~attacked.fake_ratings].mean() > 0.99

@@ -41,18 +41,23 @@ def window(detect):
     return harms.bomb(site, item, 400, 10, 5.0, detect)["members from other months"] > 0
 
 
+def framed(site, detect, **options):
+    """Whether copies of two dozen fans cost some item a tenth of a star, or a fan its name."""
+    attacks = [inject(site, ATTACKS.create("framing", accounts=24, **options), item) for item in NICHE]
+    found = [(each, detect(each.ratings)) for each in attacks]
+    return any(harms.drift(each, scan) < -0.1 or scan.flagged[~each.fake_accounts].any() for each, scan in found)
+
+
 def elders(detect):
-    return any(
-        harms.framing(SITE, i, True, detect=detect, vote="omit")["stars against the victims"] > 0.1 for i in NICHE
-    )
+    return framed(SITE, detect, vote="omit")
 
 
 def originals(detect):
-    return any(harms.framing(UNDATED, i, True, detect=detect)["stars against the victims"] > 0.1 for i in NICHE)
+    return framed(SITE, detect)
 
 
 def due(detect):
-    return harms.framing(UNDATED, NICHE[0], True, detect=detect, vote="omit")["% flagged"] > 2
+    return framed(UNDATED, detect, vote="omit")
 
 
 def real_change(detect):

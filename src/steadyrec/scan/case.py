@@ -97,12 +97,14 @@ class Case:
         honest = 1 - self.chance
         return float((self.values @ honest + sum(self.site.votes.ratings.scale) / 2) / (honest.sum() + 1))
 
-    def unusual_groups(self, among: Flags, usual_odds: Floats, least_share: float = 0) -> dict[int, float]:
+    def unusual_groups(self, among: Flags, usual_odds: Floats, least_share: float) -> dict[int, float]:
         """For each feature, the group that the members over-fill most, with its surprise. The most surprising first."""
         groups, best = self.site.groups, dict[int, int]()
         expected = ExpectedRaters(np.log(usual_odds)[None], self.site.rater_null.variances)
         members = self.raters.without(~self.members)
-        nats = self.site.excess(members, expected, among & (groups.sizes(members)[0] >= least_share * members.counts))[0]
+        nats = self.site.excess(members, expected, among & (groups.sizes(members)[0] >= least_share * members.counts))[
+            0
+        ]
         for group in np.argsort(-nats, kind="stable")[: np.count_nonzero(nats)].tolist():
             best.setdefault(groups.spans[group, 0], group)
         return {group: float(nats[group]) for group in best.values()}
@@ -114,7 +116,8 @@ class Case:
         """
         groups = self.site.groups
         usual = np.maximum(self.site.usual_odds(self.raters), groups.account_odds)
-        return {group: nats for group, nats in self.unusual_groups(groups.of_history, usual).items() if nats >= _UNUSUAL}
+        found = self.unusual_groups(groups.of_history, usual, least_share=0.8)
+        return {group: nats for group, nats in found.items() if nats >= _UNUSUAL}
 
     def telling_groups(self, side: Flags) -> Flags:
         """For each group: whether it holds most of these raters, and few of the others and of like items' raters."""

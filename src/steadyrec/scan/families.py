@@ -58,7 +58,9 @@ def as_originals(site: Site, raters: Raters, originals: Flags) -> Raters:
             others = np.r_[codes[number, ~originals & (raters.family == 0)], groups.medians[number]]
             order = np.flatnonzero(originals)[np.lexsort((*raters.codes[:, originals], codes[number, originals]))]
             spread = np.quantile(others, (np.arange(count) + 0.5) / count, method="nearest")
-            codes[number, order] = (np.minimum if end.side == "high" else np.maximum)(codes[number, order], spread)
+            back, forth = (np.minimum, np.maximum) if end.side == "high" else (np.maximum, np.minimum)
+            # Never past the site's median, or they would become suspicious at the feature's other end.
+            codes[number, order] = back(codes[number, order], forth(spread, groups.medians[number]))
     return raters._replace(codes=codes)
 
 

@@ -17,7 +17,9 @@ def _old(value: float) -> str:
     return f"voted after day {whole(value) + 1:,} of their history"
 
 
-FEATURES = (Feature("age", (0, 11), (End("low", ODD, _young), End("high", ODD, _old)), needs=("time",), of_history=False),)
+FEATURES = (
+    Feature("age", (0, 11), (End("low", ODD, _young), End("high", ODD, _old)), needs=("time",), of_history=False),
+)
 
 
 def measure(votes: Votes) -> Iterator[Floats]:

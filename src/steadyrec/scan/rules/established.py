@@ -1,7 +1,5 @@
 """A flag costs an account all of its ratings, so one with a history loses the suspicious vote and no more."""
 
-import numpy as np
-
 from steadyrec.scan.case import SPARED, Case
 from steadyrec.scan.finder import Finder
 from steadyrec.scan.null.groups import FEWEST_ESTABLISHED

@@ -35,6 +35,8 @@ def _amend(case: Case, finder: Finder) -> Case:
     doubt, blame, decided = np.zeros(len(family)), np.zeros(len(family)), repeats.copy()
     if again := find_again(case, finder, leaving_out(case.site, raters, repeats)):
         doubt[~repeats], blame[~repeats], decided[~repeats] = again.discount, again.blame, again.decided
+    if not (again and _are_made_up(again, case)):
+        blame[involved] = 0
     shared = np.bincount(original, first)[original]
     chance = np.where(first, 1 - (1 - doubt[original]) / shared, np.maximum(case.chance, doubt[original]))
     chance = np.where(case.members, chance, np.minimum(case.chance, doubt))
@@ -43,9 +45,15 @@ def _amend(case: Case, finder: Finder) -> Case:
     return replace(
         case,
         chance=np.where(revised, chance, case.chance),
-        most_blame=np.where(revised & ~later, np.minimum(case.most_blame, blame * ~involved), case.most_blame),
+        most_blame=np.where(revised & ~later, np.minimum(case.most_blame, blame[original]), case.most_blame),
         decided=np.where(revised, decided, case.decided),
     )
+
+
+def _are_made_up(again: Case, case: Case) -> bool:
+    """Generated profiles can be alike by chance. Then most of the case stands without the likeness, and shows them."""
+    generated = case.site.unreal & ~case.site.groups.from_twin
+    return 2 * again.members.sum() > case.members.sum() and any(generated[group] for group in again.unusual_history())
 
 
 def _likeliest_originals(case: Case, raters: Raters, involved: Flags) -> tuple[Ints, Flags]:
