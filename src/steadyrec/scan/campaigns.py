@@ -12,8 +12,8 @@ from steadyrec.scan.results import Campaign, Detection, Direction
 
 # A campaign has a direction if this share of its votes lie on one side of the other raters' mean.
 _LEAST_ONE_SIDED = 0.8
-# Two campaigns are the work of one ring if they have this many accounts in common.
-_LEAST_COMMON_ACCOUNTS = 3
+# Two campaigns are the work of one ring if they have this many accounts in common, and this share of the smaller.
+_LEAST_COMMON_ACCOUNTS, _LEAST_COMMON_SHARE = 3, 0.15
 
 
 def campaign_of(case: Case, finder: Finder) -> Campaign | None:
@@ -41,7 +41,11 @@ def linked(found: Detection, ratings: Ratings) -> Detection:
     members = [ratings.users[campaign.rows] for campaign in campaigns]
     starts = np.cumsum([0, *map(len, members)])
     table = sparse.csr_array((np.ones(starts[-1]), np.concatenate(members), starts))
-    _, parts = sparse.csgraph.connected_components(table @ table.T >= _LEAST_COMMON_ACCOUNTS)
+    common, sizes = (table @ table.T).tocoo(), np.diff(starts)
+    smaller = np.minimum(sizes[common.row], sizes[common.col])
+    common.data = common.data >= np.maximum(_LEAST_COMMON_ACCOUNTS, _LEAST_COMMON_SHARE * smaller)
+    common.eliminate_zeros()
+    _, parts = sparse.csgraph.connected_components(common)
     marked, repeats = list(campaigns), table.sum(axis=0) > 1
     rings: list[Ints] = []
     for part in np.flatnonzero(np.bincount(parts) > 1):

@@ -55,12 +55,13 @@ def as_originals(site: Site, raters: Raters, originals: Flags) -> Raters:
     codes, groups = raters.codes.copy(), site.groups
     for number, feature in enumerate(groups.features):
         for end in (end for end in feature.ends if end.from_twin):
-            others = np.r_[codes[number, ~originals & (raters.family == 0)], groups.medians[number]]
+            shares, others = (np.arange(count) + 0.5) / count, codes[number, ~originals & (raters.family == 0)]
+            on_site = np.searchsorted(groups.histograms[number].cumsum(), shares)
+            on_item = np.quantile(others, shares, method="nearest") if len(others) else on_site
             order = np.flatnonzero(originals)[np.lexsort((*raters.codes[:, originals], codes[number, originals]))]
-            spread = np.quantile(others, (np.arange(count) + 0.5) / count, method="nearest")
             back, forth = (np.minimum, np.maximum) if end.side == "high" else (np.maximum, np.minimum)
-            # Never past the site's median, or they would become suspicious at the feature's other end.
-            codes[number, order] = back(codes[number, order], forth(spread, groups.medians[number]))
+            # Never further than the site's own spread, or they would become suspicious at the feature's other end.
+            codes[number, order] = back(codes[number, order], forth(on_item, on_site))
     return raters._replace(codes=codes)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.arrays import Flags, Floats, Ints, gather
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.threads import over_range
 from steadyrec.scan.features.base import CODES, WEAK, End, Feature, Suspicion
@@ -20,6 +20,8 @@ _LEAST_SPREAD = 0.15
 _ITEMS_PER_JOB = 512
 FEWEST_ESTABLISHED = 5
 """An account is established from this many ratings."""
+# Where the bins of profile length start.
+_LENGTHS = np.unique(np.round(FEWEST_ESTABLISHED * 1.3 ** np.arange(-7, 25)))
 
 
 @dataclass(frozen=True)
@@ -36,16 +38,19 @@ class Groups:
     """For each group: its share of the site's ratings."""
     account_odds: Floats
     """For each group: the odds that an established account is in it."""
+    by_length: Floats
+    """Features x bins of profile length: the mean code."""
 
     @classmethod
     def of(
         cls, features: tuple[Feature, ...], raters: Raters, lengths: Ints, earlier: "Groups | None" = None
     ) -> "Groups":
         """`lengths` are by user. A feature in which all are alike keeps its `earlier` cuts, to keep its groups."""
-        histograms, accounts = np.zeros((2, len(features), CODES))
-        parts = (lengths >= FEWEST_ESTABLISHED) / np.maximum(lengths, 1)
-        _count_codes(raters.codes, raters.users, parts, histograms, accounts)
-        histograms /= len(raters.users)
+        tallies = np.zeros((len(features), len(_LENGTHS), CODES))
+        _count_codes(raters.codes, gather(_length_bins(lengths), raters.users), tallies)
+        histograms = tallies.sum(axis=1) / len(raters.users)
+        accounts = ((_LENGTHS >= FEWEST_ESTABLISHED) / _LENGTHS) @ tallies
+        by_length = tallies @ np.arange(CODES) / np.maximum(tallies.sum(axis=2), 1)
         if earlier is not None:
             histograms = np.where(histograms.max(axis=1, keepdims=True) == 1, earlier.histograms, histograms)
         edges = (histograms.cumsum(axis=1)[:, :, None] < _CUTS).sum(axis=1)
@@ -62,7 +67,11 @@ class Groups:
                     inside = counts[first:stop].sum()
                     odds.append((inside + 0.5) / (counts.sum() - inside + 0.5))
         table = np.array(spans, np.int64).reshape(-1, 3)
-        return cls(features, histograms, bins, table, tuple(ends), np.array(shares), np.array(odds))
+        return cls(features, histograms, bins, table, tuple(ends), np.array(shares), np.array(odds), by_length)
+
+    def usual_values(self, feature: int, lengths: Ints) -> Floats:
+        """For accounts with these numbers of ratings."""
+        return np.asarray(self.features[feature].decode(self.by_length[feature, _length_bins(lengths)]))
 
     @cached_property
     def of_history(self) -> Flags:
@@ -111,18 +120,16 @@ class Groups:
         spreads = np.sqrt((values**2 * self.histograms).sum(axis=1, keepdims=True))
         return np.asarray(values / np.maximum(spreads, _LEAST_SPREAD))
 
-    @cached_property
-    def medians(self) -> NDArray[np.uint8]:
-        return np.asarray((self.histograms.cumsum(axis=1) < 0.5).sum(axis=1), np.uint8)
+
+def _length_bins(lengths: Ints) -> Ints:
+    return np.searchsorted(_LENGTHS[1:], lengths, side="right").astype(np.int8)
 
 
 @kernel
-def _count_codes(codes: NDArray[np.uint8], users: Ints, parts: Floats, counts: Floats, accounts: Floats) -> None:
-    for entry in range(len(users)):
-        part = parts[users[entry]]
-        for feature in range(len(codes)):
-            counts[feature, codes[feature, entry]] += 1
-            accounts[feature, codes[feature, entry]] += part
+def _count_codes(codes: NDArray[np.uint8], length_bins: Ints, counts: Floats) -> None:
+    for feature in range(len(codes)):
+        for entry in range(len(length_bins)):
+            counts[feature, length_bins[entry], codes[feature, entry]] += 1
 
 
 @kernel
