@@ -52,11 +52,12 @@ class Dataset:
     item_ids: Ids
     users: Ints  # int32 positions
     items: Ints  # int32 positions
-    values: Floats  # float64; all 1 for events
+    values: Floats  # float64; for events 1, or -1 where one counts against the item, as a return does
     scale: Scale
     times: Floats | None = None  # float64 seconds since 1970, UTC; NaN where a row has none
     attributes: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """Further columns of the rows, such as trust or ip. Events may have `event`, their kind, and `count`."""
+    """Further columns of the rows, such as trust or ip. Events may have `event`, their kind, a positive `count`, and
+    `event_weight`, where the caller has set what each kind is worth."""
     user_attributes: pl.DataFrame = field(default_factory=pl.DataFrame)
     """A row for each user's position."""
     item_attributes: pl.DataFrame = field(default_factory=pl.DataFrame)
@@ -122,6 +123,11 @@ class Dataset:
     @property
     def n_items(self) -> int:
         return len(self.item_ids)
+
+    @cached_property
+    def has_votes(self) -> bool:
+        """Not events, nor ratings that are all equal: those say only who picked what."""
+        return not self.is_events and bool(self.values.min() < self.values.max())
 
     @cached_property
     def user_counts(self) -> Ints:
