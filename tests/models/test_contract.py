@@ -37,6 +37,9 @@ def test_options_survive_json_and_wrong_ones_are_refused(name):
 def test_odd_data_gives_finite_answers_within_the_scale(name, rows):
     ratings = ratings_of(rows)
     model = sr.fit(ratings, name)
+    if MODELS.find(name).takes_events and not ratings.has_votes:
+        assert model.recommend([1, "nobody"])["score"].is_finite().all()
+        return
     answers = [
         *model.predict([1, 1, "nobody", "nobody", 2], [1, "nothing", 1, "nothing", 3]),
         *model.predict_for({1: rows[0][2]}, [1, 2, "nothing"]),

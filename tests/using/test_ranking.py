@@ -79,7 +79,19 @@ def test_the_kernel_matches_numpy(seed, n_items, rank, n, sketched, spread):
             vectors, signal, top_n.weighted_lengths(vectors, signal), boost, floor, np.arange(n_items)
         )
     top = ranking.TopN.empty(4, min(n, n_items))
-    top_n.pick_top(*rows, allowed, vectors, signal, *arranged, own, factors, means, np.array([0.7, 0.2, -1, 1]), *top)
+    top_n.pick_top(
+        *rows,
+        np.ones(seen.sum(), f),
+        allowed,
+        vectors,
+        signal,
+        *arranged,
+        own,
+        factors,
+        means,
+        np.array([0.7, 0.2, -1, 1]),
+        *top,
+    )
 
     predicted = np.where(seen.any(1, keepdims=True), own @ factors.T, means)
     exposure = np.maximum((seen @ vectors.astype(float) * signal) @ vectors.T * boost, 0) + floor
@@ -98,7 +110,7 @@ def test_rounding_in_the_sketches_never_hides_the_best_item():
         vectors, ones[:16], top_n.weighted_lengths(vectors, ones[:16]), ones, ones * 0, np.arange(2000)
     )
     users, top = np.arange(50, dtype=np.int32), ranking.TopN.empty(50, 3)
-    given = (users, np.arange(51), users, np.arange(2000) >= 50, vectors, ones[:16], *arranged)
+    given = (users, np.arange(51), users, ones[:50], np.arange(2000) >= 50, vectors, ones[:16], *arranged)
     top_n.pick_top(*given, no_factors[:50], no_factors, ones, np.array([0.0, 100, 0, 1]), *top)
     expected = np.maximum(vectors[:50] @ vectors.T, 0)
     expected[:, :50] = -1

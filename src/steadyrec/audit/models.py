@@ -9,7 +9,6 @@ from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.data import Ratings
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.models.base import Recommender, Scorer
-from steadyrec.models.parts.trained import Trained
 from steadyrec.recommend.fitting import fit_scorer
 from steadyrec.recommend.ranking import Ranker
 
@@ -75,7 +74,7 @@ class OwnModel(AuditedModel):
 
     def answer(self, ratings: Ratings, queries: Queries, seed: int) -> Responses:
         fitted = fit_scorer(ratings, self.recommender, defence=self.defence, seed=seed)
-        trained = Trained.around(fitted.scorer, fitted.training, ratings.by_user.rows)
+        trained = fitted.trained()
         lists = Ranker(trained).top(trained.known(queries.panel), LIST_LENGTH, ratings.item_counts > 0).items
         screening = fitted.screening if self.defence else None
         return Responses(fitted.predict(queries.users, queries.items), lists, screening)

@@ -63,6 +63,7 @@ def pick_top(
     rows: Ints,
     seen_starts: Ints,
     seen_items: Ints,
+    interests: Floats,
     allowed: Flags,
     item_vectors: Floats,
     signal: Floats,
@@ -79,7 +80,7 @@ def pick_top(
 ) -> None:
     """Fill each row of `items`, `scores` and `predicted`, best first, and with -1 where candidates run out.
 
-        taste     = signal * the sum of the vectors of the seen items
+        taste     = signal * the sum of the vectors of the seen items, each times its interest
         predicted = user factor . item factor, or the item's mean for someone who has seen nothing
         score     = (max(taste . item vector * boost, 0) + floor) / (1 + exp(-(slope * predicted + offset)))
 
@@ -103,7 +104,7 @@ def pick_top(
             item = U(seen_items[entry])
             seen[item] = True
             for k in range(rank):
-                taste[k] += item_vectors[item, k]
+                taste[k] += interests[entry] * item_vectors[item, k]
         square = F(0)
         for k in range(rank):
             rooted[k] = taste[k] * math.sqrt(signal[k])

@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
+from steadyrec.errors import DataError
 from steadyrec.kernels.products import pair_products
 from steadyrec.models.parts.stored import Stored
 from steadyrec.models.parts.training import Training
@@ -57,6 +58,26 @@ class Scorer(ABC):
         """All that `Recommender.restore` needs."""
 
 
+class NoRatings(Scorer):
+    """In place of a model of ratings, where the data says only who picked what."""
+
+    def predict(self, batch: Batch, members: Ints, items: Ints) -> Floats:
+        raise self.refusal()
+
+    def predict_all(self, batch: Batch) -> Floats:
+        raise self.refusal()
+
+    def arrays(self) -> NamedArrays:
+        return {}
+
+    @staticmethod
+    def refusal() -> DataError:
+        return DataError(
+            "This model learned from events, or from ratings that are all equal, so it predicts no ratings. "
+            "To put given items in order, ask for recommendations with `only`."
+        )
+
+
 class Recommender(Component):
     defence: ClassVar[str | None] = None
     """The name of the defence that goes in front of it, unless the caller names another."""
@@ -64,6 +85,9 @@ class Recommender(Component):
     """Whether it learns tastes. If not, it ranks the items' ratings alike for every user."""
     robust: ClassVar[bool] = False
     """Whether it discounts outlying ratings so much that, without a defence, a crude attack may fail to move it."""
+
+    takes_events: ClassVar[bool] = False
+    """Whether it gives lists from events, and from ratings that are all equal. `fit` is then not called."""
 
     @abstractmethod
     def fit(self, training: Training) -> Scorer: ...

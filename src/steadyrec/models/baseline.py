@@ -17,11 +17,12 @@ class Baseline(Recommender):
         b_u  = sum_i (r_ui - mu - b_i) / (n_u + user_damping)
         r_ui = mu + b_u + b_i
 
-    It resists no attack: each fake vote moves b_i.
+    It resists no attack: each fake vote moves b_i. From events it lists the items that are picked most.
     """
 
     name: ClassVar[str] = "baseline"
     personal: ClassVar[bool] = False
+    takes_events: ClassVar[bool] = True
 
     item_damping: PositiveFloat = 10
     """How many imagined ratings at the global mean each item starts with."""

@@ -42,6 +42,7 @@ class BayesMF(Recommender):
     """
 
     name: ClassVar[str] = "bayes-mf"
+    takes_events: ClassVar[bool] = True
 
     rank: int = Field(32, ge=2, le=512)
     """The length of a factor, two biases included. Dimensions that the data cannot support shrink away."""

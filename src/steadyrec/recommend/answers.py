@@ -53,8 +53,20 @@ class _Found(NamedTuple):
         return [texts[k] if k < len(texts) else self.unknown[k - len(texts)] for k in self.positions.tolist()]
 
 
+class _Nulls(NamedTuple):
+    """A column of ratings, from a model that has none."""
+
+    length: int
+
+    def series(self) -> pl.Series:
+        return pl.Series(np.full(self.length, np.nan), nan_to_null=True)
+
+    def tolist(self) -> list[None]:
+        return [None] * self.length
+
+
 class Answer(NamedTuple):
-    columns: dict[str, NDArray[Any] | _Asked | _Found]
+    columns: dict[str, NDArray[Any] | _Asked | _Found | _Nulls]
     fallback: bool
     """Whether a user or an item was unknown. That can be so where there are no rows."""
 
@@ -99,7 +111,7 @@ def _lists(lookup: Lookup, candidates: Candidates, top: TopN, users: _Asked | _F
         "rank": ranks + 1,
         "item": _Found(lookup.items, items, candidates.unknown),
         "score": top.scores[filled].astype(np.float64),
-        "predicted_rating": top.predicted[filled],
+        "predicted_rating": top.predicted[filled] if lookup.trained.has_ratings else _Nulls(len(items)),
         "fallback": fallback,
     }
     return Answer(columns, bool(fallback.any() or strangers.any()))
@@ -117,7 +129,8 @@ def explain(lookup: Lookup, user: Id | None, profile: Profile, item: Id, n: int)
     position, person = lookup.items.find([one_id(item, "item")])[0], lookup.person(user, profile)
     items, ratings, contributions = reasons(lookup.trained, person, position, checked_length(n))
     fallback = bool(position < 0) or lookup.is_stranger(person)
-    return _ranked(lookup, items, fallback, rating=ratings, contribution=contributions)
+    rating = ratings if lookup.trained.has_ratings else _Nulls(len(items))
+    return _ranked(lookup, items, fallback, rating=rating, contribution=contributions)
 
 
 def similar(lookup: Lookup, item: Id, n: int, only: OneOrMany | None, exclude: OneOrMany | None) -> Answer:
@@ -125,5 +138,5 @@ def similar(lookup: Lookup, item: Id, n: int, only: OneOrMany | None, exclude: O
     return _ranked(lookup, items, fallback, similarity=similarities, fallback=np.full(len(items), fallback))
 
 
-def _ranked(lookup: Lookup, items: Ints, fallback: bool, /, **columns: NDArray[Any]) -> Answer:
+def _ranked(lookup: Lookup, items: Ints, fallback: bool, /, **columns: NDArray[Any] | _Nulls) -> Answer:
     return Answer({"rank": np.arange(1, len(items) + 1), "item": _Found(lookup.items, items), **columns}, fallback)

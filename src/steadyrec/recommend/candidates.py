@@ -44,10 +44,11 @@ class Candidates:
         top = TopN._make(np.pad(array, room, constant_values=-1) for array in top)
         which = np.arange(width) - (top.items >= 0).sum(axis=1, keepdims=True)
         filled = (which >= 0) & (which < len(self.unknown))
-        everyone = np.arange(batch.size, dtype=np.int32)
-        means = self._trained.predict(batch, everyone, np.full(batch.size, -1, np.int32))
         top.items[filled], top.scores[filled] = len(self.allowed) + which[filled], 0
-        top.predicted[filled] = means[np.nonzero(filled)[0]]
+        if self._trained.has_ratings:
+            everyone = np.arange(batch.size, dtype=np.int32)
+            means = self._trained.predict(batch, everyone, np.full(batch.size, -1, np.int32))
+            top.predicted[filled] = means[np.nonzero(filled)[0]]
         return top
 
     def like(self, item: Id) -> tuple[Ints, Floats, bool]:

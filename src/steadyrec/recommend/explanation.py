@@ -34,19 +34,20 @@ def reasons(trained: Trained, person: Batch, item: int, n: int) -> Reasons:
     if not len(items):
         return Reasons(items, np.zeros(0), np.zeros(0))
     exposure = trained.exposure
-    shares = exposure.shares(items, item)
+    shares = exposure.shares(items, item) * trained.interests(Rows.single(items, ratings)).values
     count = min(len(items), max(n, min(_MOST_TRIED, _MOST_FOLDED_RATINGS // len(items))))
     tried = np.argsort(-shares, kind="stable")[:count]
 
-    # Member 0 keeps the whole profile, and member k lacks the k-th rating tried.
-    kept = np.arange(len(items)) != np.append(-1, tried)[:, None]
-    entries, lengths = np.nonzero(kept)[1], kept.sum(axis=1)
-    batch = Batch.new(Rows(starts_of(lengths), items[entries], ratings[entries]))
-    members = np.where(lengths > 0, batch.rows, np.int32(-1))
-    predicted = trained.predict(batch, members, np.full(batch.size, item, np.int32))
     affinities = shares.sum(dtype=np.float64) - np.append(0, shares[tried])
     scores = (np.maximum(affinities, 0) + exposure.floor[item]).astype(np.float32)
-    weigh_by_liking(scores, predicted, *trained.liking)
+    if trained.has_ratings:
+        # Member 0 keeps the whole profile, and member k lacks the k-th rating tried.
+        kept = np.arange(len(items)) != np.append(-1, tried)[:, None]
+        entries, lengths = np.nonzero(kept)[1], kept.sum(axis=1)
+        batch = Batch.new(Rows(starts_of(lengths), items[entries], ratings[entries]))
+        members = np.where(lengths > 0, batch.rows, np.int32(-1))
+        predicted = trained.predict(batch, members, np.full(batch.size, item, np.int32))
+        weigh_by_liking(scores, predicted, *trained.liking)
 
     contributions = (scores[0] - scores[1:]).astype(np.float64)
     best = np.argsort(-contributions, kind="stable")[:n]

@@ -13,7 +13,7 @@ from steadyrec.findings.tables import Findings
 from steadyrec.io import Source, read_labels, read_ratings
 from steadyrec.io.options import ReadOptions
 from steadyrec.kernels.threads import using_threads
-from steadyrec.models.base import Batch, Recommender, Scorer
+from steadyrec.models.base import Batch, NoRatings, Recommender, Scorer
 from steadyrec.models.parts.trained import Trained
 from steadyrec.models.parts.training import Training
 from steadyrec.recommend.model import Model
@@ -42,10 +42,18 @@ class FittedScorer(NamedTuple):
         predicted = self.scorer.predict(self.batch(distinct), members.astype(np.int32), items.astype(np.int32))
         return self.ratings.scale.clip(predicted.astype(np.float64))
 
-    def to_model(self) -> Model:
-        ratings, detection = self.ratings, self.screening.detection
+    @property
+    def has_ratings(self) -> bool:
+        """If not, the model only ranks, and `predict` refuses."""
+        return not isinstance(self.scorer, NoRatings)
+
+    def trained(self, trends: bool = True) -> Trained:
+        """With what lists need. Without `trends` they pay no heed to times, as a random split demands."""
         with using_threads():
-            trained = Trained.around(self.scorer, self.training, ratings.by_user.rows)
+            return Trained.around(self.scorer, self.training, self.ratings.by_user.rows, self.recommender.personal)
+
+    def to_model(self) -> Model:
+        ratings, detection, trained = self.ratings, self.screening.detection, self.trained()
         defence = self.defence.name if self.defence else None
         contents = Contents(self.recommender, defence, ratings.user_ids, ratings.item_ids, trained)
         found = Findings(ratings, detection, self.defence) if detection and isinstance(self.defence, Detector) else None
@@ -72,9 +80,8 @@ def fit(
     reading = ReadOptions.taken_from(options)
     recommender, seed = MODELS.create(model, **options), checked_seed(seed)
     with using_threads(threads):
-        return fit_scorer(
-            read_ratings(ratings, **reading), recommender, defence=defence, weights=weights, labels=labels, seed=seed
-        ).to_model()
+        data = ratings if isinstance(ratings, Ratings) and ratings.is_events else read_ratings(ratings, **reading)
+        return fit_scorer(data, recommender, defence=defence, weights=weights, labels=labels, seed=seed).to_model()
 
 
 def fit_scorer(
@@ -88,6 +95,11 @@ def fit_scorer(
     **options: Any,
 ) -> FittedScorer:
     recommender = MODELS.create(model, **options)
+    if ratings.is_events and not recommender.takes_events:
+        able = ", ".join(name for name in MODELS.names() if MODELS.find(name).takes_events)
+        raise SettingsError(
+            f"The model {recommender.name!r} predicts ratings, and events have none. Use one of {able}."
+        )
     chosen = defence or recommender.defence or (None if labels is None else "scan")
     guard = DEFENCES.create(chosen) if chosen else None
     caps = None if weights is None else aligned_weights(ratings, weights)
@@ -100,7 +112,8 @@ def fit_scorer(
             training = Training(ratings.take(~screening.removed), final[~screening.removed], seed)
         if not training.weights.any():
             raise DataError("Every rating has weight 0, so there is nothing to learn from.")
-        return FittedScorer(recommender, guard, ratings, screening, training, recommender.fit(training))
+        scorer = NoRatings() if recommender.takes_events and not ratings.has_votes else recommender.fit(training)
+        return FittedScorer(recommender, guard, ratings, screening, training, scorer)
 
 
 def _screen(ratings: Ratings, defence: Defence | None, labels: Source | None, seed: int) -> Screening:

@@ -61,7 +61,7 @@ class Lookup:
         position = None if user is None else self.users.find((one_id(user, "user"),))
         if position is not None and position[0] < 0:
             position = None
-        asked, given = profile_ratings(profile, self.trained.scale)
+        asked, given = profile_ratings(profile, self.trained.scale if self.trained.has_ratings else None)
         # 50 and "50" are one item, and the later rating of it wins.
         ratings = dict(zip(self.items.find(asked).tolist(), given, strict=True))
         ratings.pop(-1, None)

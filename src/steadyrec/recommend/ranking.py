@@ -9,7 +9,7 @@ from steadyrec.arrays import Flags, Floats, Ints, Rows
 from steadyrec.kernels.threads import over_range, using_threads
 from steadyrec.kernels.top_n import arrange, pick_top, weigh_by_liking
 from steadyrec.models.base import Batch, FactorScorer
-from steadyrec.models.parts.trained import Trained
+from steadyrec.models.parts.trained import SURE_LIKING, Trained
 
 _BLOCK_USERS = 256
 # Arranging an item costs about as much as screening it this many times.
@@ -18,8 +18,6 @@ _ARRANGING_COST = 200
 # then _WIDENING times as many for whoever might still have a better item further down.
 _CANDIDATES_PER_PLACE, _WIDENING = 16, 6
 _MOST_CANDIDATES_AT_ONCE = 1_000_000
-# An offset at which the sigmoid is 1, so that scores are exposures.
-_SURE_LIKING = 100.0
 
 
 class TopN(NamedTuple):
@@ -53,8 +51,8 @@ class Ranker:
         scorer, exposure, item_means = trained.scorer, trained.exposure, trained.item_means
         liking, scale, self._seen = trained.liking, trained.scale, trained.seen
         self._scorer, self._exposure, self._item_means = scorer, exposure, item_means
-        self._liking, self._scale = liking, scale
-        self._by_score, self._by_exposure = np.array([*liking, *scale]), np.array([0, _SURE_LIKING, -np.inf, np.inf])
+        self._liking, self._scale, self._trained = liking, scale, trained
+        self._by_score, self._by_exposure = np.array([*liking, *scale]), np.array([*SURE_LIKING, -np.inf, np.inf])
         self._vectors = np.ascontiguousarray(exposure.embedding.item_vectors)
         self._everything = self._arranged(np.ones(len(item_means), bool))
         self._factors = scorer if isinstance(scorer, FactorScorer) else None
@@ -92,6 +90,10 @@ class Ranker:
         return _Arranged(allowed, self._vectors, signal, *arranged)
 
     def _rank(self, batch: Batch, seen: Rows, candidates: _Arranged, top: TopN) -> None:
+        if not self._trained.has_ratings:
+            self._pick(batch.rows, seen, candidates, np.empty((batch.size, 0), np.float32), self._by_exposure, top)
+            top.predicted[:] = np.nan
+            return
         if self._factors:
             is_lone_newcomer = not batch.known and batch.profiles.height == batch.size == 1
             factors = self._factors.fold_in(seen) if is_lone_newcomer else self._factors.factors_of(batch)
@@ -126,4 +128,5 @@ class Ranker:
 
     def _pick(self, rows: Ints, seen: Rows, candidates: _Arranged, factors: Floats, liking: Floats, top: TopN) -> None:
         ratings = (np.ascontiguousarray(factors), self._item_factors, self._item_means)
-        pick_top(rows, seen.starts, seen.columns, *candidates, *ratings, liking, top.items, top.scores, top.predicted)
+        interests = self._trained.interests(seen.take(rows))
+        pick_top(np.arange(len(rows), dtype=np.int32), *interests, *candidates, *ratings, liking, *top)

@@ -60,8 +60,8 @@ def checked_length(n: int) -> int:
     return int(n)
 
 
-def profile_ratings(profile: Profile, scale: Scale) -> tuple[list[Any], list[float]]:
-    """A profile's items, and their ratings, which lie within the scale."""
+def profile_ratings(profile: Profile, scale: Scale | None) -> tuple[list[Any], list[float]]:
+    """A profile's items, and their ratings, which lie within the scale. Without one they are counts of events."""
     if getattr(profile, "ndim", 0) == 1 and hasattr(profile, "dropna"):  # a pandas row, with the items as its index
         profile = profile.dropna().to_dict()
     if not isinstance(profile, Mapping):
@@ -72,7 +72,7 @@ def profile_ratings(profile: Profile, scale: Scale) -> tuple[list[Any], list[flo
         values = list(map(float, profile.values()))
     except (TypeError, ValueError, OverflowError) as error:
         raise DataError(f"A profile's ratings must be numbers: {error}.") from None
-    low, high = scale
+    low, high = scale or (-1e30, 1e30)
     for value in values:
         if not low <= value <= high:
             item = list(profile)[values.index(value)]

@@ -8,7 +8,7 @@ from fastapi import Depends, FastAPI, HTTPException, Path, Query, Request, Respo
 from pydantic_core import to_json
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from steadyrec.models.base import FactorScorer
+from steadyrec.models.base import FactorScorer, NoRatings
 from steadyrec.recommend import answers
 from steadyrec.recommend.answers import Answer
 from steadyrec.recommend.lookup import Lookup
@@ -85,7 +85,7 @@ def add_model_routes(app: FastAPI, follower: Follower) -> None:
 async def _run(ask: Callable[..., Answer], n: int, lookup: Lookup, *arguments: Any) -> Response:
     """Large work goes to a thread, so that it holds up nobody. FastAPI does so for routes that are not `async`."""
     size = n + sum(len(each) for each in arguments if isinstance(each, list | dict))
-    if size > _SMALL or not isinstance(lookup.trained.scorer, FactorScorer):
+    if size > _SMALL or not isinstance(lookup.trained.scorer, FactorScorer | NoRatings):
         return await asyncio.to_thread(lambda: _reply(ask(lookup, *arguments)))
     # By yielding twice, waiting requests are all parsed, then all ranked, then all sent, which suits the CPU's cache.
     await asyncio.sleep(0)

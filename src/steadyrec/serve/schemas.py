@@ -72,7 +72,7 @@ class Recommendation(BaseModel):
     rank: int
     item: str
     score: float
-    predicted_rating: float
+    predicted_rating: float | None
     fallback: bool
 
 
@@ -86,7 +86,7 @@ class Prediction(BaseModel):
 class Reason(BaseModel):
     rank: int
     item: str
-    rating: float
+    rating: float | None
     contribution: float
 
 

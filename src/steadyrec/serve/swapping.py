@@ -115,10 +115,11 @@ def warm(model: Model) -> None:
         answers.recommend_for(lookup, user, {}, 2, None, None),
         answers.recommend_for(lookup, None, profile, 2, None, None),
         answers.recommend_for(lookup, None, {}, 2, [*items, ""], None),
-        answers.predictions(lookup, [user, user], [items[0], items[-1]]),
         answers.explain(lookup, None, profile, items[0], 2),
         answers.similar(lookup, items[0], 2, None, None),
     ]
+    if model.trained.has_ratings:
+        asked.append(answers.predictions(lookup, [user, user], [items[0], items[-1]]))
     values = [value for answer in asked for row in answer.rows() for value in row.values()]
     if not np.isfinite([value for value in values if isinstance(value, float)]).all():
         raise ArithmeticError("its answers are not finite")

@@ -14,7 +14,7 @@ from steadyrec.data import Ids, Scale
 from steadyrec.errors import ModelFileError, OutputError, SteadyrecError
 from steadyrec.files import PathLike
 from steadyrec.forks import check_polars_works
-from steadyrec.models.base import Recommender
+from steadyrec.models.base import NoRatings, Recommender
 from steadyrec.models.parts.stored import Stored
 from steadyrec.models.parts.trained import Trained
 from steadyrec.registry import MODELS
@@ -36,6 +36,7 @@ class _Description(Settings):
     options: dict[str, Any]
     defence: str | None
     scale: tuple[float, float]
+    has_ratings: bool = True
 
 
 def write_model(path: PathLike, contents: Contents, force: bool = False) -> None:
@@ -47,7 +48,11 @@ def write_model(path: PathLike, contents: Contents, force: bool = False) -> None
     if not force:
         check_size(path, Size.of(trained))
     description = _Description(
-        model=recommender.name, options=recommender.model_dump(mode="json"), defence=defence, scale=trained.scale
+        model=recommender.name,
+        options=recommender.model_dump(mode="json"),
+        defence=defence,
+        scale=trained.scale,
+        has_ratings=trained.has_ratings,
     )
     ids = {"site.user_ids": _packed(user_ids), "site.item_ids": _packed(item_ids)}
     container.write(path, description.model_dump_json(), {**trained.arrays(), **ids}, force)
@@ -65,7 +70,7 @@ def read_model(path: PathLike, content: container.Bytes | None = None) -> Conten
         user_ids, item_ids = (_unpacked(site.array(name, np.uint8, None)) for name in ("user_ids", "item_ids"))
         stored = Stored(arrays, len(user_ids), len(item_ids), site.scale)
         recommender = MODELS.find(description.model)(**description.options)
-        trained = Trained.restore(recommender.restore(stored), stored)
+        trained = Trained.restore(recommender.restore(stored) if description.has_ratings else NoRatings(), stored)
     return Contents(recommender, description.defence, user_ids, item_ids, trained)
 
 

@@ -1,15 +1,16 @@
 """A scorer with all that lists and fallbacks need beside it. Positions only."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
 from steadyrec.data import Scale
-from steadyrec.errors import ModelFileError
-from steadyrec.models.base import Batch, Scorer
+from steadyrec.errors import DataError, ModelFileError
+from steadyrec.models.base import Batch, NoRatings, Scorer
 from steadyrec.models.baseline import damped_item_means
+from steadyrec.models.parts.amounts import amounts_of, diminished
 from steadyrec.models.parts.embedding import Embedding, Exposure
 from steadyrec.models.parts.stored import Stored, under
 from steadyrec.models.parts.training import Training
@@ -27,12 +28,16 @@ class Liking(NamedTuple):
     offset: float
 
 
+SURE_LIKING = Liking(0.0, 100.0)
+"""The sigmoid is 1, so that scores are exposures."""
+
+
 @dataclass(frozen=True, eq=False)
 class Trained:
     scorer: Scorer
     exposure: Exposure
     seen: Rows
-    """Every user's ratings."""
+    """Every user's ratings, or the amounts of their events."""
     profiles: Rows
     """What the scorer is shown of them: `seen` itself, unless a defence removed votes."""
     item_means: Floats
@@ -42,7 +47,9 @@ class Trained:
     scale: Scale
 
     @classmethod
-    def around(cls, scorer: Scorer, training: Training, seen: Rows) -> "Trained":
+    def around(cls, scorer: Scorer, training: Training, seen: Rows, personal: bool = True) -> "Trained":
+        if isinstance(scorer, NoRatings):
+            return cls._of_events(scorer, training, personal)
         item_means = scorer.for_strangers()
         if item_means is None:
             item_means = damped_item_means(training, _FALLBACK_DAMPING).astype(np.float32)
@@ -50,11 +57,31 @@ class Trained:
         exposure = Exposure(training.embedding)
         return cls(scorer, exposure, seen, profiles, item_means, training.mean, training.deviation, scale)
 
+    @classmethod
+    def _of_events(cls, scorer: NoRatings, training: Training, personal: bool) -> "Trained":
+        pairs, weights = amounts_of(training.ratings, training.weights)
+        shared = (weights * np.maximum(diminished(pairs.values), 0)).astype(np.float32)
+        if not shared.any():
+            raise DataError("No event with any weight counts for an item, so there is nothing to learn from.")
+        embedding, seen = Training(pairs, shared, training.seed).embedding, pairs.by_user.rows
+        exposure = Exposure(replace(embedding, signal=embedding.signal * np.float32(personal)))
+        return cls(scorer, exposure, seen, seen, np.zeros(pairs.n_items, np.float32), 0.0, 1.0, training.ratings.scale)
+
+    @property
+    def has_ratings(self) -> bool:
+        return not isinstance(self.scorer, NoRatings)
+
+    def interests(self, profiles: Rows) -> Rows:
+        """How much each entry of a profile draws its user to items like it."""
+        return profiles.holding(np.ones_like(profiles.values) if self.has_ratings else diminished(profiles.values))
+
     def known(self, users: Ints) -> Batch:
         return Batch(self.profiles, users.astype(np.int32, copy=False), known=True)
 
     def predict(self, batch: Batch, members: Ints, items: Ints) -> Floats:
         """Within the scale. Without a member (-1) it is the item's mean, and without an item the member's."""
+        if not self.has_ratings:
+            raise NoRatings.refusal()
         predicted = np.full(len(items), self.mean)
         has_member, has_item = members >= 0, items >= 0
         if (both := has_member & has_item).any():
@@ -69,6 +96,8 @@ class Trained:
 
     @property
     def liking(self) -> Liking:
+        if not self.has_ratings:
+            return SURE_LIKING
         slope = _LIKING_SLOPE / self.deviation
         return Liking(slope, _LIKING_OFFSET - slope * self.mean)
 
