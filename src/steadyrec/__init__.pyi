@@ -15,6 +15,7 @@ from .findings.scanning import scan as scan
 from .findings.tables import Findings as Findings
 from .io import Inspection as Inspection
 from .io import inspect as inspect
+from .io import read_events as read_events
 from .io import read_ratings as read_ratings
 from .papers.report import save_reproduction as save_reproduction
 from .papers.reproduction import Reproduction as Reproduction

@@ -87,17 +87,26 @@ class Dataset:
         user_ids, users = Ids.encode(frame["user"])
         item_ids, items = Ids.encode(frame["item"])
         is_events = "rating" not in frame.columns
-        values = np.ones(len(frame)) if is_events else frame["rating"].cast(pl.Float64).to_numpy(writable=True)
+        if is_events:
+            against = frame.get_column("against", default=pl.repeat(False, len(frame), eager=True)).to_numpy()
+            values, frame = np.where(against, -1.0, 1.0), frame.drop("against", strict=False)
+        else:
+            values = frame["rating"].cast(pl.Float64).to_numpy(writable=True)
         times = frame["time"].dt.epoch("us").to_numpy() / _MICROSECONDS if "time" in frame.columns else None
         scale = scale or Scale(float(values.min()), float(values.max()))
         attributes = pl.DataFrame([column for column in frame if column.name not in OWN_COLUMNS])
         return cls(user_ids, item_ids, users, items, values, scale, times, attributes, is_events=is_events)
 
     def to_frame(self, attributes: Collection[str] | None = None) -> pl.DataFrame:
-        """Columns user, item, rating (not for events) and time (UTC) if known, then the named attributes, or all."""
+        """Columns user, item, rating, and time (UTC) if known, then the named attributes, or all.
+
+        Events have no rating. If some count against their item, the Boolean column `against` says which.
+        """
         columns = {"user": self.user_ids.at(self.users), "item": self.item_ids.at(self.items)}
         if not self.is_events:
             columns["rating"] = pl.Series(self.values)
+        elif self.values.min() < 0:
+            columns["against"] = pl.Series(self.values < 0)
         if self.times is not None:
             columns["time"] = as_datetimes(self.times)
         columns |= {each.name: each for each in self.attributes if attributes is None or each.name in attributes}

@@ -1,8 +1,8 @@
-"""Ratings, titles, labels, pairs, profiles and weights, read as people really have them."""
+"""Ratings, events, titles, labels, pairs, profiles and weights, read as people really have them."""
 
 from steadyrec.io.inspection import Inspection, inspect
 from steadyrec.io.other_tables import read_labels, read_pairs, read_profile, read_titles, read_weights, titled
-from steadyrec.io.reading import read_ratings
+from steadyrec.io.reading import read_data, read_events, read_ratings
 from steadyrec.io.sources import Source, describe_source
 
 __all__ = [
@@ -10,6 +10,8 @@ __all__ = [
     "Source",
     "describe_source",
     "inspect",
+    "read_data",
+    "read_events",
     "read_labels",
     "read_pairs",
     "read_profile",

@@ -6,7 +6,7 @@ from steadyrec.errors import DataError
 from steadyrec.io import limits
 from steadyrec.io.columns import called
 from steadyrec.io.loading import Loaded, Part
-from steadyrec.io.names import RATINGS, plain
+from steadyrec.io.names import Layout, plain
 from steadyrec.io.problems import listed, quoted
 from steadyrec.io.records import stacked
 from steadyrec.io.values.numbers import PADDING
@@ -50,21 +50,27 @@ def _offered(part: Part, found: Loaded) -> dict[str, int]:
 
     A name such as user_id gets "other_" before it: in a saved copy it would be preferred to the real column, `user`.
     """
-    header, offered = part.header, {}
+    header, layout, offered = part.header, found.layout, {}
     ignored = [
-        role for role in RATINGS.optional if found.options.column(role) is not None and role not in header.columns
+        role for role in layout.optional if found.options.column(role) is not None and role not in header.columns
     ]
     for at, name in enumerate(header.names):
         if at in (*header.columns.values(), header.clock) or name == f"column {at + 1}":
             continue
-        if any(RATINGS.candidates(role, [plain(name)]) for role in ignored):
+        if any(layout.candidates(role, [plain(name)]) for role in ignored):
             continue
         if "time" in ignored and are_times(part.sample(at), numbers_too=True):
             continue
-        while name in offered or any(1 in RATINGS.candidates(role, [role, plain(name)]) for role in RATINGS.roles):
+        while name in offered or _would_take_a_role(plain(name), layout):
             name = f"other_{name}"
         offered[name] = at
     return offered
+
+
+def _would_take_a_role(name: str, layout: Layout) -> bool:
+    if "rating" in layout.optional and layout.candidates("rating", [name]):  # a copy of events has no column `rating`
+        return True
+    return any(1 in layout.candidates(role, [plain(role), name]) for role in layout.roles)
 
 
 def _within_limit(samples: dict[str, pl.Series], found: Loaded) -> list[str]:

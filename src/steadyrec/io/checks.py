@@ -13,8 +13,8 @@ from steadyrec.arrays import Floats, Ints, count_each
 from steadyrec.data import Scale
 from steadyrec.io.columns import OTHER_ID
 from steadyrec.io.loading import Loaded
-from steadyrec.io.names import ID_ROLES, RATINGS, plain, user_likeness
-from steadyrec.io.problems import UnclearError, listed, quoted
+from steadyrec.io.names import ID_ROLES, plain, user_likeness
+from steadyrec.io.problems import GIVE_EVENTS, UnclearError, listed, quoted
 from steadyrec.io.records import Records
 from steadyrec.io.values.ids import IdColumn
 
@@ -64,7 +64,7 @@ def check_roles(found: Loaded, values: Floats, times: Floats | None, repeated: p
         steps = 2 * values[kept]
         if (steps % 1).any() or (agreeing >= _FEWEST_AGREEING and (spare or (steps % 2).any())):
             refuse("rating", "never differs within an item, so it is the item's average")
-    by_values = header.named and "time" in names and not RATINGS.candidates("time", [names["time"]])
+    by_values = header.named and "time" in names and not found.layout.candidates("time", [names["time"]])
     if times is not None and by_values and max(_agreeing(ids, times, found) for ids in (users, items)) >= _FEWEST_ROWS:
         refuse("time", "never differs within an item or a user, so it may not be the time of the rating")
 
@@ -109,11 +109,11 @@ def _agreeing(ids: IdColumn, values: Floats, found: Loaded) -> int:
         last[positions] = given
         if (last[positions] != given).any():
             return 0
-    return len(given) - len(np.unique(positions)) if given.min() < given.max() else 0
+    return len(given) - len(np.unique(positions)) if len(given) and given.min() < given.max() else 0
 
 
 def find_scale(records: Records, values: Floats, given: Scale | None) -> Scale:
-    grid, counts = np.unique(values[records.kept], return_counts=True)
+    grid, counts = np.unique(values[records.kept & ~np.isnan(values)], return_counts=True)
     if max(-grid[0], grid[-1]) > _LARGEST:
         records.check(np.abs(values) > _LARGEST, "rating", "{} is too large for a rating.", "Is --rating-column right?")
     if given:
@@ -141,15 +141,18 @@ def find_scale(records: Records, values: Floats, given: Scale | None) -> Scale:
     return Scale(float(low), float(high))
 
 
-def _check_kind(records: Records, values: Floats, grid: Floats, counts: Ints) -> None:
+def are_counts(grid: Floats, counts: Ints) -> bool:
     """Counts have a long tail of ever rarer values, and pass the top of every usual scale."""
-    option = "Name the ratings with --rating-column, or give --scale if these are the ratings."
     above = counts[grid > 0]
     falling = len(above) > 10 and above.argmax() == 0 and 2 * counts[grid <= grid[-1] / 5].sum() > counts.sum()
     is_tailed = grid[0] >= 0 and (np.count_nonzero(grid > 100) > _MOST_CODES or (falling and grid[-1] > 10))
-    if is_tailed and grid[0] < _NO_RATING_IS_THIS_LARGE:
-        problem = "{} looks like a count or an id, not a rating. There is no --events yet, to read plays or purchases."
-        records.refuse(values == grid[-1], "rating", problem, option)
+    return bool(is_tailed and grid[0] < _NO_RATING_IS_THIS_LARGE)
+
+
+def _check_kind(records: Records, values: Floats, grid: Floats, counts: Ints) -> None:
+    option = f"Name the ratings with --rating-column, or give --scale if these are the ratings. {GIVE_EVENTS}"
+    if are_counts(grid, counts):
+        records.refuse(values == grid[-1], "rating", "{} looks like a count or an id, not a rating.", option)
     if any(abs(value) > _NO_RATING_IS_THIS_LARGE and set(f"{value:.0f}") - {*"-9"} for value in grid[[0, -1]]):
         large = (np.abs(values) > _NO_RATING_IS_THIS_LARGE) & records.kept
         records.refuse(large, "rating", "{} looks like a date or an id, not a rating.", option)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.io.formats.tables import Table
-from steadyrec.io.names import ID_ROLES, RATINGS, Layout, plain
+from steadyrec.io.names import EVENTS, ID_ROLES, RATINGS, Layout, plain
 from steadyrec.io.options import ReadOptions
-from steadyrec.io.problems import UnclearError, listed, quoted
+from steadyrec.io.problems import GIVE_EVENTS, UnclearError, listed, quoted
 from steadyrec.io.values.numbers import is_number, looks_like_value
 from steadyrec.io.values.times import are_times
 
@@ -18,6 +18,8 @@ _ID_NAME = "(?!(review|rating|comment|order|session|row)id$).*(id|email|sku|asin
 _OF_TIME = "^$|time|date|stamp|epoch|unix|(ts|at)$"
 _OTHER_DATES = "birth|dob|release|since|join|signup|regist|repl|respon"  # of the user, the item or the seller's answer
 REMARK = r"^\s*(#|//|```)"
+_MOST_UNNAMED_KINDS = 12
+_HIGHEST_RATING = 10
 VALUE_ROLES = ("rating", "fake", "weight")
 
 
@@ -81,20 +83,31 @@ def _assign(table: Table, layout: Layout, options: ReadOptions, start: int, name
         found = f"The columns are {listed(filter(None, names))}" if named else f"There are only {len(names)}, unnamed"
         flags = ", ".join(f"--{role}-column" for role in lacking)
         may_be_data = " If this line is data with a bad value, correct that." * (start > 0 and own > 2 and not columns)
+        option = (
+            f"Name yours with {flags}, or give --wide if there is a column for each item."
+            if len(names) > 2
+            else f"If the columns were not told apart, give --separator; else name them with {flags}."
+        )
         raise UnclearError(
             f"{where}: cannot find the {' or '.join(lacking)} column. {found}. "
             f"The usual names are {', '.join(layout.needed)}.{may_be_data}",
-            f"Name yours with {flags}, or give --wide if there is a column for each item."
-            if len(names) > 2
-            else f"If the columns were not told apart, give --separator; else name them with {flags}.",
+            f"{option} {GIVE_EVENTS}" if "rating" in lacking else option,
         )
-    if layout is RATINGS:
+    if layout in (RATINGS, EVENTS):
         spare = [at for at in range(own) if at not in columns.values()]
-        if not named and "rating" in open_roles and not options.date_format and columns.get("time") != 3:
+        if (
+            layout is RATINGS
+            and not named
+            and "rating" in open_roles
+            and not options.date_format
+            and columns.get("time") != 3
+        ):
             _check_what_follows(table, start, [at for at in spare if at > columns["rating"]])
         if "time" in open_roles and "time" not in columns:
             columns |= _time_by_values(table, start, {at: names[at] * named for at in spare}, options)
     clock = _clock(table, start, names, columns["time"]) if "time" in columns else None
+    if layout is EVENTS and not named and not (options.for_events or options.rating_column or options.item_column):
+        columns |= _events_by_values(table, start, [at for at in spare if at not in (*columns.values(), clock)])
     return Header(start, shown, named, {role: columns[role] for role in layout.roles if role in columns}, own, clock)
 
 
@@ -106,6 +119,28 @@ def _check_what_follows(table: Table, start: int, spare: list[int]) -> None:
             f"{table.name} has no header, and {quoted(cells[0])} after its third column is not a time.",
             "Say which column is which, with --user-column, --item-column and --rating-column.",
         )
+
+
+def _events_by_values(table: Table, start: int, spare: list[int]) -> dict[str, int]:
+    """Without a header, a column of a few words is the kind of event, and one whose usual number is 1 is the count."""
+    found: dict[str, int] = {}
+    for at in spare:
+        cells = table.sample(at, start).cast(str).replace("", None).drop_nulls()
+        if cells.is_empty() or at < 2:
+            continue
+        numbers = cells.cast(float, strict=False)
+        if numbers.has_nulls():
+            role = "event" if cells.n_unique() <= _MOST_UNNAMED_KINDS else None
+        else:
+            role = "count" if 1 in numbers.mode() or numbers.gt(_HIGHEST_RATING).any() else None
+        if role is None or role in found:
+            raise UnclearError(
+                f"{table.name} has no header, so it is unclear what {quoted(cells[0])} in column {at + 1} is.",
+                "Say which column is which, with --user-column, --item-column, and any of --event-column, "
+                "--count-column and --rating-column.",
+            )
+        found[role] = at
+    return found
 
 
 def _time_by_values(table: Table, start: int, spare: dict[int, str], options: ReadOptions) -> dict[str, int]:

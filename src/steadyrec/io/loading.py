@@ -16,9 +16,9 @@ from steadyrec.errors import DataError
 from steadyrec.io import limits
 from steadyrec.io.columns import OTHER_ID, REMARK, VALUE_ROLES, Header, find_header, wide_header
 from steadyrec.io.formats.tables import OVERFLOW, Table
-from steadyrec.io.names import ID_ROLES, Layout
+from steadyrec.io.names import ID_ROLES, RATINGS, Layout
 from steadyrec.io.options import ReadOptions
-from steadyrec.io.problems import UnclearError, listed, quoted
+from steadyrec.io.problems import GIVE_EVENTS, UnclearError, listed, quoted
 from steadyrec.io.records import Records, Skipped
 from steadyrec.io.sources import IN_MEMORY, Source, describe_source, opened
 from steadyrec.io.values.ids import IdColumn, final_ids, read_ids
@@ -89,6 +89,8 @@ class Loaded:
         option = "If it means 'not rated', give it as --missing."
         if self.numbers.bad.any() and self.records.text_at(self.numbers.bad)[role].str.contains(r"\d").any():
             option = "Correct it, or name the right column with --rating-column."  # a date, or a rating misspelled
+        elif self.layout is RATINGS and np.isnan(self.numbers.values).all():
+            option = f"{option} {GIVE_EVENTS}"
         self.records.check(self.numbers.bad, role, f"the {noun} {{}} is not {kind}.", option)
         self.records.skip(np.isnan(self.numbers.values), f"without a {noun}")
         return self.numbers.values
@@ -132,7 +134,7 @@ def loaded(source: Source, layout: Layout, options: ReadOptions) -> Iterator[Loa
 
 
 def _data_rows(table: Table, header: Header, layout: Layout, options: ReadOptions) -> Loaded:
-    records = _wide_records(table, header) if options.wide else _records(table, header, options)
+    records = _wide_records(table, header, layout.cells) if options.wide else _records(table, header, options)
     found = Loaded([Part(table, header)], layout, records, options)
     if not table.typed and not options.wide:
         doubtful = reduce(or_, (found.ids[role].positions < 0 for role in ID_ROLES if role in layout.needed))
@@ -255,7 +257,7 @@ def _skip_totals(records: Records, doubtful: Flags, first_key: str) -> None:
         records.skip(flags, "of totals")
 
 
-def _wide_records(table: Table, header: Header) -> Records:
+def _wide_records(table: Table, header: Header, role: str) -> Records:
     """A record for each filled cell of a users x items table, row by row. Without a header, items count from 1."""
     user = header.columns["user"]
     positions = [at for at in range(len(header.names)) if at != user]
@@ -287,12 +289,12 @@ def _wide_records(table: Table, header: Header) -> Records:
     long = {
         "user": users.gather(rows),
         "item": items.gather(columns),
-        "rating": stacked.gather(columns * height + rows),
+        role: stacked.gather(columns * height + rows),
     }
     records = Records(pl.LazyFrame(long), table.name, locate, table.typed)
     totals = np.array([bool(re.search(_TOTAL, str(label))) for label in labels])
     last_is_total = bool(len(rows) and re.search(_TOTAL, str(users[int(rows[-1])])))
     records.skip(totals[columns] | (last_is_total & (rows == rows[-1:])), "of totals")
     nameless = np.array([label == "" for label in labels])
-    records.check(nameless[columns], "rating", "the rating {} is in a column without an item id.")
+    records.check(nameless[columns], role, f"the {role} {{}} is in a column without an item id.")
     return records

@@ -42,7 +42,7 @@ _NAMES: Mapping[str, Sequence[str]] = {
         _ids("item"),
         "items?|iid",
         _ids(_ANYTHING),
-        "(product)?asin|isbn|sku",
+        "(product)?asin|isbn|sku|stockcode",
         "parentasin|isbn1[03]|imdbid|tconst|gmapid",
         f"(item|{_THINGS})(handle|slug|ref)",
         _THINGS,
@@ -71,6 +71,20 @@ _NAMES: Mapping[str, Sequence[str]] = {
     "title": ["title", f"(item|{_ANYTHING})(title|name)|titel|titre|titulo", "name", f"label|{_ANYTHING}"],
     "fake": ["(is)?fake", "(is)?(spam|spammer|fraud|shill|attacker|bot|filtered)", "label|verdict"],
     "weight": ["weights?", "trust"],
+    "event": [
+        "(event|action|interaction|behaviou?r|activity|feedback)(type|name|kind)|events?|ereignis|evento",
+        "action|interaction|behaviou?r|activity|verb|aktion|accion",
+        "(transaction|order|financial)(type|status)",
+        "type|kind",
+        "status",
+    ],
+    "count": [
+        "counts?|(event|play|listen|view|click|purchase|visit)counts?",
+        "(line|order|item|lineitem)?(quantity|qty)(ordered|sold)?|menge|anzahl|quantite|cantidad|quantita|quantidade",
+        "(n|num|total)?(plays|listens|views|clicks|purchases|visits|events|units)|freq(uency)?|cnt|n",
+    ],
+    "against": ["against"],
+    "event_weight": ["eventweight"],
 }
 
 # An author is the reviewer, unless books are rated. "authorsid" is what `plain` makes of "author.forumid".
@@ -89,6 +103,11 @@ class Layout:
     ignores_unnamed: bool = True  # whether further columns without a name leave the order beyond doubt
     file_names: str = ""  # how its file is called in an archive or a folder
     own_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # in place of a role's usual ones
+
+    @property
+    def cells(self) -> str:
+        """The role of the values in a users x items table or matrix."""
+        return "count" if "count" in self.optional else "rating"
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -122,6 +141,18 @@ def user_likeness(ids: pl.Series) -> int:
 
 
 RATINGS = Layout("ratings", ("user", "item", "rating"), ("time", "trust"), file_names=r"u\.data|ratings?\..*")
+EVENTS = Layout(
+    "events",
+    ("user", "item"),
+    ("time", "event", "count", "rating", "trust", "against", "event_weight"),
+    file_names=r"(events?|interactions?|clicks|purchases|transactions)\..*",
+    own_names={
+        "user": [*_NAMES["user"], _ids("userpseudo|anonymous|distinct|fullvisitor|cookie|device"), "session(id)?"],
+        "item": [*_NAMES["item"], _ids("page|post|venue|poi|location|news|doc|document|job"), "page(path|url)?|url"],
+        "time": [*_NAMES["time"], "(invoice|order|purchase|transaction|event)(date)?(time)?(?<=date|time)"],
+        "rating": [*_NAMES["rating"][:2], "liked|thumbs?(up)?"],  # in a log, a score or a value is seldom a rating
+    },
+)
 _ITEM_OR_ID = {"item": [*_NAMES["item"], "id"]}
 TITLES = Layout(
     "titles", ("item", "title"), file_names=r"u\.item|(movies|items|titles|products)\..*", own_names=_ITEM_OR_ID

@@ -5,6 +5,8 @@ from itertools import islice
 
 from steadyrec.errors import DataError
 
+GIVE_EVENTS = "For clicks, plays or purchases, give --events, or in Python use read_events."
+
 _LONGEST_QUOTE = 60
 _MOST_LISTED = 12
 

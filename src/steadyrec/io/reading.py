@@ -1,25 +1,39 @@
-"""Read ratings."""
+"""Read ratings and events."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from steadyrec.arrays import Floats
-from steadyrec.data import Ids, Ratings
+from steadyrec.data import Ids, Ratings, Scale
+from steadyrec.data.dataset import Dataset
+from steadyrec.errors import SettingsError
 from steadyrec.io.attributes import read_attributes
 from steadyrec.io.checks import check_roles, find_scale
+from steadyrec.io.events import read_meanings
 from steadyrec.io.loading import Loaded, loaded
-from steadyrec.io.names import RATINGS
+from steadyrec.io.names import EVENTS, RATINGS
 from steadyrec.io.options import ReadOptions
+from steadyrec.io.other_tables import read_titles
 from steadyrec.io.problems import counted
-from steadyrec.io.records import Records
-from steadyrec.io.repeats import REPLACED, check_shared_ids, repeated_rows, replaced_rows
+from steadyrec.io.repeats import NO_REPEATS, REPLACED, check_shared_ids, repeated_rows, replaced_rows
 from steadyrec.io.sources import Source
 from steadyrec.io.values.ids import respelled
-from steadyrec.io.values.numbers import is_number, read_numbers
+from steadyrec.io.values.numbers import read_numbers
 from steadyrec.io.values.times import read_times
 from steadyrec.progress import task
+
+
+def read_data(source: Source, events: bool = False, items: Source | None = None, **options: Any) -> Dataset:
+    """What an entry point was given: events if it holds some, or `events` or an option says so, and else ratings.
+
+    `items` is a catalogue. Its items that have no rows take the last positions.
+    """
+    events = events or (isinstance(source, Dataset) and source.is_events) or ReadOptions.of(options).for_events
+    data = (read_events if events else read_ratings)(source, **options)
+    return data if items is None else data.with_items(read_titles(items), add_new=True)
 
 
 def read_ratings(source: Source, **options: Any) -> Ratings:
@@ -40,40 +54,69 @@ def read_ratings(source: Source, **options: Any) -> Ratings:
         header, separator, encoding: for text files that leave them in doubt.
         sheet, member, query: the part to read of a workbook, an archive or folder, or a database.
     """
-    if isinstance(source, Ratings) and not source.is_events and ReadOptions.of(options) == ReadOptions():
+    return _read(source, ReadOptions.of(options), events=False)
+
+
+def read_events(source: Source, **options: Any) -> Dataset:
+    """Read clicks, plays or purchases: a user and an item, and optionally a time, a kind of event and a count.
+
+    Sources and options are those of `read_ratings`, but repeats are kept. An event counts against its item where its
+    count is negative, its kind is a return, a cancellation or a dislike, or it has a rating below the scale's middle.
+
+    Further options:
+        event_column, count_column: a name, a position from 1, or "none".
+        event_weights: what each kind is worth, such as {"view": 1, "buy": 5, "skip": -1}. By default it is learned.
+    """
+    return _read(source, ReadOptions.of(options), events=True)
+
+
+def _read(source: Source, options: ReadOptions, events: bool) -> Dataset:
+    if isinstance(source, Dataset) and source.is_events == events and options == ReadOptions():
         return source
-    ratings, how = read_and_explain(source, ReadOptions.of(options))
+    data, how = read_and_explain(source, options, events)
     how.report()
-    if isinstance(source, Ratings) and source.user_attributes.width:
-        ratings = ratings.with_users(source.user_attributes.with_columns(user=source.user_ids.labels))
-    if isinstance(source, Ratings) and source.item_attributes.width:
-        ratings = ratings.with_items(source.item_attributes.with_columns(item=source.item_ids.labels))
-    return ratings
+    if isinstance(source, Dataset) and source.user_attributes.width:
+        data = data.with_users(source.user_attributes.with_columns(user=source.user_ids.labels))
+    if isinstance(source, Dataset) and source.item_attributes.width:
+        data = data.with_items(source.item_attributes.with_columns(item=source.item_ids.labels), add_new=True)
+    return data
 
 
-def read_and_explain(source: Source, options: ReadOptions) -> tuple[Ratings, Loaded]:
-    with task("Reading"), loaded(source, RATINGS, options) as found:
+def read_and_explain(source: Source, options: ReadOptions, events: bool = False) -> tuple[Dataset, Loaded]:
+    if options.for_events and not events:
+        raise SettingsError("Ratings have no kinds of event or counts. Give --events, or in Python use read_events.")
+    if events and isinstance(source, Dataset) and source.has_votes:
+        options = replace(options, scale=options.scale or source.scale)
+    with task("Reading"), loaded(source, EVENTS if events else RATINGS, options) as found:
         records = found.records
-        values = found.values()
-        for code in dict.fromkeys(float(text.replace(",", ".")) for text in options.missing if is_number(text)):
-            records.skip(values == code, f"with {code:g} for 'not rated'")
         if options.anonymous:
             _skip_anonymous(found, options.anonymous)
+        if events:
+            meanings = read_meanings(found)
+            ratings, values, checked = meanings.ratings, np.where(meanings.against, -1.0, 1.0), meanings.attributes
+        else:
+            ratings = values = found.values()
+            checked = {}
+            for code in options.missing_numbers:
+                records.skip(values == code, f"with {code:g} for 'not rated'")
         found.settle_ids()
         users, items = found.ids["user"], found.ids["item"] = [respelled(records, *each) for each in found.ids.items()]
-        scale, times = find_scale(records, values, options.scale), _times(found, options)
-        checked = {role: read(records) for role, read in _CHECKED_ATTRIBUTES.items() if role in records.keys}
-        repeated = repeated_rows(users, items, records.kept)
+        scale = Scale(values[records.kept].min().item(), 1.0) if events else find_scale(records, values, options.scale)
+        times = _times(found, options)
+        if "trust" in records.keys:
+            checked["trust"] = pl.Series(_trust(found))
+        repeated = NO_REPEATS if events else repeated_rows(users, items, records.kept)
         if "none" not in options.anonymous:
             check_shared_ids(records, users, items, repeated, values)
         if not options.wide:
-            check_roles(found, values, times, repeated)
+            check_roles(found, ratings, times, repeated)
         records.skip(replaced_rows(repeated, len(values), times), REPLACED)
         kept = slice(None) if records.kept.all() else records.kept
-        attributes = {role: column[kept] for role, column in checked.items()} | read_attributes(found).to_dict()
+        attributes = {role: column.filter(records.kept) for role, column in checked.items()}
+        attributes |= read_attributes(found).to_dict()
     ids, positions = (Ids(users.labels), Ids(items.labels)), (users.positions[kept], items.positions[kept])
     times = None if times is None else times[kept]
-    return Ratings(*ids, *positions, values[kept], scale, times, pl.DataFrame(attributes)), found
+    return Dataset(*ids, *positions, values[kept], scale, times, pl.DataFrame(attributes), is_events=events), found
 
 
 def _skip_anonymous(found: Loaded, anonymous: tuple[str, ...]) -> None:
@@ -89,11 +132,12 @@ def _times(found: Loaded, options: ReadOptions) -> Floats | None:
     times = read_times(records, options.date_format)
     unknown = int(np.count_nonzero(np.isnan(times) & records.kept))
     if unknown:
-        records.remarks.append(f"{counted(unknown, 'rating')} without a time")
+        records.remarks.append(f"{counted(unknown, found.layout.content[:-1])} without a time")
     return None if unknown == np.count_nonzero(records.kept) else times
 
 
-def _trust(records: Records) -> Floats:
+def _trust(found: Loaded) -> Floats:
+    records = found.records
     values, bad = read_numbers(records.column("trust"))
     records.check(
         bad | (values < 0) | (values > 1),
@@ -105,9 +149,5 @@ def _trust(records: Records) -> Floats:
         problem = "the trust is empty. Where all others are true, that may mean false: fill it in."
         records.check(np.isnan(values), "trust", problem)
     if unknown := int(np.count_nonzero(np.isnan(values) & records.kept)):
-        records.remarks.append(f"{counted(unknown, 'rating')} without a trust value, read as 1")
+        records.remarks.append(f"{counted(unknown, found.layout.content[:-1])} without a trust value, read as 1")
     return np.where(records.kept & ~np.isnan(values), values, 1).astype(np.float32)
-
-
-_CHECKED_ATTRIBUTES = {"trust": _trust}
-"""The optional columns that have a role in `names.RATINGS`, and so an option, usual names and rules of their own."""

@@ -8,6 +8,7 @@ from steadyrec.io.records import Records
 from steadyrec.io.values.ids import IdColumn
 
 REPLACED = "replaced by a later one for the same pair"
+NO_REPEATS = pl.DataFrame(schema={"pair": pl.Int64, "row": pl.Int64})
 
 _MOST_SHARED = 3  # a site has at most this many ids for guests, so the user with the next most repeats is a person
 _NOBODY = r"(?i)^\W*(n/?a|nan|null|none|nil|undefined|unknown|anon(ymous)?|guest|deleted|-1|)( user)?\W*$"
@@ -53,7 +54,7 @@ def check_shared_ids(
         records.refuse(
             (users.positions == min(found)) & records.kept,
             "user",
-            "the user id {} seems to stand for many people. As one account, their ratings would replace each other.",
+            "the user id {} seems to stand for many people. As one account, their rows would be mixed up or lost.",
             "Name a better column with --user-column, or leave these rows out by giving the id as --anonymous. "
             "If every id is one person, give --anonymous none.",
         )

@@ -35,7 +35,7 @@ from steadyrec.io.formats.delimited import Delimited, find_separator
 from steadyrec.io.formats.json_records import open_json
 from steadyrec.io.formats.tables import Frame, Table, open_frame
 from steadyrec.io.formats.text import is_json, read_text
-from steadyrec.io.names import RATINGS, Layout
+from steadyrec.io.names import EVENTS, RATINGS, Layout
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, gist, listed, quoted
 
@@ -87,13 +87,14 @@ def short_name(source: PathLike) -> str:
     return Path(name).name or name if os.path.lexists(as_path(source)) else name
 
 
-def file_of(address: str, member: str | None = None) -> Path | None:
+def file_of(address: str, member: str | None = None, events: bool = False) -> Path | None:
     """The file on disk that ratings are read from, if there is one, so that no output is written over it."""
     if database.is_address(address):
         sqlite = re.match(r"sqlite[+\w]*:///([^?]+)", address.strip())
         return Path(sqlite[1]) if sqlite else None
+    layout = EVENTS if events else RATINGS
     with suppress(OSError, DataError):  # reading will tell
-        return None if address == "-" else next(iter(_files_at(as_path(address), address, RATINGS, member)), None)
+        return None if address == "-" else next(iter(_files_at(as_path(address), address, layout, member)), None)
     return as_path(address)
 
 
@@ -138,7 +139,7 @@ class _Opener:
         elif isinstance(source, io.IOBase):
             yield from self._file(self._copied(source, name), name)
         else:
-            yield [open_frame(source, name, self._options.wide)]
+            yield [open_frame(source, name, self._options.wide, self._layout.cells)]
 
     def _path(self, path: Path, name: str) -> Files:
         file: IO[bytes] = self._stack.enter_context(path.open("rb"))

@@ -135,13 +135,13 @@ def frame_of(names: Iterable[str], columns: Iterable[Iterable[Any]]) -> pl.DataF
     return pl.DataFrame({name: series_of(list(column)) for name, column in zip(names, columns, strict=False)})
 
 
-def open_frame(source: Any, name: str, wide: bool) -> Table:
+def open_frame(source: Any, name: str, wide: bool, cells: str) -> Table:
     package = type(source).__module__.partition(".")[0]
     if hasattr(source, "iloc"):
         return Pandas(source, name, wide)
     if hasattr(source, "tocoo") and source.ndim == 2:
         entries = source.tocoo()
-        triples = pl.LazyFrame({"user": entries.row, "item": entries.col, "rating": entries.data})
+        triples = pl.LazyFrame({"user": entries.row, "item": entries.col, cells: entries.data})
         return Frame(triples.cast({"user": pl.Int64, "item": pl.Int64}), name, "sparse matrix")
     if isinstance(source, Ratings):
         source = source.to_frame()
