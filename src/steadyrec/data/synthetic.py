@@ -9,12 +9,12 @@ from steadyrec.arrays import Floats, Ints
 from steadyrec.data.dataset import Ratings, Scale
 from steadyrec.data.ids import Ids
 
-_GENRES = 12
+GENRES = 12
 _TASTE_DIMENSIONS = 4
 _SHARE_IN_FAVOURITE_GENRES = 0.6
-_DAY = 86_400
-_OPENING = 1_672_531_200  # 1 January 2023
-_DAYS_OPEN = 730
+DAY = 86_400
+OPENING = 1_672_531_200  # 1 January 2023
+DAYS_OPEN = 730
 # Users are drawn in batches of about this many ratings, which bounds the working memory.
 _BATCH_RATINGS = 2_000_000
 
@@ -22,58 +22,54 @@ _BATCH_RATINGS = 2_000_000
 def generate(users: int = 1500, items: int = 800, ratings: int = 90_000, seed: int = 0) -> Ratings:
     """About `ratings` honest votes of 1 to 5 stars over two years. Ids count from 1."""
     rng = np.random.default_rng(seed)
-    catalogue = _Catalogue.draw(items, rng)
+    assortment = Assortment.draw(items, rng)
     activity = rng.lognormal(0, 0.9, users)
     lengths = np.clip(np.round(activity * ratings / activity.sum()), 1, max(items // 2, 1)).astype(np.int64)
     batches = np.array_split(np.arange(users, dtype=np.int32), min(ratings // _BATCH_RATINGS + 1, users))
-    parts = [_rate(batch, lengths[batch], catalogue, rng) for batch in batches]
+    parts = [_rate(batch, lengths[batch], assortment, rng) for batch in batches]
     user, item, values, times = (np.concatenate(column) for column in zip(*parts, strict=True))
     user_ids, item_ids = (Ids(pl.int_range(1, count + 1, eager=True)) for count in (users, items))
     return Ratings(user_ids, item_ids, user, item, values, Scale(1.0, 5.0), times)
 
 
 @dataclass(frozen=True)
-class _Catalogue:
+class Assortment:
+    """The hidden traits of a site's items."""
+
     genres: Ints
     quality: Floats
     style: Floats
-    by_genre: Ints
-    cumulative_appeal: Floats  # over `by_genre`
-    genre_edges: Floats  # where each genre starts and ends in it
+    appeal: Floats
 
     @classmethod
-    def draw(cls, count: int, rng: np.random.Generator) -> "_Catalogue":
-        genres = rng.permutation(count) % _GENRES
+    def draw(cls, count: int, rng: np.random.Generator) -> "Assortment":
+        genres = rng.permutation(count) % GENRES
         fame = rng.normal(0, 1, count)
         quality = 0.2 * fame + rng.normal(0, 0.4, count)
-        style = rng.normal(0, 0.7, (_GENRES, _TASTE_DIMENSIONS))[genres] + rng.normal(
-            0, 0.7, (count, _TASTE_DIMENSIONS)
-        )
-        by_genre = np.argsort(genres, kind="stable")
-        appeal = np.exp(1.4 * fame)
-        edges = np.r_[0, np.bincount(genres, appeal, _GENRES).cumsum()]
-        return cls(genres, quality, style, by_genre, appeal[by_genre].cumsum(), edges)
+        style = rng.normal(0, 0.7, (GENRES, _TASTE_DIMENSIONS))[genres] + rng.normal(0, 0.7, (count, _TASTE_DIMENSIONS))
+        return cls(genres, quality, style, np.exp(1.4 * fame))
 
     def pick(self, genres: Ints, rng: np.random.Generator) -> Ints:
         """An item of each genre, by appeal; genre -1 stands for any."""
-        low = np.where(genres < 0, 0, self.genre_edges[genres])
-        high = np.where(genres < 0, self.genre_edges[-1], self.genre_edges[genres + 1])
-        places = np.searchsorted(self.cumulative_appeal, rng.uniform(low, high))
-        return self.by_genre[np.minimum(places, len(self.by_genre) - 1)]
+        by_genre = np.argsort(self.genres, kind="stable")
+        edges = np.r_[0, np.bincount(self.genres, self.appeal, GENRES).cumsum()]
+        low, high = np.where(genres < 0, 0, edges[genres]), np.where(genres < 0, edges[-1], edges[genres + 1])
+        places = np.searchsorted(self.appeal[by_genre].cumsum(), rng.uniform(low, high))
+        return by_genre[np.minimum(places, len(by_genre) - 1)]
 
 
 def _rate(
-    users: Ints, lengths: Ints, catalogue: _Catalogue, rng: np.random.Generator
+    users: Ints, lengths: Ints, assortment: Assortment, rng: np.random.Generator
 ) -> tuple[Ints, Ints, Floats, Floats]:
-    count, n_items = len(users), len(catalogue.genres)
-    favourites = rng.integers(0, _GENRES, (count, 2))
+    count, n_items = len(users), len(assortment.genres)
+    favourites = rng.integers(0, GENRES, (count, 2))
     pairs, missing = np.empty(0, np.int64), lengths
     for _ in range(4):  # picks repeat, so draw again for those still short
         picker = np.repeat(np.arange(count), missing)
         loyal = rng.random(len(picker)) < _SHARE_IN_FAVOURITE_GENRES
         genres = np.where(loyal, favourites[picker, rng.integers(0, 2, len(picker))], -1)
         pairs = (
-            pl.Series(np.r_[pairs, picker * n_items + catalogue.pick(genres, rng)])
+            pl.Series(np.r_[pairs, picker * n_items + assortment.pick(genres, rng)])
             .sort()
             .unique(maintain_order=True)
             .to_numpy()
@@ -82,14 +78,14 @@ def _rate(
     user, item = np.divmod(pairs, n_items)
 
     kindness, taste = rng.normal(0, 0.4, count), rng.normal(0, 0.22, (count, _TASTE_DIMENSIONS))
-    at_home = (favourites[user] == catalogue.genres[item, None]).any(axis=1)
-    opinion = 3.15 + kindness[user] + catalogue.quality[item] + 0.3 * at_home
-    opinion += np.einsum("rk,rk->r", taste[user], catalogue.style[item])
+    at_home = (favourites[user] == assortment.genres[item, None]).any(axis=1)
+    opinion = 3.15 + kindness[user] + assortment.quality[item] + 0.3 * at_home
+    opinion += np.einsum("rk,rk->r", taste[user], assortment.style[item])
     stars = np.clip(np.round(rng.normal(opinion, rng.uniform(0.5, 0.9, count)[user])), 1, 5)
 
     # People rate a backlog on the day they join, and the rest while they stay.
-    joined = rng.uniform(0, _DAYS_OPEN - 1, count)
-    stay = np.minimum(rng.exponential(200, count), _DAYS_OPEN - joined)
+    joined = rng.uniform(0, DAYS_OPEN - 1, count)
+    stay = np.minimum(rng.exponential(200, count), DAYS_OPEN - joined)
     backlog = rng.random(len(user)) < rng.random(count)[user]
     days = joined[user] + rng.random(len(user)) * np.where(backlog, 0.05, stay[user])
-    return users[user], item.astype(np.int32), stars, np.round(_OPENING + days * _DAY)
+    return users[user], item.astype(np.int32), stars, np.round(OPENING + days * DAY)
