@@ -73,7 +73,7 @@ def test_events_keep_their_repeats_kinds_and_counts():
 
 def test_events_are_not_taken_for_ratings():
     with pytest.raises(sr.DataError, match="cannot find the rating column"):
-        sr.fit(Dataset.from_frame(LOG))
+        sr.read_ratings(Dataset.from_frame(LOG))
 
 
 def test_a_table_of_items_is_matched_by_id():

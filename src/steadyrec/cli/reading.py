@@ -20,8 +20,9 @@ class RatingsSource:
     options: dict[str, Any] = field(default_factory=dict)
 
     def read(self) -> "sr.Ratings":
+        from steadyrec.io import read_data
 
-        return sr.read_ratings(self.address, **self.options)
+        return read_data(self.address, **self.options)
 
     @property
     def name(self) -> str:
@@ -33,9 +34,11 @@ class RatingsSource:
     @property
     def path(self) -> Path | None:
         """The file that is read, if there is one."""
+        from steadyrec.io.options import ReadOptions
         from steadyrec.io.sources import file_of
 
-        return file_of(self.address, self.options.get("member"))
+        options = ReadOptions.of(self.options)
+        return file_of(self.address, options.member, options.for_events)
 
 
 def _option(name: str, kind: Any, metavar: str | None, purpose: str, default: Any = None) -> inspect.Parameter:
@@ -45,15 +48,20 @@ def _option(name: str, kind: Any, metavar: str | None, purpose: str, default: An
 
 
 _FILE = typer.Argument(
-    metavar="FILE", help="Ratings: a file, a folder, a quoted pattern, - for standard input, or a database address."
+    metavar="FILE",
+    help="Ratings or events: a file, a folder, a quoted pattern, - for standard input, or a database address.",
 )
 _TEXT = str | None
 _OPTIONS = [
+    _option("events", bool, None, "The rows are clicks, plays or purchases, and may repeat.", False),
     _option("user_column", _TEXT, "COLUMN", "The column of user ids: its name, or its position from 1."),
     _option("item_column", _TEXT, "COLUMN", "The column of item ids."),
     _option("rating_column", _TEXT, "COLUMN", "The column of ratings."),
     _option("time_column", _TEXT, "COLUMN", "The column of times, or 'none' to read no times."),
     _option("trust_column", _TEXT, "COLUMN", "A column of trust in each rating: 0 to 1, or true and false."),
+    _option("event_column", _TEXT, "COLUMN", "The column of the kinds of event, or 'none'."),
+    _option("count_column", _TEXT, "COLUMN", "The column of counts or quantities, or 'none'."),
+    _option("event_weights", _TEXT, "WEIGHTS", "What each kind is worth, such as view=1,buy=5. Default: learned."),
     _option("keep_columns", list[str] | None, "COLUMN", "A further column to carry, 'all' or 'none'. May be repeated."),
     _option("scale", _TEXT, "LOW,HIGH", "The lowest and the highest rating, such as 1,5."),
     _option("date_format", _TEXT, "FORMAT", "How times are written, such as %d/%m/%Y."),

@@ -9,7 +9,7 @@ from steadyrec.arrays import Flags, Floats
 from steadyrec.detectors.base import Detector
 from steadyrec.errors import DataError
 from steadyrec.forks import check_polars_works
-from steadyrec.io import Source, read_labels, read_ratings
+from steadyrec.io import Source, read_data, read_labels
 from steadyrec.io.options import ReadOptions
 from steadyrec.kernels.threads import using_threads
 from steadyrec.registry import DETECTORS, Choice
@@ -39,7 +39,7 @@ def score(
     check_polars_works()
     seed, reading = checked_seed(seed), ReadOptions.taken_from(options)
     chosen = DETECTORS.create_each(detectors, **options)
-    verdicts, table = read_labels(labels), read_ratings(ratings, **reading)
+    verdicts, table = read_labels(labels), read_data(ratings, **reading)
     fake, honest = judged_ratings(table, verdicts).accounts(table)
     known = fake | honest
     if not known.any():

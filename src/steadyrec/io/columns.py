@@ -106,7 +106,7 @@ def _assign(table: Table, layout: Layout, options: ReadOptions, start: int, name
         if "time" in open_roles and "time" not in columns:
             columns |= _time_by_values(table, start, {at: names[at] * named for at in spare}, options)
     clock = _clock(table, start, names, columns["time"]) if "time" in columns else None
-    if layout is EVENTS and not named and not (options.for_events or options.rating_column or options.item_column):
+    if layout is EVENTS and not named and not any(map(options.column, ("event", "count", "rating", "item"))):
         columns |= _events_by_values(table, start, [at for at in spare if at not in (*columns.values(), clock)])
     return Header(start, shown, named, {role: columns[role] for role in layout.roles if role in columns}, own, clock)
 

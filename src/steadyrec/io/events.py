@@ -118,9 +118,7 @@ def _weights(records: Records, kinds: IdColumn | None, given: Mapping[str, float
             f"{records.name} has no events of the kind {listed(unknown)}, and the weights lack {listed(unweighted)}."
         )
     if unweighted:
-        records.remarks.append(
-            f"the event weights lack {listed(unweighted)}, read as 1, or -1 for returns and the like"
-        )
+        records.remarks.append(f"the event weights lack {listed(unweighted)}, read as 1, or as -1 for a return")
     return np.array([given.get(kind, -1.0 if _is_against(kind) else 1.0) for kind in kinds.labels])[kinds.positions]
 
 

@@ -23,6 +23,7 @@ _RANGE = re.compile(rf"\s*({_NUMBER})\s*(?:to|\.\.|[-,:;\s])\s*({_NUMBER})\s*")
 class ReadOptions:
     """Not a pydantic class, whose import would take longer than reading a small file."""
 
+    events: bool = False
     user_column: Column | None = None
     item_column: Column | None = None
     rating_column: Column | None = None
@@ -53,8 +54,8 @@ class ReadOptions:
 
     @property
     def for_events(self) -> bool:
-        """Whether an option is given that only events have."""
-        return (self.event_column, self.count_column, self.event_weights) != (None, None, None)
+        """Whether the rows are said to be events, or an option is given that only events have."""
+        return self.events or (self.event_column, self.count_column, self.event_weights) != (None, None, None)
 
     @classmethod
     def taken_from(cls, options: dict[str, Any]) -> dict[str, Any]:
@@ -98,9 +99,7 @@ def _event_weights(given: Any) -> tuple[tuple[str, float], ...]:
         weights = tuple((id_text(kind), float(weight)) for kind, weight in pairs)
     except (TypeError, ValueError):
         weights = ()
-    if not weights or not all(
-        abs(weight) <= _LARGEST_WEIGHT and not _NOT_TEXT.search(kind) for kind, weight in weights
-    ):
+    if not weights or any(_NOT_TEXT.search(kind) or not abs(weight) <= _LARGEST_WEIGHT for kind, weight in weights):
         raise SettingsError(
             f"Event weights are a number up to {_LARGEST_WEIGHT:,} for each kind, such as view=1,buy=5, not {given!r}."
         )

@@ -67,7 +67,7 @@ def read_events(source: Source, **options: Any) -> Dataset:
         event_column, count_column: a name, a position from 1, or "none".
         event_weights: what each kind is worth, such as {"view": 1, "buy": 5, "skip": -1}. By default it is learned.
     """
-    return _read(source, ReadOptions.of(options), events=True)
+    return _read(source, replace(ReadOptions.of(options), events=False), events=True)
 
 
 def _read(source: Source, options: ReadOptions, events: bool) -> Dataset:
@@ -84,7 +84,7 @@ def _read(source: Source, options: ReadOptions, events: bool) -> Dataset:
 
 def read_and_explain(source: Source, options: ReadOptions, events: bool = False) -> tuple[Dataset, Loaded]:
     if options.for_events and not events:
-        raise SettingsError("Ratings have no kinds of event or counts. Give --events, or in Python use read_events.")
+        raise SettingsError("Only ratings can be read here, and the options are those of events. See read_events.")
     if events and isinstance(source, Dataset) and source.has_votes:
         options = replace(options, scale=options.scale or source.scale)
     with task("Reading"), loaded(source, EVENTS if events else RATINGS, options) as found:
