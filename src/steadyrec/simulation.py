@@ -1,4 +1,4 @@
-"""`sr.attack`: an attacked copy of the ratings with its labels, and their two files."""
+"""`sr.attack`: an attacked copy of the ratings or events with its labels, and their two files."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -12,12 +12,13 @@ import polars as pl
 from steadyrec.arrays import Ints
 from steadyrec.attacks.base import Attack
 from steadyrec.attacks.harness import Attacked, inject
+from steadyrec.attacks.picks import without_repeats
 from steadyrec.attacks.scene import choose_targets
 from steadyrec.data import Id, Ids, Ratings
 from steadyrec.errors import OutputError, SettingsError
 from steadyrec.files import PathLike, as_path, check_replaceable, replacing
 from steadyrec.forks import check_polars_works
-from steadyrec.io import Source, read_ratings
+from steadyrec.io import Source, read_data
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.writing import csv_text
 from steadyrec.progress import notes
@@ -31,12 +32,13 @@ _ID_STREAM = 1  # so that shuffling the ids does not repeat the attack's own dra
 @dataclass(frozen=True, eq=False)
 class Simulation:
     ratings: Ratings
-    """The real ratings and the fake ones, in random order."""
+    """The real ratings or events and the fake ones, in random order."""
     labels: pl.DataFrame
     """user, item, fake (0 or 1), original_user. A row without an item is about the whole account; a hijacked account
-    has a row for each fake rating instead."""
+    has a row for each item of its fake rows instead."""
     summary: pl.DataFrame
-    """For each item voted on: item, attack, direction, real_ratings, fake_ratings, mean_before, mean_after."""
+    """For each item voted on: item, attack, direction, real_ratings, fake_ratings, mean_before, mean_after.
+    On events: item, attack, direction, real_users, fake_users, real_events, fake_events."""
 
     def save(self, path: PathLike, labels: PathLike | None = None) -> None:
         """Write CSV or Parquet, by the names' endings. The labels go beside the ratings, as NAME.labels.csv.
@@ -51,22 +53,27 @@ class Simulation:
 
 def attack(
     ratings: Source,
-    attack: Choice[Attack] = "average",
+    attack: Choice[Attack] | None = None,
     *,
     targets: Id | Iterable[Id] | None = None,
     seed: int = 0,
     keep_ids: bool = False,
+    events: bool = False,
     **options: Any,
 ) -> Simulation:
     """Simulate an attack on a copy of `ratings`. `options` are the attack's settings, and those of `read_ratings`.
 
-    Without `targets`, one little-known item with room to move is drawn. Where users are numbered without gaps, new
-    numbers would give the fakes away, so all ids are dealt anew unless `keep_ids` is set.
+    `events` reads a file or a table as events; what `read_events` gives needs no such word.
+    The default attack is `average`, or `random` on events. Without `targets`, one little-known item with room to move
+    is drawn. Where users are numbered without gaps, new numbers would give the fakes away, so all ids are dealt anew
+    unless `keep_ids` is set.
     """
     check_polars_works()
     reading = ReadOptions.taken_from(options)
-    settings = find_attack(attack, options)
-    seed, clean = checked_seed(seed), read_ratings(ratings, **reading)
+    seed, settings = checked_seed(seed), find_attack(attack or "average", options)
+    clean = read_data(ratings, events, **reading)
+    if attack is None and not clean.has_votes:
+        settings = find_attack("random", options)
     named = find_targets(clean, targets)
     if len(named) and not settings.targeted:
         raise SettingsError(f"The {settings.name} attack takes no target.")
@@ -87,10 +94,11 @@ def find_attack(attack: Choice[Attack], options: dict[str, Any]) -> Attack:
 
 def find_targets(ratings: Ratings, targets: Id | Iterable[Id] | None) -> Ints:
     wanted = [] if targets is None else listed(targets)
-    items = ratings.item_ids.find(wanted)
+    items, counts = ratings.item_ids.find(wanted), without_repeats(ratings).item_counts
     for target, item in zip(wanted, items, strict=True):
-        if item < 0 or not ratings.item_counts[item]:
-            raise SettingsError(f"The target {target!r} is not an item of the ratings.")
+        if item < 0 or not counts[item]:
+            kind = "that anybody has picked" if ratings.is_events else "of the ratings"
+            raise SettingsError(f"The target {target!r} is not an item {kind}.")
     return np.array(list(dict.fromkeys(items)), np.int32)
 
 
@@ -102,33 +110,31 @@ def _labels(attacked: Attacked, ids: Ids) -> pl.DataFrame:
     items = pl.concat([ratings.item_ids.labels.clear(len(whole)), ratings.item_ids.at(ratings.items[stolen])])
     fake = np.r_[attacked.fake_accounts[whole], np.ones(len(stolen))].astype(np.int8)
     originals = ratings.user_ids.at(users).scatter(np.flatnonzero(attacked.fake_accounts[users]), None)
-    return pl.DataFrame({"user": ids.at(users), "item": items, "fake": fake, "original_user": originals}).sort(
-        "user", "item"
-    )
+    labels = pl.DataFrame({"user": ids.at(users), "item": items, "fake": fake, "original_user": originals})
+    return labels.unique().sort("user", "item")
 
 
 def _summary(attacked: Attacked, settings: Attack) -> pl.DataFrame:
     ratings = attacked.ratings
     rows = np.flatnonzero(np.isin(ratings.items, np.r_[attacked.targets, ratings.items[attacked.fake_votes]]))
-    fake, rating = pl.col("fake"), pl.col("rating")
+    fake, rating, user = pl.col("fake"), pl.col("rating"), pl.col("user")
+    if ratings.is_events:
+        figures = {"real_users": user.filter(~fake).n_unique(), "fake_users": user.filter(fake).n_unique()}
+        figures |= {"real_events": (~fake).sum(), "fake_events": fake.sum()}
+    else:
+        figures = {"real_ratings": (~fake).sum(), "fake_ratings": fake.sum()}
+        figures |= {"mean_before": rating.filter(~fake).mean(), "mean_after": rating.mean()}
     return (
         pl.DataFrame({"item": ratings.item_ids.at(ratings.items[rows]), "rating": ratings.values[rows]})
-        .with_columns(fake=attacked.fake_ratings[rows])
+        .with_columns(fake=attacked.fake_ratings[rows], user=ratings.users[rows])
         .group_by("item")
-        .agg(
-            attack=pl.lit(settings.name),
-            direction=pl.lit(settings.direction),
-            real_ratings=(~fake).sum(),
-            fake_ratings=fake.sum(),
-            mean_before=rating.filter(~fake).mean(),
-            mean_after=rating.mean(),
-        )
-        .sort("fake_ratings", "item", descending=[True, False])
+        .agg(attack=pl.lit(settings.name), direction=pl.lit(settings.direction), **figures)
+        .sort("fake_events" if ratings.is_events else "fake_ratings", "item", descending=[True, False])
     )
 
 
 _LABEL_COLUMNS = ["user", "item", "fake", "original_user"]
-_RATING_COLUMNS = ["user", "item", "rating"]  # then any time and attributes
+_COPY_COLUMNS = ["user", "item"]  # then any rating, time and attributes
 
 
 def output_paths(path: PathLike, labels: PathLike | None, *inputs: PathLike | None) -> tuple[Path, Path]:
@@ -180,7 +186,7 @@ def _describes(labels: Path, copy: Path) -> bool:
     if not _are_labels(labels):
         return False
     try:
-        if _table(copy).collect_schema().names()[:3] != _RATING_COLUMNS:
+        if _table(copy).collect_schema().names()[:2] != _COPY_COLUMNS:
             return False
         labelled, rated = (_ids(path) for path in (labels, copy))
     except pl.exceptions.PolarsError:

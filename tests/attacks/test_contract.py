@@ -95,7 +95,11 @@ def test_it_moves_an_undefended_model_the_way_it_wants(name, direction, sign):
     ids=["one rating", "one item", "one user", "ids without ratings", "one moment", "empty times"],
 )
 def test_odd_data(name, ratings):
-    assert_sound(ratings, attacked(name, ratings, 0, accounts=5))
+    if ATTACKS.find(name).needs_votes and not ratings.has_votes:
+        with pytest.raises(SettingsError, match="these ratings are all equal"):
+            attacked(name, ratings, 0, accounts=5)
+    else:
+        assert_sound(ratings, attacked(name, ratings, 0, accounts=5))
 
 
 @given(

@@ -10,6 +10,7 @@ class Average(Attack):
     """Filler i gets Normal(mu_i, sd_i) (Lam and Riedl 2004), so that the profile agrees with most users."""
 
     name: ClassVar[str] = "average"
+    needs_votes: ClassVar[bool] = True
 
     exact: bool = False
     """Give each filler its mean, to the nearest step of the grid, with no draw."""

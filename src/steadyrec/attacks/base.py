@@ -7,6 +7,8 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
 
 from steadyrec.arrays import Floats, Ints, Rows
 from steadyrec.attacks.scene import Direction, Scene
+from steadyrec.data import Dataset
+from steadyrec.errors import SettingsError
 from steadyrec.settings import Component
 
 
@@ -18,6 +20,8 @@ def _from_percent(given: Any) -> Any:
 Percentable = BeforeValidator(_from_percent)
 Share = Annotated[float, Field(ge=0, le=1), Percentable]
 Pace = Literal["burst", "drip"]
+
+_ABOUT_VOTES = {"direction", "noise", "user_shift", "target_shift", "lift", "spread", "devotion"}
 
 
 class Profiles(NamedTuple):
@@ -33,12 +37,16 @@ class Profiles(NamedTuple):
     """When each account votes, in seconds since 1970, if the attack chooses that itself. By default `pace` does."""
     one_sitting: bool = False
     """Whether an account's fillers follow its visit within the hour. By default they keep a real user's rhythm."""
+    repeats: Ints | None = None
+    """On events: how many more times each account repeats its event on each target."""
 
 
 class Attack(Component):
     insider: ClassVar[bool] = False
     """Whether it takes more than the totals that a site shows: users' own ratings, or their accounts."""
     targeted: ClassVar[bool] = True
+    needs_votes: ClassVar[bool] = False
+    """Whether it lies in how items are rated. Other attacks run on events too, where only their items count."""
 
     direction: Direction = "push"
     """Whether to raise the targets or to sink them."""
@@ -58,7 +66,25 @@ class Attack(Component):
     """Target shifting: the share of the votes that stop one star short of the end of the scale."""
     trust: Share | None = None
     """The fake ratings' trust, where the data has that column. By default it is drawn from the real ratings."""
+    event: str | None = None
+    """The kind of the events on the targets, such as "buy". By default they are of the kinds that real ones are."""
 
     @abstractmethod
     def profiles(self, scene: Scene) -> Profiles:
         """`scene.count` profiles, drawn with `scene.rng`."""
+
+    def check_suits(self, data: Dataset) -> None:
+        """Refuse what would silently be another attack on this kind of data."""
+        if self.event is not None and not data.is_events:
+            raise SettingsError("Ratings have no kinds of event, so the setting `event` does not apply.")
+        if data.has_votes:
+            return
+        lacking = "events have none" if data.is_events else "these ratings are all equal"
+        if self.needs_votes:
+            raise SettingsError(
+                f"The {self.name} attack needs high and low ratings, and {lacking}. "
+                "Try random, bandwagon, copy, click-farm, trend-buying, co-visitation or revadv."
+            )
+        for name, value in self.model_dump(include=_ABOUT_VOTES, exclude_defaults=True).items():
+            if value != "push":
+                raise SettingsError(f"{self.name}: {name}={value} needs high and low ratings, and {lacking}.")

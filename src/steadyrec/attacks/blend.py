@@ -19,6 +19,7 @@ class Blend(Mimic):
     """
 
     name: ClassVar[str] = "blend"
+    needs_votes: ClassVar[bool] = True
 
     pace: Pace = "drip"
     """Votes fall within two weeks, or drip in with the site's traffic over the target's life."""

@@ -27,6 +27,7 @@ class Community(Blend):
 
     name: ClassVar[str] = "community"
     insider: ClassVar[bool] = True
+    needs_votes: ClassVar[bool] = False
 
     pace: Pace = "burst"
     """Votes fall within two weeks, or drip in with the site's traffic over the target's life."""

@@ -32,6 +32,7 @@ class Gradient(Attack):
 
     name: ClassVar[str] = "gradient"
     insider: ClassVar[bool] = True
+    needs_votes: ClassVar[bool] = True
 
     steps: PositiveInt = 20
     """Each step moves a profile's most telling rating by a quarter of a star."""

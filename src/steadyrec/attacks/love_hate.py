@@ -12,6 +12,7 @@ class LoveHate(Attack):
     """Random fillers get the end of the scale opposite to the target's (Mobasher et al. 2007)."""
 
     name: ClassVar[str] = "love-hate"
+    needs_votes: ClassVar[bool] = True
 
     direction: Direction = "nuke"
     """Whether to raise the targets or to sink them."""

@@ -26,6 +26,7 @@ class Probe(Attack):
 
     name: ClassVar[str] = "probe"
     insider: ClassVar[bool] = True
+    needs_votes: ClassVar[bool] = True
 
     opening: PositiveInt = 8
     """How many popular items an account rates before its first query."""

@@ -16,6 +16,7 @@ class ReverseBandwagon(Attack):
     """A random attack whose profiles also give the worst rated items the lowest rating (Mobasher et al. 2007)."""
 
     name: ClassVar[str] = "reverse-bandwagon"
+    needs_votes: ClassVar[bool] = True
 
     direction: Direction = "nuke"
     """Whether to raise the targets or to sink them."""

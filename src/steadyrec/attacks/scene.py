@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints, Rows, starts_of
+from steadyrec.attacks.picks import without_repeats
 from steadyrec.data import Ratings
 from steadyrec.models.base import Scorer
 
@@ -94,6 +95,7 @@ def sign_of(direction: Direction) -> int:
 @dataclass(frozen=True, eq=False)
 class Scene:
     ratings: Ratings
+    """Of events: the picks, each with the value 1."""
     targets: Ints
     direction: Direction
     count: int
@@ -235,12 +237,13 @@ def movable_items(ratings: Ratings, direction: Direction) -> Ints:
 
 
 def choose_targets(ratings: Ratings, count: int, direction: Direction = "push", seed: int = 0) -> Ints:
-    """Movable items with from 20 raters up to 5% of the users, or 60 if that is more.
+    """Movable items with from 20 raters up to 5% of the users, or 60 if that is more. Without votes, 20 to 60.
 
     Where there are too few, the items nearest to that range fill in. A smaller `count` gives the first of a larger.
     """
+    ratings = without_repeats(ratings)
     items = np.random.default_rng(seed).permutation(movable_items(ratings, direction))
     raters = ratings.item_counts[items]
-    most = max(_MOST_RATERS_SHARE * len(stats_of(ratings).users), _MOST_RATERS_FLOOR)
+    most = max(_MOST_RATERS_SHARE * len(stats_of(ratings).users) * ratings.has_votes, _MOST_RATERS_FLOOR)
     distance = np.maximum(np.maximum(FEWEST_RATERS / raters, raters / most), 1)
     return items[np.argsort(distance, kind="stable")[:count]]

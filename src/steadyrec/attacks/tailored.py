@@ -22,6 +22,7 @@ class Tailored(Blend):
 
     name: ClassVar[str] = "tailored"
     insider: ClassVar[bool] = True
+    needs_votes: ClassVar[bool] = False
 
     originals: Originals = "anyone"
     """Whom to copy: anyone, users like the target's raters, those who vote against the attack's direction or with

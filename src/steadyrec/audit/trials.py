@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
-from steadyrec.attacks.average import Average
 from steadyrec.attacks.harness import Attacked, inject
 from steadyrec.attacks.probe import Probe
+from steadyrec.attacks.random import Random
 from steadyrec.attacks.scene import stats_of, where
 from steadyrec.audit.adaptive import Adaptive, Attacker
 from steadyrec.audit.choices import described
@@ -108,7 +108,7 @@ class AttackedFit(NamedTuple):
 def measure_clean(setup: Setup, fit: CleanFit) -> dict[str, Any]:
     fit.model.warm_up(setup.train)
     started = time.perf_counter()
-    shuffled = inject(setup.train, Average(accounts=0), fit.targets[:1], fit.seed)
+    shuffled = inject(setup.train, Random(accounts=0), fit.targets[:1], fit.seed)
     tested = Sample.of(setup.test, setup.testable())
     # Where most users have one rating, no held-out one can be predicted. Training rows then show the scores' scale.
     spares = Sample.of(setup.train, slice(None, None, len(setup.train) // _SPARE_RATINGS + 1))

@@ -1,14 +1,18 @@
-"""Put an attack's profiles into a copy of the ratings, so that nothing but their behaviour gives them away."""
+"""Put an attack's profiles into a copy of the data, so that nothing but their behaviour gives them away."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from steadyrec.arrays import Flags, Floats, Ints, Rows
 from steadyrec.attacks.base import Attack, Profiles
+from steadyrec.attacks.harness.events import as_events, in_order, lent_attributes
 from steadyrec.attacks.harness.ids import new_ids
-from steadyrec.attacks.harness.times import burst_start, fake_times
+from steadyrec.attacks.harness.rows import fake_rows
+from steadyrec.attacks.harness.times import burst_start, fake_times, visits_of
+from steadyrec.attacks.picks import without_repeats
 from steadyrec.attacks.scene import Scene, pair_keys, stats_of, without
 from steadyrec.data import Ids, Ratings
 from steadyrec.errors import SettingsError
@@ -75,13 +79,17 @@ def inject(
     aimed = np.array(list(dict.fromkeys(np.atleast_1d(targets).tolist())), np.int32)
     if attack.targeted and not len(aimed):
         raise SettingsError(f"The {attack.name} attack needs a target.")
-    rng, calendar = np.random.default_rng([seed, *aimed]), stats_of(ratings).calendar
+    attack.check_suits(ratings)
+    distinct = without_repeats(ratings)
+    rng, calendar = np.random.default_rng([seed, *aimed]), stats_of(distinct).calendar
     start = burst_start(calendar, aimed, rng) if calendar and attack.pace == "burst" else None
-    scene = Scene(ratings, aimed, attack.direction, account_count(ratings, attack), attack.filler, rng, start, system)
+    scene = Scene(distinct, aimed, attack.direction, account_count(distinct, attack), attack.filler, rng, start, system)
     profiles = attack.profiles(scene) if scene.count else Profiles(scene.votes())
     votes = scene.votes() if profiles.votes is None else profiles.votes
     _check(attack, scene, profiles.fillers, votes)
-    return _merged(scene, attack, profiles._replace(fillers=without(profiles.fillers, votes)), votes)
+    if profiles.repeats is not None and votes.lengths @ profiles.repeats > _MOST_FAKE_RATINGS:
+        raise SettingsError(f"This attack has over {_MOST_FAKE_RATINGS:,} events. Lower its size or its repeats.")
+    return _merged(ratings, scene, attack, profiles._replace(fillers=without(profiles.fillers, votes)), votes)
 
 
 def snapped(values: Floats, grid: Floats) -> Floats:
@@ -114,23 +122,28 @@ def _obfuscated(scene: Scene, attack: Attack, votes: Rows, fillers: Rows) -> Flo
     return np.concatenate([cast, fillers.values + offsets * scale.star])
 
 
-def _merged(scene: Scene, attack: Attack, profiles: Profiles, votes: Rows) -> Attacked:
-    clean, rng, fillers = scene.ratings, scene.rng, profiles.fillers
+def _merged(clean: Ratings, scene: Scene, attack: Attack, profiles: Profiles, votes: Rows) -> Attacked:
+    rng, calendar, fillers = scene.rng, scene.stats.calendar, profiles.fillers
     made = votes.height if profiles.hijacked is None else 0
     accounts = clean.n_users + np.arange(made) if profiles.hijacked is None else profiles.hijacked
-    values = snapped(_obfuscated(scene, attack, votes, fillers), clean.grid)
-    times = None
-    if clean.times is not None:
-        calendar = scene.stats.calendar
-        times = fake_times(scene, calendar, votes, profiles) if calendar else np.full(len(values), np.nan)
-    set_by_attack: dict[str, Floats] = {}
+    values = snapped(_obfuscated(scene, attack, votes, fillers), scene.ratings.grid)
+    visits = visits_of(scene, calendar, profiles) if calendar else None
+    fakes = fake_rows(scene, votes, fillers, values)
+    set_by_attack: dict[str, Floats | pl.Series] = {}
+    if clean.is_events:
+        fakes = as_events(clean, fakes, attack.event, profiles.repeats, rng)
+        set_by_attack |= lent_attributes(clean, fakes)
+    count = len(fakes.values)
+    times = fake_times(scene, calendar, fakes, visits) if calendar and visits else np.full(count, np.nan)
+    times = in_order(fakes, times) if clean.is_events else times
     if clean.trust is not None:
-        given = rng.choice(clean.trust, len(values)) if attack.trust is None else np.full(len(values), attack.trust)
+        given = rng.choice(clean.trust, count) if attack.trust is None else np.full(count, attack.trust)
         set_by_attack["trust"] = np.concatenate([clean.trust, given], dtype=np.float32)
     names = new_ids(clean.user_ids.labels, made, rng)
-    users, items = accounts[np.r_[votes.owners, fillers.owners]], np.r_[votes.columns, fillers.columns]
     # A stream of its own, so that the attack is the same with and without attributes.
-    whole = clean.with_simulated(names.labels, users, items, values, times, rng.spawn(1)[0])
+    whole = clean.with_simulated(
+        names.labels, accounts[fakes.owners], fakes.items, fakes.values, times, rng.spawn(1)[0]
+    )
     whole = whole.with_attributes(**set_by_attack)
 
     mixed, rows = whole.shuffled(rng)
@@ -142,7 +155,7 @@ def _merged(scene: Scene, attack: Attack, profiles: Profiles, votes: Rows) -> At
     return Attacked(
         ratings=mixed,
         fake_ratings=fake,
-        fake_votes=fake & (rows < len(clean) + len(votes.values)),
+        fake_votes=np.r_[np.zeros(len(clean), bool), fakes.is_vote][rows],
         fake_accounts=involved & (profiles.hijacked is None),
         hijacked=involved & (profiles.hijacked is not None),
         targets=item_map[scene.targets],

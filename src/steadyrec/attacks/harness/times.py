@@ -1,9 +1,12 @@
 """When fake ratings are cast. They keep to the data's span and clock, and to real users' rhythms."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from steadyrec.arrays import Floats, Ints, Rows
+from steadyrec.arrays import Floats, Ints
 from steadyrec.attacks.base import Profiles
+from steadyrec.attacks.harness.rows import FakeRows
 from steadyrec.attacks.scene import Calendar, Scene
 
 DAY = 86_400.0
@@ -36,31 +39,62 @@ def visits_following(scene: Scene, users: Ints) -> Floats | None:
     return np.asarray(np.maximum(visits_after(latest, traffic, scene.rng), latest + calendar.tick))
 
 
-def fake_times(scene: Scene, calendar: Calendar, votes: Rows, profiles: Profiles) -> Floats:
-    """The times of the votes, then of the fillers."""
-    rng, traffic, fillers = scene.rng, calendar.traffic, profiles.fillers
-    if profiles.visits is None:
-        visits, deadline = _paced_visits(scene, calendar, profiles)
-    else:
-        visits, deadline = profiles.visits, profiles.visits.max(initial=traffic[-1])
+class Visits(NamedTuple):
+    times: Floats
+    """When each account votes."""
+    deadline: float
+    """The last moment for a vote."""
+    one_sitting: bool
 
-    owners, items = np.r_[votes.owners, fillers.owners], np.r_[votes.columns, fillers.columns]
-    rhythms = _rhythms(scene, votes, fillers)
-    if profiles.one_sitting:
-        times = np.minimum(visits[owners] + np.abs(rhythms) % _SESSION, max(deadline, traffic[-1]))
+
+def visits_of(scene: Scene, calendar: Calendar, profiles: Profiles) -> Visits:
+    if profiles.visits is None:
+        return Visits(*_paced_visits(scene, calendar, profiles), profiles.one_sitting)
+    return Visits(profiles.visits, profiles.visits.max(initial=calendar.traffic[-1]), profiles.one_sitting)
+
+
+def fake_times(scene: Scene, calendar: Calendar, rows: FakeRows, visits: Visits) -> Floats:
+    rng, traffic, owners, delays = scene.rng, calendar.traffic, rows.owners, rows.delays
+    arrivals, end = visits.times[owners], max(visits.deadline, traffic[-1])
+    if visits.one_sitting:
+        times = np.minimum(arrivals + np.abs(delays) % _SESSION, end)
+    elif scene.ratings.is_events:
+        # A vote's repeats keep to the time from the first visit of all to the deadline.
+        low = np.where(rows.is_vote, visits.times.min(initial=end), traffic[0])
+        high = np.where(rows.is_vote, visits.deadline, traffic[-1])
+        times = _at_usual_hours(_folded(arrivals + delays, low, high), rows.anchors + delays, low, high)
     else:
-        times = _reflected(visits[owners] + rhythms, traffic[0], traffic[-1])
-    times[: len(votes.columns)] = np.minimum(times[: len(votes.columns)], deadline)
+        times = _reflected(arrivals + delays, traffic[0], traffic[-1])
+    times[rows.is_vote] = np.minimum(times[rows.is_vote], visits.deadline)
 
     # Nobody rates an item before it exists: the account comes back once, when all such items do.
-    early, releases = times < calendar.item_releases[items], np.full(votes.height, traffic[0])
-    np.maximum.at(releases, owners[early], calendar.item_releases[items[early]])
-    returns = visits_after(releases, traffic, rng)[owners[early]] + np.abs(rhythms[early]) % _SESSION
-    times[early] = np.minimum(returns, traffic[-1])
+    releases = calendar.item_releases[rows.items]
+    early, latest = times < releases, np.full(len(visits.times), traffic[0])
+    np.maximum.at(latest, owners[early], releases[early])
+    returns = visits_after(latest, traffic, rng)[owners[early]]
+    if scene.ratings.is_events:
+        times[early] = _at_usual_hours(returns, (rows.anchors + delays)[early], latest[owners[early]], traffic[-1])
+    else:
+        times[early] = np.minimum(returns + np.abs(delays[early]) % _SESSION, traffic[-1])
 
     times = np.asarray(traffic[0] + np.round((times - traffic[0]) / calendar.tick) * calendar.tick)
     times[rng.random(len(times)) >= len(traffic) / len(scene.ratings)] = np.nan
     return times
+
+
+def _at_usual_hours(times: Floats, usual: Floats, low: Floats, high: Floats | float) -> Floats:
+    """Moved to the hour and the weekday of `usual`, where there is room. A shop has no orders while it is closed."""
+    for period in (DAY, 7 * DAY):
+        moved = usual + np.round((times - usual) / period) * period
+        moved += period * ((moved < low).astype(int) - (moved > high))
+        times = np.where((moved >= low) & (moved <= high), moved, times)
+    return times
+
+
+def _folded(times: Floats, low: Floats, high: Floats) -> Floats:
+    """Reflected at the span's ends as often as it takes."""
+    width = np.maximum(high - low, 1e-9)
+    return np.asarray(high - np.abs((times - low) % (2 * width) - width))
 
 
 def _paced_visits(scene: Scene, calendar: Calendar, profiles: Profiles) -> tuple[Floats, float]:
@@ -74,32 +108,6 @@ def _paced_visits(scene: Scene, calendar: Calendar, profiles: Profiles) -> tuple
         return visits_after(earliest, traffic, scene.rng), traffic[-1]
     deadline = min(scene.burst_start + BURST - calendar.tick, traffic[-1])
     return scene.rng.uniform(np.minimum(earliest, deadline), deadline), deadline
-
-
-def _rhythms(scene: Scene, votes: Rows, fillers: Rows) -> Floats:
-    """Each rating's distance from its account's first vote, borrowed from a real user with about as many ratings."""
-    ratings, rng, lengths = scene.ratings, scene.rng, votes.lengths + fillers.lengths
-    users = rng.permutation(scene.stats.users)
-    users = users[np.argsort(ratings.user_counts[users], kind="stable")]
-    counts = ratings.user_counts[users]
-    first = np.searchsorted(counts, np.minimum(lengths, counts[-1]))
-    donors = users[rng.integers(first, np.maximum(np.searchsorted(counts, lengths * 1.25, "right"), first + 1))]
-
-    # Each of the donor's times is lent once: drawing them freely would make ties that real users do not have.
-    (rows, order), offsets = ratings.by_user, rng.integers(ratings.user_counts[donors])
-
-    def borrowed(owners: Ints, indices: Ints | int) -> Floats:
-        entries = rows.starts[donors[owners]] + (offsets[owners] + indices) % ratings.user_counts[donors[owners]]
-        times: Floats = np.asarray(ratings.times)[order[entries]]
-        return times
-
-    owners = fillers.owners
-    indices = np.arange(len(owners)) - fillers.starts[owners] + votes.lengths[owners]
-    # The pace is about the votes, so an account casts them all within minutes.
-    later = np.arange(len(votes.columns)) > votes.starts[votes.owners]
-    return np.concatenate(
-        [later * rng.exponential(60, len(later)), np.nan_to_num(borrowed(owners, indices) - borrowed(owners, 0))]
-    )
 
 
 def visits_after(earliest: Floats, traffic: Floats, rng: np.random.Generator) -> Floats:

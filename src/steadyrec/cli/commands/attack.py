@@ -1,7 +1,7 @@
 """`steadyrec attack`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,8 +15,9 @@ def run(
     source: RatingsSource,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The attacked copy: .csv or .parquet.")],
     attack: Annotated[
-        str, typer.Option(metavar="NAME", help="Such as bandwagon, copy or hijack; or module:Class.")
-    ] = "average",
+        str | None,
+        typer.Option(metavar="NAME", help="Such as bandwagon; or module:Class. Default: average, or random on events."),
+    ] = None,
     target: Annotated[
         list[str] | None, typer.Option(metavar="ITEM", help="May be repeated. By default one is drawn.")
     ] = None,
@@ -35,16 +36,17 @@ def run(
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Simulate an attack on a copy of the ratings, and write that copy with its labels."""
+    """Simulate an attack on a copy of the ratings or events, and write that copy with its labels."""
     from steadyrec import simulation
 
     paths = simulation.output_paths(output, labels, source.path)
     given = {"direction": direction, "size": size, "accounts": accounts, "filler": filler, "pace": pace}
-    options: dict[str, object] = {**options_from(option)}
+    options: dict[str, Any] = {**options_from(option)}
     options |= {name: value for name, value in given.items() if value is not None}
-    settings = simulation.find_attack(attack, options)
-    made = simulation.attack(source.read(), settings, targets=target, seed=seed, keep_ids=keep_ids)
+    simulation.find_attack(attack or "average", options)  # a wrong setting is refused before a long read
+    made = simulation.attack(source.read(), attack, targets=target, seed=seed, keep_ids=keep_ids, **options)
     made.save(*paths)
     show(made.summary, as_json)
     accounts = made.labels.filter(fake=1)["user"].n_unique()
-    say(f"Wrote {paths[0]} with the ratings of {accounts:,} attacking accounts, and the labels to {paths[1]}.")
+    rows = "events" if made.ratings.is_events else "ratings"
+    say(f"Wrote {paths[0]} with the {rows} of {accounts:,} attacking accounts, and the labels to {paths[1]}.")
