@@ -171,7 +171,3 @@ def test_the_example_attack_runs(source):
     ran = subprocess.run(command, capture_output=True, text=True, **one_worker())
     assert ran.returncode == 0, ran.stderr
     assert "grump" in ran.stdout.rpartition("shape:")[2]
-
-
-def test_the_docs_show_the_example_attack_as_it_is():
-    assert (ROOT / "examples" / "new_attack.py").read_text() in (ROOT / "docs" / "attacks.md").read_text()

@@ -68,7 +68,7 @@ PARAMETERS = {
 
 READING = (
     "--user-column --item-column --rating-column --time-column --trust-column --scale --date-format --missing "
-    "--anonymous --wide --header --no-header --separator --encoding --sheet --member --query"
+    "--anonymous --wide --header --no-header --separator --encoding --sheet --member --query --keep-columns"
 )
 COMMANDS = {
     "attack": f"{READING} -o --output --attack --target --direction --size --accounts --filler --pace --set --labels "
@@ -141,7 +141,7 @@ MEMBERS = {
 
 # What these expressions give has these columns, or else these attributes.
 RESULTS = {
-    "ratings": "users items values scale user_counts n_users n_items",
+    "ratings": "users items values scale user_counts n_users n_items attributes to_frame",
     "sr.inspect(ratings.to_frame())": "format columns ignored ratings users items scale histogram time_range left_out "
     "first_rows to_json",
     "sr.available()": "kind name about",
