@@ -97,6 +97,10 @@ def test_an_unclear_label_is_refused(file, label):
     assert f"line 3: the label '{label}'" in refusal(file(f"user,fake\na,1\nb,{label}\n"), read_labels)
 
 
+def test_labels_whose_header_lacks_the_user(file):
+    assert "no header with the names user, fake" in refusal(file("fake,item,time\n1,a,\n0,b,\n"), read_labels)
+
+
 def test_weights(file):
     assert read_weights(file("user,item,weight\na,1,1\nb,1,0.25\n")).rows() == [("a", "1", 1), ("b", "1", 0.25)]
     assert "line 2: the weight '1.5'" in refusal(file("user,item,weight\na,1,1.5\n"), read_weights)

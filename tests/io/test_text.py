@@ -109,6 +109,12 @@ def test_a_file_cut_inside_a_letter_is_refused(file, text):
     assert "cut short" in refusal(file(text.encode()[:-1]))
 
 
+@pytest.mark.parametrize("separator", ["\x01", "\x1f"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_control_character_as_the_separator(file, separator, encoding):
+    assert rows(file(CSV.replace(",", separator), encoding=encoding), separator=separator) == ROWS
+
+
 def test_a_given_separator(file):
     assert rows(file(CSV.replace(",", "~~")), separator="~~") == ROWS
     assert "--separator" in refusal(file(CSV.replace(",", "~~")))

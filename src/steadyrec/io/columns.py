@@ -171,7 +171,8 @@ def _match_positions(
     free = [at for at in used if at not in columns.values()]
     if len(free) > len(order) and not layout.ignores_unnamed:
         raise UnclearError(
-            f"{table.name} has {len(used)} columns and no header. Keep only {', '.join(layout.needed)}, or name them."
+            f"{table.name} has {len(used)} columns and no header with the names {', '.join(layout.needed)}. "
+            "Keep only those columns, or name them so."
         )
     if "title" in order and len(free) > len(order):  # a year may stand between the id and the title
         numeric = [at for at in free[1:] if all(is_number(row[at]) for row in rows if at < len(row) and row[at])]

@@ -181,7 +181,7 @@ class _Opener:
             if not (stream := file.read()).endswith(b"\xff\xff\xff\xff\0\0\0\0"):
                 raise EOFError("the Arrow stream has no end mark")
             return [Frame(pl.read_ipc_stream(stream).lazy(), name, "Arrow stream", 1)]
-        data, encoding = read_text(file, name, self._options.encoding)
+        data, encoding = read_text(file, name, self._options.encoding, self._options.separator)
         if not re.search(rb"\S", data):
             return []
         if is_json(data):

@@ -76,9 +76,9 @@ class Cluster:
 
 class _Task:
     def __init__(self, work: Work, job: Any, data_name: str) -> None:
-        self._work, self._cell, self._data_name, self._version = work, job, data_name, code_version()
+        self._work, self._job, self._data_name, self._version = work, job, data_name, code_version()
 
     def __call__(self) -> Outcome:
         if self._version != code_version():
             return Outcome(failure="The worker has another version of steadyrec.")
-        return attempt(self._work, _held[self._data_name], self._cell, threads=1)
+        return attempt(self._work, _held[self._data_name], self._job, threads=1)

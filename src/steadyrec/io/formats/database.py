@@ -31,11 +31,11 @@ def without_password(address: str) -> str:
     if os.path.lexists(address) or re.match(r"[/.~]|\w:[/\\]|sqlite:", address):
         return address
     scheme = re.match(r"\s*[\w+.:-]+://|", address)[0]  # type: ignore[index]
-    place, *settings = re.split(r"[?;]", address.removeprefix(scheme), maxsplit=1)
+    location, *settings = re.split(r"[?;]", address.removeprefix(scheme), maxsplit=1)
     if any("@" in setting for setting in settings):
         return f"{scheme}***"
-    place = re.sub(r"(?is)\b(password|pwd)\s*=.*", r"\1=***", place)
-    return scheme + re.sub(r"(?s)([:/]).*(@)|(:)(?!\d+(/|$)).*", r"\1\3***\2", place, count=1)
+    location = re.sub(r"(?is)\b(password|pwd)\s*=.*", r"\1=***", location)
+    return scheme + re.sub(r"(?s)([:/]).*(@)|(:)(?!\d+(/|$)).*", r"\1\3***\2", location, count=1)
 
 
 def run_query(address: str | Path, name: str, query: str | None) -> Frame:

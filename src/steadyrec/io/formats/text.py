@@ -13,6 +13,7 @@ from steadyrec.progress import notes
 # One code page only: with cp1251 and cp1253 on offer too, chardet misread 46 of 200 short Western files.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _JSON = re.compile(rb'(?:\s|(?://|#|```)[^\n]*\n)*+(?:\{\s*["}]|\[\s*[\[{\]])')
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f]")
 _OPENING = 2**16
 _LF = ord("\n")
 
@@ -21,13 +22,13 @@ def is_json(data: bytes) -> bool:
     return bool(_JSON.match(data, 0, _OPENING))
 
 
-def read_text(file: IO[bytes], name: str, encoding: str | None) -> tuple[bytes, str]:
+def read_text(file: IO[bytes], name: str, encoding: str | None, separator: str | None) -> tuple[bytes, str]:
     """The text in UTF-8, with lines that end in LF or CR LF, and the encoding that it had."""
     limits.check_size(name, file.seek(0, os.SEEK_END))
     file.seek(0)
     data = file.read()
     _check_lines(data, name)
-    found = encoding or _encoding_of(data, name)
+    found = encoding or _encoding_of(data, name, separator)
     if encoding or found != "utf-8":
         try:
             data = data.decode(found).encode()
@@ -41,9 +42,11 @@ def read_text(file: IO[bytes], name: str, encoding: str | None) -> tuple[bytes, 
     return data.removeprefix(codecs.BOM_UTF8), found
 
 
-def _encoding_of(data: bytes, name: str) -> str:
+def _encoding_of(data: bytes, name: str, separator: str | None) -> str:
     import chardet
 
+    if separator and _CONTROL.search(separator):  # such as Hive's, which would make the text look binary
+        data = data.replace(separator.encode(), b"\t" * len(separator))
     enough = _OPENING if data.isascii() else len(data)  # the only accent may be in the last line
     found = chardet.detect(
         data, max_bytes=enough, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
