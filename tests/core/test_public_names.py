@@ -30,6 +30,7 @@ NAMES = {
     "steadyrec.attacks.base": "Attack Profiles",
     "steadyrec.attacks.harness": "inject",
     "steadyrec.attacks.scene": "Scene",
+    "steadyrec.data.synthetic": "generate",
     "steadyrec.defences.trim": "Trim",
     "steadyrec.detectors.base": "Campaign Detection Detector",
     "steadyrec.detectors.scan": "Scan",
@@ -63,6 +64,7 @@ PARAMETERS = {
     "steadyrec:Reproduction.summary": "self *",
     "steadyrec:Simulation.save": "self path * labels",
     "steadyrec.attacks.harness:inject": "ratings attack targets seed *",
+    "steadyrec.data.synthetic:generate": "* users items ratings",
     "steadyrec.serve:serve": "* host port workers",
 }
 
