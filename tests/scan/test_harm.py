@@ -39,6 +39,17 @@ def test_one_time_reviewers_are_no_campaign_at_any_mix(site, regulars, seed):
     assert figures["% flagged"] <= 0.1
 
 
+@settings(few, max_examples=3)
+@given(st.floats(0.15, 0.4), seeds)
+def test_an_audience_of_light_users_is_no_flood(kept_share, seed):
+    site, weights = SITES[0], []
+    for item in harms.items_of(site, 25, 60, 4, True, seed):
+        own, sampled = site.items == item, np.random.default_rng(seed).random(len(site)) < kept_share
+        thinned = site.take(own | ~np.isin(site.users, site.users[own]) | sampled)
+        weights.append(Scan().detect(thinned).weights[thinned.items == item].mean())
+    assert np.median(weights) > 0.9
+
+
 @few
 @given(sites, st.sampled_from([0, 0.3, 1]), st.integers(60, 400), st.integers(1, 10), st.booleans(), seeds)
 def test_a_bomb_is_listed_first_and_takes_no_bystanders(site, regulars, accounts, days, liked, seed):

@@ -25,14 +25,10 @@ def detect(ratings, rules):
 
 
 def other_side(detect):
-    """The item's real raters have shorter profiles than the fakes, who outnumber them."""
-    site = replace(generate(users=900, items=500, ratings=50_000, seed=2), times=None)
-    target = choose_targets(site, 2)[1]
-    own, sampled = site.items == target, np.random.default_rng(0).random(len(site)) < 0.45
-    site = site.take(own | ~np.isin(site.users, site.users[own]) | sampled)
-    attacked = inject(site, ATTACKS.create("power-user", accounts=200), target)
-    honest = (attacked.ratings.items == attacked.targets[0]) & ~attacked.fake_ratings
-    return detect(attacked.ratings).weights[honest].mean() < 0.5
+    """Fakes that rate the whole catalogue outnumber most items' real raters."""
+    site = replace(generate(users=300, items=900, ratings=30_000), times=None)
+    attacked = inject(site, ATTACKS.create("bandwagon", accounts=75, filler=1.0), choose_targets(site, 1))
+    return (detect(attacked.ratings).weights[~attacked.fake_ratings] < 0.5).any()
 
 
 def window(detect):

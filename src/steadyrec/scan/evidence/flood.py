@@ -5,18 +5,15 @@ from typing import ClassVar
 import numpy as np
 
 from steadyrec.arrays import Floats
-from steadyrec.scan.case import Candidate, Case, ramp
+from steadyrec.scan.case import Candidate, Case
 from steadyrec.scan.evidence.base import Evidence
 from steadyrec.scan.evidence.wording import usual_share
-from steadyrec.scan.null.groups import FEWEST_ESTABLISHED
 from steadyrec.scan.null.site import LEAST_EXCESS, Expected, Site
-from steadyrec.scan.null.surprise import size_cost
+from steadyrec.scan.null.surprise import logit, size_cost, surprise
 from steadyrec.scan.raters import Raters
 
 # With no votes to back it, size alone has to show this many nats more than a bloc.
 _COST = 3.0
-# Short profiles show little taste. The evidence fades as the raters show from this to that share of what is usual.
-_ORDINARY = (0.4, 0.7)
 
 
 class Flood(Evidence):
@@ -32,20 +29,17 @@ class Flood(Evidence):
         nats = self.site.excess(raters, expected.raters, self._groups) - _COST
         found = np.zeros((len(nats), 2))
         for k in np.flatnonzero((nats > 0).any(axis=1)).tolist():
-            own, group = raters.of_item(k), int(nats[k].argmax())
-            inside = own.without(~self.site.groups.members(group, own))
-            evidence = max(nats[k, group] - size_cost(float(len(inside.users))), 0)
-            found[k] = evidence * (1 - ramp(self._share_of_usual(inside, group), *_ORDINARY)), group
+            group = int(nats[k].argmax())
+            evidence = self._allowing_for_lengths(raters.of_item(k), group, expected.raters.centres[k, group])
+            found[k] = max(evidence, 0), group
         return found
 
-    def _share_of_usual(self, inside: Raters, group: int) -> float:
-        """The slope of their values on those of accounts with as many ratings: 1 for light users, 0 for random picks."""
-        groups = self.site.groups
-        feature, lengths = groups.spans[group, 0], self.site.votes.ratings.user_counts[inside.users]
-        if np.median(lengths) < FEWEST_ESTABLISHED:
-            return 0.0
-        usual = groups.usual_values(feature, lengths)
-        return float(usual @ groups.features[feature].decode(inside.codes[feature].astype(float)) / (usual @ usual + 1))
+    def _allowing_for_lengths(self, raters: Raters, group: int, usual_log_odds: float) -> float:
+        """Short profiles show little taste, so an audience of light users fills the group honestly."""
+        members, lengths = self.site.groups.members(group, raters), self.site.votes.ratings.user_counts[raters.users]
+        centre = max(usual_log_odds, logit(self.site.groups.share_by_lengths(group, members, lengths)))
+        size, variance = float(members.sum()), self.site.rater_null.variances[group]
+        return surprise(size, float(len(members)), float(centre), float(variance)) - _COST - size_cost(size)
 
     def candidate(self, raters: Raters, found: Floats) -> Candidate:
         """The most surprising group may be just the tip of the flood, so take the cut that holds most of the excess."""

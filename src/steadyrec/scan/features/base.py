@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from steadyrec.scan.discovery import modules_defining
 from steadyrec.scan.votes import Votes
 
 CODES = 256
-Value = TypeVar("Value", float, Floats)
 
 
 class Suspicion(NamedTuple):
@@ -62,7 +61,7 @@ class Feature:
             steps = (values[piece] - np.float32(low)) * np.float32((CODES - 1) / (high - low))
             codes[piece] = (steps + np.float32(0.5)).clip(0, CODES - 1)
 
-    def decode(self, code: Value) -> Value:
+    def decode(self, code: float) -> float:
         return self.span[0] + code * (self.span[1] - self.span[0]) / (CODES - 1)
 
 

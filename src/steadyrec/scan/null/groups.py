@@ -22,6 +22,7 @@ FEWEST_ESTABLISHED = 5
 """An account is established from this many ratings."""
 # Where the bins of profile length start.
 _LENGTHS = np.unique(np.round(FEWEST_ESTABLISHED * 1.3 ** np.arange(-7, 25)))
+_FEWEST_PER_BIN = 3
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Groups:
     account_odds: Floats
     """For each group: the odds that an established account is in it."""
     by_length: Floats
-    """Features x bins of profile length: the mean code."""
+    """Features x bins of profile length x codes: about how many accounts."""
 
     @classmethod
     def of(
@@ -49,8 +50,8 @@ class Groups:
         tallies = np.zeros((len(features), len(_LENGTHS), CODES))
         _count_codes(raters.codes, gather(_length_bins(lengths), raters.users), tallies)
         histograms = tallies.sum(axis=1) / len(raters.users)
-        accounts = ((_LENGTHS >= FEWEST_ESTABLISHED) / _LENGTHS) @ tallies
-        by_length = tallies @ np.arange(CODES) / np.maximum(tallies.sum(axis=2), 1)
+        by_length = tallies / np.maximum(_LENGTHS * 1.15 - 0.5, _LENGTHS)[:, None]  # about the bin's mean length
+        accounts = by_length[:, _LENGTHS >= FEWEST_ESTABLISHED].sum(axis=1)
         if earlier is not None:
             histograms = np.where(histograms.max(axis=1, keepdims=True) == 1, earlier.histograms, histograms)
         edges = (histograms.cumsum(axis=1)[:, :, None] < _CUTS).sum(axis=1)
@@ -69,9 +70,18 @@ class Groups:
         table = np.array(spans, np.int64).reshape(-1, 3)
         return cls(features, histograms, bins, table, tuple(ends), np.array(shares), np.array(odds), by_length)
 
-    def usual_values(self, feature: int, lengths: Ints) -> Floats:
-        """For accounts with these numbers of ratings."""
-        return np.asarray(self.features[feature].decode(self.by_length[feature, _length_bins(lengths)]))
+    def share_by_lengths(self, group: int, members: Flags, lengths: Ints) -> float:
+        """The share of some accounts that would be in a group, going by the other accounts of their lengths.
+
+        Fakes can fill a bin of length, so a bin's share is no higher than any shorter one's. An account that is not
+        established, or has a length that hardly any other has, gets the site's share.
+        """
+        bins, counts = _length_bins(lengths), self.by_length[self.spans[group, 0]]
+        others = np.maximum(counts.sum(axis=1) - np.bincount(bins, minlength=len(counts)), 0)
+        inside = np.clip(counts @ self.contains(group) - np.bincount(bins, members, len(counts)), 0, others)
+        known = (others >= _FEWEST_PER_BIN) & (_LENGTHS >= FEWEST_ESTABLISHED)
+        shares = np.minimum.accumulate(np.where(known, (inside + 1) / (others + 2), 1))
+        return float(np.where(known, shares, self.shares[group])[bins].mean())
 
     @cached_property
     def of_history(self) -> Flags:

@@ -15,12 +15,12 @@ class Rule(NamedTuple):
     name: str
     reason: str
     """For the moderator who sees its name on a campaign."""
-    amend: Callable[[Case, Finder], Case]
-    """Returns the very same case where the rule does not apply."""
+    amend: Callable[[Case, Finder], Case | None]
+    """Returns the very same case where the rule does not apply, and None where there is no case after all."""
 
-    def __call__(self, case: Case, finder: Finder) -> Case:
+    def __call__(self, case: Case, finder: Finder) -> Case | None:
         amended = self.amend(case, finder) if case.members.any() else case
-        return case if amended is case else replace(amended, rules=(*case.rules, self.name))
+        return amended if amended is case or amended is None else replace(amended, rules=(*case.rules, self.name))
 
 
 def find_again(case: Case, finder: Finder, raters: Raters) -> Case | None:
