@@ -42,7 +42,10 @@ def _best_steps(
     first: int, stop: int, starts: Ints, days: Ints, cast: Ints, weights: Floats, positions: Floats, undated: int,
     steps: Floats,
 ) -> None:  # fmt: skip
-    """For each item, (nats, first day after the step), with  nats = n1 n2 / n * step^2 / (2 variance)."""
+    """For each item, (nats, first day after the step). The likelihood ratio allows for an estimated variance:
+
+    nats = (n - 2) / 2 * log(1 + n1 n2 / n^2 * step^2 / variance)
+    """
     for item in range(first, stop):
         count = total = squares = 0.0
         for entry in range(starts[item], starts[item + 1]):
@@ -55,5 +58,7 @@ def _best_steps(
                 step = (total - early_total) / (count - early) - early_total / early
                 explained = early * (count - early) / count * step * step
                 variance = max((squares - total * total / count - explained) / count, _LEAST_STEP**2)
-                if abs(step) >= _LEAST_STEP and explained / (2 * variance) > steps[item, 0]:
-                    steps[item, 0], steps[item, 1] = explained / (2 * variance), days[entry + 1]
+                if abs(step) >= _LEAST_STEP:
+                    nats = (count - 2) / 2 * np.log1p(explained / (count * variance))
+                    if nats > steps[item, 0]:
+                        steps[item, 0], steps[item, 1] = nats, days[entry + 1]
