@@ -30,6 +30,7 @@ NAMES = {
     "steadyrec.attacks.base": "Attack Profiles",
     "steadyrec.attacks.harness": "inject",
     "steadyrec.attacks.scene": "Scene",
+    "steadyrec.data.synthetic": "generate",
     "steadyrec.defences.trim": "Trim",
     "steadyrec.detectors.base": "Campaign Detection Detector",
     "steadyrec.detectors.scan": "Scan",
@@ -63,12 +64,13 @@ PARAMETERS = {
     "steadyrec:Reproduction.summary": "self *",
     "steadyrec:Simulation.save": "self path * labels",
     "steadyrec.attacks.harness:inject": "ratings attack targets seed *",
+    "steadyrec.data.synthetic:generate": "* users items ratings",
     "steadyrec.serve:serve": "* host port workers",
 }
 
 READING = (
     "--user-column --item-column --rating-column --time-column --trust-column --scale --date-format --missing "
-    "--anonymous --wide --header --no-header --separator --encoding --sheet --member --query"
+    "--anonymous --wide --header --no-header --separator --encoding --sheet --member --query --keep-columns"
 )
 COMMANDS = {
     "attack": f"{READING} -o --output --attack --target --direction --size --accounts --filler --pace --set --labels "
@@ -141,7 +143,7 @@ MEMBERS = {
 
 # What these expressions give has these columns, or else these attributes.
 RESULTS = {
-    "ratings": "users items values scale user_counts n_users n_items",
+    "ratings": "users items values scale user_counts n_users n_items attributes to_frame",
     "sr.inspect(ratings.to_frame())": "format columns ignored ratings users items scale histogram time_range left_out "
     "first_rows to_json",
     "sr.available()": "kind name about",
