@@ -3,7 +3,7 @@ import json
 import pytest
 
 from steadyrec.errors import DataError
-from steadyrec.io import read_labels, read_ratings, read_titles
+from steadyrec.io import read_events, read_labels, read_ratings, read_titles
 from tests.io.samples import refusal, rows
 from tests.support import shared
 
@@ -58,3 +58,19 @@ def test_public_titles(path, count):
 @pytest.mark.parametrize(("path", "fakes"), [("amazon-spammers", 1937), ("bitcoin-alpha", 102), ("yelp-chicago", 8919)])
 def test_public_labels(path, fakes):
     assert read_labels(shared(f"data/{path}"))["fake"].sum() == fakes
+
+
+@pytest.mark.parametrize(
+    ("path", "count", "against", "timed", "attributes"),
+    [
+        ("online-retail", 406_829, 8905, True, ["count", "InvoiceNo", "Description", "UnitPrice", "Country"]),
+        ("retailrocket", 97_381, 0, True, ["event"]),
+        ("gowalla/train.csv.gz", 810_128, 0, False, []),
+        ("citeulike", 204_986, 0, False, []),
+        ("wikipedia-vandals", 756_944, 0, True, []),
+    ],
+)
+def test_public_events(path, count, against, timed, attributes):
+    found = read_events(shared(f"data/{path}"))
+    assert (len(found), (found.values < 0).sum(), found.times is not None) == (count, against, timed)
+    assert found.attributes.columns == attributes

@@ -132,7 +132,7 @@ def _events_by_values(table: Table, start: int, spare: list[int]) -> dict[str, i
         if numbers.has_nulls():
             role = "event" if cells.n_unique() <= _MOST_UNNAMED_KINDS else None
         else:
-            role = "count" if 1 in numbers.mode() or numbers.gt(_HIGHEST_RATING).any() else None
+            role = "count" if 1.0 in numbers.mode() or numbers.gt(_HIGHEST_RATING).any() else None
         if role is None or role in found:
             raise UnclearError(
                 f"{table.name} has no header, so it is unclear what {quoted(cells[0])} in column {at + 1} is.",
@@ -194,6 +194,8 @@ def _match_names(where: str, layout: Layout, names: Sequence[str], roles: list[s
             )
         if fitting:
             columns[role] = fitting[0]
+    if "title" in layout.optional and "title" in columns and "item" not in columns:
+        columns["item"] = columns["title"]  # items may be known by their names alone
 
 
 def _match_positions(
@@ -202,7 +204,7 @@ def _match_positions(
     rows = table.head[start:]
     used = [at for at in range(len(names)) if not rows or any(row[at] for row in rows if at < len(row))]
     used = [at for at in used if at or names[0] or not any(names)]  # pandas and R leave the row numbers unnamed
-    order = [role for role in layout.needed if role in roles]
+    order = [role for role in layout.leading if role in roles]
     free = [at for at in used if at not in columns.values()]
     if len(free) > len(order) and not layout.ignores_unnamed:
         raise UnclearError(
@@ -211,7 +213,7 @@ def _match_positions(
         )
     if "title" in order and len(free) > len(order):  # a year may stand between the id and the title
         numeric = [at for at in free[1:] if all(is_number(row[at]) for row in rows if at < len(row) and row[at])]
-        free = [at for at in free if at not in numeric] + numeric
+        free = [at for at in free if at not in numeric] + numeric * ("title" in layout.needed)
     columns.update(zip(order, free, strict=False))
 
 
@@ -223,8 +225,8 @@ def find_header(table: Table, layout: Layout, options: ReadOptions) -> Header:
     if options.header is not False:
         best, most = 0, 1
         for at, row in rows.items():
-            if most < len(layout.needed) and (fit := _fit(row, layout, options)) > most:
-                is_data = fit < len(layout.needed) and any(map(looks_like_value, row))  # such as "user,item,5"
+            if most < len(layout.leading) and (fit := _fit(row, layout, options)) > most:
+                is_data = fit < len(layout.leading) and any(map(looks_like_value, row))  # such as "user,item,5"
                 best, most = (best, most) if is_data else (at, fit)
         if most > 1:
             header = _assign(table, layout, options, best + 1, rows[best])
@@ -253,7 +255,7 @@ def _without_comment_mark(row: Sequence[str], last: Sequence[str]) -> Sequence[s
 def _fit(row: Sequence[str], layout: Layout, options: ReadOptions) -> int:
     """How many of the needed columns a row names."""
     names = [plain(cell) for cell in dict.fromkeys(row) if not is_number(cell)]
-    asked = {role: str(options.column(role) or 0) for role in layout.needed}
+    asked = {role: str(options.column(role) or 0) for role in layout.leading}
     found = [called(row, name) for name in asked.values() if not name.isdecimal()]
     by_usual_name = {
         at for role, name in asked.items() if name.isdecimal() for at in layout.candidates(role, names)[:1]
@@ -269,7 +271,7 @@ def _by_shape(table: Table, filled: dict[int, Sequence[str]], layout: Layout, op
         if not re.match(REMARK, row[0]) or any(map(looks_like_value, row[1:3]))  # "#12" may be an id
     } or filled
     usual = Counter(sum(map(bool, row)) for row in reversed(rows.values())).most_common(1)[0][0]
-    first = next(at for at, row in rows.items() if sum(map(bool, row)) >= min(usual, len(layout.needed)))
+    first = next(at for at, row in rows.items() if sum(map(bool, row)) >= min(usual, len(layout.leading)))
     below = [row for at, row in rows.items() if at > first]
     if _is_header(table, first, below, layout, options) if options.header is None else options.header:
         return _assign(table, layout, options, first + 1, rows[first])

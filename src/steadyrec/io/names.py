@@ -105,6 +105,11 @@ class Layout:
     own_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # in place of a role's usual ones
 
     @property
+    def leading(self) -> tuple[str, ...]:
+        """The roles by which a header is known, and which come first without one."""
+        return self.needed + ("title",) * ("title" in self.optional)
+
+    @property
     def cells(self) -> str:
         """The role of the values in a users x items table or matrix."""
         return "count" if "count" in self.optional else "rating"
@@ -141,6 +146,7 @@ def user_likeness(ids: pl.Series) -> int:
 
 
 RATINGS = Layout("ratings", ("user", "item", "rating"), ("time", "trust"), file_names=r"u\.data|ratings?\..*")
+_LOGGED_ITEMS = [*_NAMES["item"], _ids("page|post|venue|poi|location|news|doc|document|job"), "page(path|url)?|url"]
 EVENTS = Layout(
     "events",
     ("user", "item"),
@@ -148,15 +154,17 @@ EVENTS = Layout(
     file_names=r"(events?|interactions?|clicks|purchases|transactions)\..*",
     own_names={
         "user": [*_NAMES["user"], _ids("userpseudo|anonymous|distinct|fullvisitor|cookie|device"), "session(id)?"],
-        "item": [*_NAMES["item"], _ids("page|post|venue|poi|location|news|doc|document|job"), "page(path|url)?|url"],
+        "item": _LOGGED_ITEMS,
         "time": [*_NAMES["time"], "(invoice|order|purchase|transaction|event)(date)?(time)?(?<=date|time)"],
         "rating": [*_NAMES["rating"][:2], "liked|thumbs?(up)?"],  # in a log, a score or a value is seldom a rating
     },
 )
 _ITEM_OR_ID = {"item": [*_NAMES["item"], "id"]}
-TITLES = Layout(
-    "titles", ("item", "title"), file_names=r"u\.item|(movies|items|titles|products)\..*", own_names=_ITEM_OR_ID
-)
+_ITEM_FILES = r"u\.item|(movies|items|titles|products|catalog(ue)?)\..*"
+TITLES = Layout("titles", ("item", "title"), file_names=_ITEM_FILES, own_names=_ITEM_OR_ID)
+# In a catalogue a plain id is the item's, and comes before an artist's or a link.
+_IN_CATALOGUE = [*_NAMES["item"][:2], _ids(_THINGS), *_NAMES["item"][3:5], "id", *_LOGGED_ITEMS, "handle|slug"]
+ITEMS = Layout("items", ("item",), ("title",), file_names=_ITEM_FILES, own_names={"item": _IN_CATALOGUE})
 PAIRS = Layout("pairs", ("user", "item"), file_names=r"pairs\..*")
 PROFILE = Layout("ratings", ("item", "rating"), ("user",), ignores_unnamed=False, own_names=_ITEM_OR_ID)
 LABELS = Layout(

@@ -26,12 +26,12 @@ from steadyrec.io.values.times import read_times
 
 def read_titles(source: Source, **options: Any) -> pl.DataFrame:
     """Columns item and title. Of an item's titles the last is kept."""
-    with _reading(source, names.TITLES, options) as found:
+    with reading(source, names.TITLES, options) as found:
         titles = found.records.column("title").cast(pl.String).str.strip_chars(PADDING).fill_null("")
         found.records.skip((titles == "").to_numpy(), "without a title")
         found.settle_ids()
-        _keep_last(found, "replaced by a later title of the same item")
-        return _frame(found, title=unescaped(titles) if found.table.ragged else titles)
+        keep_last(found, "replaced by a later title of the same item")
+        return frame_of_records(found, title=unescaped(titles) if found.table.ragged else titles)
 
 
 def titled(table: pl.DataFrame, titles: pl.DataFrame | None) -> pl.DataFrame:
@@ -46,26 +46,26 @@ def titled(table: pl.DataFrame, titles: pl.DataFrame | None) -> pl.DataFrame:
 
 def read_pairs(source: Source, **options: Any) -> pl.DataFrame:
     """Columns user and item, in the source's order and with its repeats."""
-    with _reading(source, names.PAIRS, options) as found:
+    with reading(source, names.PAIRS, options) as found:
         found.settle_ids(may_skip=False)  # the answers must line up with the questions
-        return _frame(found)
+        return frame_of_records(found)
 
 
 def read_profile(source: Source, **options: Any) -> pl.DataFrame:
     """Columns item and rating: what one person has rated."""
-    with _reading(source, names.PROFILE, options) as found:
+    with reading(source, names.PROFILE, options) as found:
         values = found.values()
         found.settle_ids()
         users = found.ids.pop("user", None)
         if users and len(users.labels) > 1:
             raise DataError(f"{found.records.name}: a profile is one user's ratings, not of {listed(users.labels)}.")
-        _keep_last(found, REPLACED)
-        return _frame(found, rating=pl.Series(values))
+        keep_last(found, REPLACED)
+        return frame_of_records(found, rating=pl.Series(values))
 
 
 def read_labels(source: Source, **options: Any) -> pl.DataFrame:
     """Columns user and fake (Boolean); item and time (UTC) where the source has them, null where a row has not."""
-    with _reading(source, names.LABELS, options) as found:
+    with reading(source, names.LABELS, options) as found:
         values = found.values()
         found.records.check((values != 0) & (values != 1), "fake", "the label {} is not true or false, or 1 or 0.")
         found.settle_ids()
@@ -73,21 +73,21 @@ def read_labels(source: Source, **options: Any) -> pl.DataFrame:
         if "time" in found.records.keys:
             times: Floats = read_times(found.records, options.get("date_format"), may_be_far=True)
             columns["time"] = as_datetimes(np.where(found.records.kept, times, np.nan))
-        return _frame(found, **columns)
+        return frame_of_records(found, **columns)
 
 
 def read_weights(source: Source, **options: Any) -> pl.DataFrame:
     """Columns user, item and weight, from 0 to 1. Of a pair's weights the last is kept."""
-    with _reading(source, names.WEIGHTS, options) as found:
+    with reading(source, names.WEIGHTS, options) as found:
         values = found.values()
         found.records.check((values < 0) | (values > 1), "weight", "the weight {} is not between 0 and 1.")
         found.settle_ids()
-        _keep_last(found, REPLACED)
-        return _frame(found, weight=pl.Series(values))
+        keep_last(found, REPLACED)
+        return frame_of_records(found, weight=pl.Series(values))
 
 
 @contextmanager
-def _reading(source: Source, layout: names.Layout, options: dict[str, Any]) -> Iterator[Loaded]:
+def reading(source: Source, layout: names.Layout, options: dict[str, Any]) -> Iterator[Loaded]:
     try:
         with loaded(source, layout, ReadOptions.of(options)) as found:
             yield found
@@ -96,14 +96,14 @@ def _reading(source: Source, layout: names.Layout, options: dict[str, Any]) -> I
     found.report()
 
 
-def _keep_last(found: Loaded, reason: str) -> None:
+def keep_last(found: Loaded, reason: str) -> None:
     items = found.ids["item"]
     users = found.ids.get("user", items)
     kept = found.records.kept
     found.records.skip(replaced_rows(repeated_rows(users, items, kept), len(kept)), reason)
 
 
-def _frame(found: Loaded, **columns: pl.Series) -> pl.DataFrame:
+def frame_of_records(found: Loaded, **columns: pl.Series) -> pl.DataFrame:
     columns |= {role: ids.values() for role, ids in found.ids.items()}
     ordered = {role: columns[role] for role in found.layout.roles if role in columns}
     return pl.DataFrame(ordered).filter(found.records.kept)

@@ -11,12 +11,12 @@ from steadyrec.data import Ids, Ratings, Scale
 from steadyrec.data.dataset import Dataset
 from steadyrec.errors import SettingsError
 from steadyrec.io.attributes import read_attributes
+from steadyrec.io.catalogue import with_catalogue
 from steadyrec.io.checks import check_roles, find_scale
 from steadyrec.io.events import read_meanings
 from steadyrec.io.loading import Loaded, loaded
 from steadyrec.io.names import EVENTS, RATINGS
 from steadyrec.io.options import ReadOptions
-from steadyrec.io.other_tables import read_titles
 from steadyrec.io.problems import counted
 from steadyrec.io.repeats import NO_REPEATS, REPLACED, check_shared_ids, repeated_rows, replaced_rows
 from steadyrec.io.sources import Source
@@ -33,7 +33,7 @@ def read_data(source: Source, events: bool = False, items: Source | None = None,
     """
     events = events or (isinstance(source, Dataset) and source.is_events) or ReadOptions.of(options).for_events
     data = (read_events if events else read_ratings)(source, **options)
-    return data if items is None else data.with_items(read_titles(items), add_new=True)
+    return data if items is None else with_catalogue(data, items)
 
 
 def read_ratings(source: Source, **options: Any) -> Ratings:

@@ -172,7 +172,7 @@ def _first_lines(data: bytes) -> list[str]:
 
 def _names_columns(line: str, layout: Layout) -> bool:
     cells = [plain(cell) for cell in re.split(f"[{_DELIMITERS}]", line, maxsplit=_MOST_NAMES) if not cell.isdecimal()]
-    return len({at for role in layout.needed for at in layout.candidates(role, cells)[:1]}) > 1
+    return len({at for role in layout.leading for at in layout.candidates(role, cells)[:1]}) > 1
 
 
 def _sniff(lines: list[str], name: str) -> str:

@@ -111,7 +111,10 @@ def _from_pandas(column: Any) -> pl.Series:
             return pl.Series(pl.from_pandas(column))
         except (ImportError, TypeError, ValueError):  # most types need pyarrow, which pandas does not
             pass
-    return series_of(column.astype(object).where(column.notna(), None).tolist())
+    values = column.astype(object).where(column.notna(), None).tolist()
+    if set(map(type, values)) - {type(None)} == {np.ndarray}:  # as text, a long vector would be cut short
+        return pl.Series([None if each is None else each.tolist() for each in values], strict=False)
+    return series_of(values)
 
 
 def series_of(values: list[Any]) -> pl.Series:

@@ -1,0 +1,53 @@
+"""The type of a column that has no role, told from its text: numbers, true and false, lists, or text."""
+
+import polars as pl
+
+from steadyrec.io.values.numbers import NO_VALUE, PADDING, read_numbers
+
+_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_CODE = r"^[+-]?0\d|\d{16}$"  # a leading zero, or more digits than a float holds
+_VECTOR = rf"^[\[{{(]?\s*{_NUMBER}([\s,;|]+{_NUMBER})*[\s,]*[\]}})]?$"
+_IN_BRACKETS = r"(?s)^(\[.*\]|\{[^:]*\})$"  # a list as JSON, Python, NumPy or PostgreSQL prints it
+_ELEMENT = r""""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|[^\s,\[\]{}][^,\[\]{}]*"""
+_BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "t": True, "f": False}
+_SHORTEST_BARE_VECTOR = 4  # numbers without brackets; fewer may be a size or a date
+
+
+def typed(column: pl.Series, from_text: bool) -> pl.Series:
+    """A column takes a type only if every filled cell has it. Of a typed table's text, only lists are read."""
+    if column.dtype != pl.String:
+        return column
+    column = column.str.strip_chars(PADDING).replace("", None)
+    short = column.str.head(max(map(len, NO_VALUE)) + 1).str.to_lowercase()
+    cells = column.set(short.is_in(NO_VALUE).fill_null(False), None)
+    if not cells.count():
+        return column
+    first = cells.drop_nulls().head(100)  # mostly enough to tell that it is text
+
+    def all_fit(pattern: str) -> bool:
+        return first.str.contains(pattern).all() and cells.str.contains(pattern).all()
+
+    if from_text and short.is_in([*_BOOLEANS, *NO_VALUE]).all():
+        return short.replace_strict(_BOOLEANS, default=None, return_dtype=pl.Boolean)
+    if from_text and all_fit(rf"^({_NUMBER}|[+-]?\d+,\d+)$"):
+        return _numbers(cells)
+    bracketed = all_fit(_IN_BRACKETS)
+    if all_fit(rf"{_VECTOR}|^\[\]$"):
+        numbers = cells.str.extract_all(_NUMBER)
+        if not cells.str.contains(r"[.eE]").any():
+            return numbers.cast(pl.List(pl.Int64), strict=False) if bracketed else column
+        if bracketed or (numbers.list.len() >= _SHORTEST_BARE_VECTOR).all():
+            return numbers.cast(pl.List(pl.Float32))
+    if bracketed:
+        return cells.str.extract_all(_ELEMENT).list.eval(pl.element().str.strip_chars().str.strip_chars("\"'"))
+    return column
+
+
+def _numbers(cells: pl.Series) -> pl.Series:
+    if cells.filter(~cells.str.contains(r"[.,]")).str.contains(_CODE).any():
+        return cells
+    whole = cells.cast(pl.Int64, strict=False)
+    if whole.count() == cells.count():
+        return whole
+    values, bad = read_numbers(cells)
+    return cells if bad.any() else pl.Series(values, nan_to_null=True)
