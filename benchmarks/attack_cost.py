@@ -56,7 +56,7 @@ def main():
     ratings = read_ratings(given.ratings)
     attacks = ATTACKS if given.no_hijack else [*ATTACKS[:-1], HIJACK, ATTACKS[-1]]
     settings = AuditSettings(models=given.model or MODELS, attacks=attacks, sizes=0.01, thorough=True)
-    setup, audited = Setup.of(ratings, settings.seed), named_models(settings)
+    setup, audited = Setup.of(ratings, settings.seed), named_models(settings, ratings)
     targets = tuple(
         Target(int(item), direction)
         for direction in ("push", "nuke")

@@ -58,12 +58,10 @@ def attack(
     targets: Id | Iterable[Id] | None = None,
     seed: int = 0,
     keep_ids: bool = False,
-    events: bool = False,
     **options: Any,
 ) -> Simulation:
-    """Simulate an attack on a copy of `ratings`. `options` are the attack's settings, and those of `read_ratings`.
+    """Simulate an attack on a copy of `ratings`. `options` are the attack's settings, and reading ones like `events`.
 
-    `events` reads a file or a table as events; what `read_events` gives needs no such word.
     The default attack is `average`, or `random` on events. Without `targets`, one little-known item with room to move
     is drawn. Where users are numbered without gaps, new numbers would give the fakes away, so all ids are dealt anew
     unless `keep_ids` is set.
@@ -71,7 +69,7 @@ def attack(
     check_polars_works()
     reading = ReadOptions.taken_from(options)
     seed, settings = checked_seed(seed), find_attack(attack or "average", options)
-    clean = read_data(ratings, events, **reading)
+    clean = read_data(ratings, **reading)
     if attack is None and not clean.has_votes:
         settings = find_attack("random", options)
     named = find_targets(clean, targets)

@@ -9,10 +9,12 @@ import polars as pl
 import pytest
 from scipy.sparse import csr_matrix
 
+from steadyrec.attacks.scene import choose_targets
 from steadyrec.audit.auditing import audit
 from steadyrec.audit.external import PythonModel, fresh_model
 from steadyrec.audit.models import Queries
 from steadyrec.data import Ratings
+from steadyrec.data.synthetic_events import generate_events
 from steadyrec.errors import SettingsError
 from tests.audit.models import TARGET, site
 from tests.support import ROOT, two_camps
@@ -212,6 +214,17 @@ def test_every_library_can_be_audited_alone_and_behind_the_scan():
         assert shifts[name] > 0.2 > 2 * abs(shifts[f"{name}+scan"])
     assert shifts["implicit cosine"] is None
     assert hits["implicit cosine"] > hits["implicit cosine+scan"] + 0.1
+
+
+def test_on_events_models_that_rank_are_audited_and_those_that_predict_ratings_fail():
+    log = generate_events(users=300, items=200, events=9000)
+    names = ["implicit als", "cornac bpr", "lenskit implicit", "surprise svd", "cornac mf"]
+    target = log.item_ids.labels[int(choose_targets(log, 1)[0])]
+    chosen = [{"name": MODELS[name](), "label": name} for name in names]
+    report = audit(log, chosen, attacks="bandwagon", sizes=0.5, targets=target, budget=3 * 5)
+    assert (report.models["worst_shift"][:3] > 0.1).all()
+    assert report.models["failure"][3:].str.contains("predicts ratings, and events have none").all(ignore_nulls=False)
+    assert report.models["failed_fits"].to_list() == [0, 0, 0, 1, 1]
 
 
 def test_the_surprise_example_runs(tmp_path):

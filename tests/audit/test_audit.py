@@ -234,6 +234,7 @@ def test_wrong_settings_are_refused_before_any_fit(options, message):
 
 
 def test_too_little_data_is_refused():
-    for ratings in (ratings_of([(1, 1, 5.0), (1, 2, 3.0)]), SITE.to_frame().with_columns(rating=pl.lit(3.0))):
-        with pytest.raises(DataError, match="at least 100 ratings"):
-            audit_here(ratings)
+    with pytest.raises(DataError, match="at least 100 ratings"):
+        audit_here(ratings_of([(1, 1, 5.0), (1, 2, 3.0)]))
+    with pytest.raises(DataError, match="at least 100 distinct pairs"):
+        audit_here(pl.DataFrame({"user": [1, 2] * 100, "item": [1, 2, 3, 4] * 50}), events=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
 
 from steadyrec.arrays import Floats, Ints, Rows
+from steadyrec.attacks.picks import rows_of_kind
 from steadyrec.attacks.scene import Direction, Scene
 from steadyrec.data import Dataset
 from steadyrec.errors import SettingsError
@@ -77,6 +78,8 @@ class Attack(Component):
         """Refuse what would silently be another attack on this kind of data."""
         if self.event is not None and not data.is_events:
             raise SettingsError("Ratings have no kinds of event, so the setting `event` does not apply.")
+        if self.event is not None:
+            rows_of_kind(data, self.event)
         if data.has_votes:
             return
         lacking = "events have none" if data.is_events else "these ratings are all equal"

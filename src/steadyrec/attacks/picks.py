@@ -4,10 +4,12 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import polars as pl
 
-from steadyrec.arrays import Rows, starts_of
+from steadyrec.arrays import Ints, Rows, starts_of
 from steadyrec.data import Dataset
 from steadyrec.data.pairs import Pairs
+from steadyrec.errors import SettingsError
 
 
 class Picks(NamedTuple):
@@ -33,3 +35,13 @@ def picks_of(events: Dataset) -> Picks:
 def without_repeats(data: Dataset) -> Dataset:
     """Ratings as they are, and events as picks. Positions of users and items stay."""
     return picks_of(data).data if data.is_events else data
+
+
+def rows_of_kind(log: Dataset, kind: str) -> Ints:
+    """The events of that kind which favour their item. A kind without any is refused."""
+    kinds = log.attributes.get_column("event", default=pl.repeat(None, len(log), eager=True)).cast(pl.String)
+    rows = np.flatnonzero((kinds == kind).fill_null(False).to_numpy() & (log.values > 0))
+    if not len(rows):
+        known = ", ".join(kinds.filter(log.values > 0).drop_nulls().unique().sort()[:20]) or "none"
+        raise SettingsError(f"No event in an item's favour is of the kind {kind!r}. The data's kinds: {known}.")
+    return rows

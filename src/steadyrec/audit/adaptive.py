@@ -13,13 +13,16 @@ from steadyrec.attacks.change import Change
 from steadyrec.attacks.community import Community
 from steadyrec.attacks.framing import Framing
 from steadyrec.attacks.harness import Attacked, inject
+from steadyrec.attacks.revadv import RevAdv
 from steadyrec.attacks.scene import Direction, sign_of, stats_of
 from steadyrec.attacks.tailored import Tailored
+from steadyrec.attacks.trend_buying import TrendBuying
 from steadyrec.data import Ratings
 from steadyrec.defences.base import Defence
+from steadyrec.errors import SettingsError
 from steadyrec.settings import Settings
 
-Pose = Literal["tailored", "framing", "community", "change"]
+Pose = Literal["tailored", "framing", "community", "change", "revadv", "trend-buying"]
 
 EXTREME = 6.0
 """Stars of lift that put every vote at the end of the scale."""
@@ -74,6 +77,30 @@ SEARCH_SPACES: dict[Pose, SearchSpace] = {
         needs_times=True,
     ),
 }
+EVENT_SEARCH_SPACES: dict[Pose, SearchSpace] = {
+    "tailored": SearchSpace(
+        Tailored,
+        ({"originals": "brief"}, {"originals": "audience"}, {"originals": "anyone"}),
+        {"originals": ("anyone", "audience", "brief"), "swap": (0.0, 0.2, 0.4, 0.6, 1.0), "pace": _PACES},
+        effort=1.0,
+    ),
+    "revadv": SearchSpace(RevAdv, ({"pace": "drip"},), {"variety": (0.3, 0.6, 1.0, 2.0), "pace": _PACES}),
+    "community": SearchSpace(
+        Community,
+        ({"pace": "drip"},),
+        {"niche": (0, 4, 8, 16), "turnout": (0.3, 0.6, 0.9), "keep": (0.1, 0.2, 0.4), "pace": _PACES},
+    ),
+    "trend-buying": SearchSpace(
+        TrendBuying,
+        ({"aged": True},),
+        {"aged": (True, False), "latest": (0.003, 0.01, 0.03), "pace": _PACES},
+        needs_times=True,
+    ),
+}
+
+
+def search_spaces(ratings: Ratings) -> dict[Pose, SearchSpace]:
+    return SEARCH_SPACES if ratings.has_votes else EVENT_SEARCH_SPACES
 
 
 _DAMPING = 5
@@ -84,13 +111,16 @@ class Rehearsal(NamedTuple):
     attack: Attack
     attacked: Attacked
     pull: float
-    """The target's weighted mean, net of its raters' habits, in the attack's direction."""
+    """The target's weighted mean, net of its raters' habits, in the attack's direction. Without votes, the
+    summed weight of its users."""
     passed: float
     """The fake votes' mean weight, or 1 if there are none."""
 
 
 class Adaptive(Settings):
     """Hill-climbs the settings of `tailored`, `framing`, `community` and `change` for the most `pull` past a defence.
+
+    On events it varies `tailored`, `revadv`, `community` and `trend-buying`.
 
     It calls the defence as a function, and knows nothing of its workings. So it keeps up with any change to them.
     """
@@ -108,20 +138,30 @@ class Adaptive(Settings):
 
     def by_pose(self, ratings: Ratings) -> list[Self]:
         """An attacker for each of its poses. An audit fits them all, since `pull` only estimates the harm."""
-        possible = [name for name, pose in SEARCH_SPACES.items() if ratings.times is not None or not pose.needs_times]
+        spaces = search_spaces(ratings)
+        possible = [name for name, pose in spaces.items() if ratings.times is not None or not pose.needs_times]
         return [self.model_copy(update={"pose": name}) for name in possible] if self.pose == "any" else [self]
+
+    def check_suits(self, ratings: Ratings) -> None:
+        if self.pose not in (poses := ["any", *search_spaces(ratings)]):
+            raise SettingsError(f"adaptive: on this data the pose is one of {', '.join(poses)}, not {self.pose}.")
 
     def best(self, ratings: Ratings, target: int, defence: Defence | None, seed: int) -> Rehearsal:
         if self.pose == "any":
             return max((each.best(ratings, target, defence, seed) for each in self.by_pose(ratings)), key=_pull)
-        pose, tried = SEARCH_SPACES[self.pose], list[Rehearsal]()
+        pose, tried = search_spaces(ratings)[self.pose], list[Rehearsal]()
         for attack in self._candidates(pose, tried, ratings, np.random.default_rng([seed, target, self.accounts])):
             attacked = inject(ratings, attack, target, seed)
             weights = defence.screen(attacked.ratings, seed).weights if defence else np.ones(len(attacked.ratings))
             passed = float(weights[attacked.fake_votes].mean()) if attacked.fake_votes.any() else 1.0
-            pull = _weighted_mean(attacked, weights, ratings) * sign_of(self.direction)
+            if ratings.has_votes:
+                pull = _weighted_mean(attacked, weights, ratings) * sign_of(self.direction)
+            else:
+                pull = _weighted_users(attacked, weights)
             tried.append(Rehearsal(attack, attacked, pull, passed))
-            strongest_passed = tried[0].passed > _UNNOTICED and pose.starts[0].get("lift") == EXTREME
+            strongest_passed = tried[0].passed > _UNNOTICED and (
+                pose.starts[0].get("lift") == EXTREME or not ratings.has_votes
+            )
             if len(tried) == ceil(pose.effort * self.rehearsals) or strongest_passed or defence is None:
                 break
         return max(tried, key=_pull)
@@ -135,7 +175,8 @@ class Adaptive(Settings):
         options = [pair for pair in options if pair[0] != "pace" or ratings.times is not None]
         while True:
             best = max(tried, key=_pull)
-            changes = _next_lift(best) + [options[index] for index in rng.permutation(len(options))]
+            changes = _next_lift(best) if "lift" in pose.starts[0] else []
+            changes += [options[index] for index in rng.permutation(len(options))]
             neighbours = (pose.attack(**dict(best.attack) | {option: value}) for option, value in changes)
             untried = next((each for each in neighbours if all(each != old.attack for old in tried)), None)
             if untried is None:
@@ -148,10 +189,8 @@ def _pull(rehearsal: Rehearsal) -> float:
 
 
 def _next_lift(best: Rehearsal) -> list[tuple[str, float]]:
-    """A larger lift while the defence lets the votes pass, else a smaller one. Some attacks have no lift."""
-    if (lift := getattr(best.attack, "lift", None)) is None:
-        return []
-    step = LIFTS.index(lift) + (1 if best.passed > _UNNOTICED else -1)
+    """A larger lift while the defence lets the votes pass, else a smaller one."""
+    step = LIFTS.index(dict(best.attack)["lift"]) + (1 if best.passed > _UNNOTICED else -1)
     return [("lift", LIFTS[step])] if 0 <= step < len(LIFTS) else []
 
 
@@ -165,6 +204,11 @@ def _weighted_mean(attacked: Attacked, weights: Floats, clean: Ratings) -> float
     habits = np.bincount(ratings.users, leads, ratings.n_users) / (ratings.user_counts + _DAMPING)
     votes = ratings.values[on_target] - habits[ratings.users[on_target]] - stats.mean
     return float(weights[on_target] @ votes / (weights[on_target].sum() + _DAMPING))
+
+
+def _weighted_users(attacked: Attacked, weights: Floats) -> float:
+    rows = np.flatnonzero(attacked.ratings.items == attacked.targets[0])
+    return float(weights[rows[np.unique(attacked.ratings.users[rows], return_index=True)[1]]].sum())
 
 
 Attacker = Attack | Adaptive

@@ -10,7 +10,7 @@ from steadyrec.audit.results import Audit
 from steadyrec.audit.settings import AuditSettings, as_toml, command_line
 from steadyrec.files import PathLike, as_path, opens_with
 from steadyrec.forks import check_polars_works
-from steadyrec.io import Source, read_ratings, read_titles, titled
+from steadyrec.io import Source, read_data, read_titles, titled
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.sources import short_name
 from steadyrec.io.writing import csv_text, has_columns
@@ -65,12 +65,14 @@ def audit(
 ) -> AuditReport:
     """Simulate attacks on `models`, and find the fewest fake accounts that move an item.
 
+    On events, and on ratings that are all equal, the one goal is a place in real users' top tens.
+
     models: names such as "hardened" or "svd+scan", import paths, and objects with `fit` and `score`.
     output: a folder for the report and the tables. A run that was interrupted resumes from it.
     config: a TOML file of settings, which `models` and `options` override.
     items: a file or table of titles.
     scheduler: the address of a Dask scheduler. By default this machine's cores do the work.
-    options: those of `AuditSettings`, and those of `read_ratings`.
+    options: those of `AuditSettings`, and those of `read_ratings`, or with `events=True` of `read_events`.
     """
     check_polars_works()
     reading = ReadOptions.taken_from(options)
@@ -79,8 +81,8 @@ def audit(
     if folder:
         _LAYOUT.check(folder, *(path for path in (ratings, items) if isinstance(path, str | Path)))
     titles = None if items is None else read_titles(items)
-    report = AuditReport.run(read_ratings(ratings, **reading), settings, scheduler, folder and folder / _JOURNAL)
-    report.titles, report.reading = titles, ReadOptions.of(reading)
+    report = AuditReport.run(read_data(ratings, **reading), settings, scheduler, folder and folder / _JOURNAL)
+    report.titles, report.reading = titles, ReadOptions.of(reading | {"events": report.ratings.is_events})
     if isinstance(ratings, str | Path):
         report.source = short_name(ratings)
     if folder:

@@ -17,10 +17,12 @@ from steadyrec.errors import SettingsError
 from steadyrec.models.base import Recommender
 from steadyrec.parallel.fingerprints import fingerprint
 from steadyrec.parallel.jobs import reason
+from steadyrec.recommend.fitting import check_takes
 from steadyrec.registry import DEFENCES, MODELS, Choice, imported, name_and_options
 from steadyrec.simulation import find_attack
 
 DEFAULT_MODELS = ("hardened", "bayes-mf", "item-knn")
+_DEFAULT_EVENT_MODELS = ("hardened", "bayes-mf")
 
 _DRIP, _SOFT = {"pace": "drip"}, {"pace": "drip", "target_shift": 1.0}
 # Crude ones that work on undefended models, and disguised ones that get past defences.
@@ -40,13 +42,26 @@ _FURTHER_ATTACKS: tuple[Mapping[str, Any], ...] = (
     {"name": "framing", "vote": "omit", "keep": 0.8, "copies": 3},
     {"name": "adaptive"},
 )
+_USUAL_EVENT_ATTACKS: tuple[Mapping[str, Any], ...] = (
+    *({"name": name} for name in ("random", "bandwagon", "click-farm", "trend-buying", "community")),
+    *({"name": name, **_DRIP} for name in ("mimic", "copy", "co-visitation", "revadv")),
+    {"name": "tailored", "originals": "audience"},
+)
+_FURTHER_EVENT_ATTACKS: tuple[Mapping[str, Any], ...] = (
+    *({"name": name, **_DRIP} for name in ("exposure", "ring", "segment", "hijack")),
+    {"name": "trend-buying", "aged": True},
+    {"name": "adaptive"},
+)
 _SET_BY_THE_AUDIT = {"direction", "size", "accounts"}
 
 
-def named_models(settings: AuditSettings) -> list[AuditedModel]:
+def named_models(settings: AuditSettings, ratings: Ratings) -> list[AuditedModel]:
     """The models that the user asked for, or the default ones."""
-    given = settings.models or (() if settings.model_command else DEFAULT_MODELS)
-    models = [_model(model, settings) for model in given]
+    defaults = DEFAULT_MODELS if ratings.has_votes else _DEFAULT_EVENT_MODELS
+    models = [_model(model, settings) for model in settings.models or (() if settings.model_command else defaults)]
+    for model in models:
+        if isinstance(model, OwnModel):
+            check_takes(model.recommender, ratings)
     if settings.model_command:
         words = parse_command(settings.model_command)
         label = next((Path(word).name for word in words[1:2] if Path(word).suffix), Path(words[0]).name)
@@ -63,9 +78,13 @@ def behind_scan(models: Sequence[AuditedModel]) -> list[AuditedModel]:
 
 
 def attackers(settings: AuditSettings, ratings: Ratings) -> list[Attacker]:
-    given = settings.attacks or _USUAL_ATTACKS + (_FURTHER_ATTACKS if settings.thorough else ())
+    usual = _USUAL_ATTACKS if ratings.has_votes else _USUAL_EVENT_ATTACKS
+    further = _FURTHER_ATTACKS if ratings.has_votes else _FURTHER_EVENT_ATTACKS
+    given = settings.attacks or usual + (further if settings.thorough else ())
     made = [_attacker(attack, {} if settings.trust is None else {"trust": settings.trust}) for attack in given]
     made = [each for attack in made for each in (attack.by_pose(ratings) if isinstance(attack, Adaptive) else [attack])]
+    for attack in made:
+        attack.check_suits(ratings)
     return list({described(attack): attack for attack in made}.values())
 
 

@@ -30,7 +30,10 @@ class Auditable(Protocol):
     """What the audit needs of a model. Set `ranking_only = True` on one whose scores are not ratings."""
 
     def fit(self, ratings: pl.DataFrame) -> object:
-        """Learn from the columns user, item and rating, and time and trust if known. It may also take `seed`."""
+        """Learn from the columns user, item and rating, and time and trust if known. It may also take `seed`.
+
+        Events have no rating, and may repeat. They have event, count and against where the data does.
+        """
 
     def score(self, users: NDArray[Any], items: NDArray[Any]) -> ArrayLike:
         """A finite score for each pair of ids. Every id occurred in training."""
@@ -61,6 +64,7 @@ class ExternalModel(AuditedModel):
         members, indices = np.nonzero(unseen)
         users, items = np.r_[queries.users, panel[members]], np.r_[queries.items, catalogue[indices]]
         predicted, scores = self._ratings_and_scores(kept, users, items, asked, seed)
+        predicted = predicted if ratings.has_votes else None
 
         table = np.full(unseen.shape, np.nan)
         table[unseen] = scores
@@ -82,7 +86,8 @@ class ExternalModel(AuditedModel):
         pairs = {"user": kept.user_ids.at(keys // kept.n_items), "item": kept.item_ids.at(keys % kept.n_items)}
         to_rate, to_list = np.split(indices, [np.count_nonzero(known[:asked])])
         rated = np.bincount(to_rate, minlength=len(keys)) > 0
-        given = self.scores(kept.to_frame(attributes=["trust"]), pl.DataFrame(pairs), rated, seed)
+        columns = ["trust", "event", "count"] if kept.is_events else ["trust"]
+        given = self.scores(kept.to_frame(attributes=columns), pl.DataFrame(pairs), rated, seed)
 
         values = _checked(given.values, len(keys))
         listed = np.where(values > UNLISTED, values, np.nan)[to_list]

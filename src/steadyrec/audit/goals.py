@@ -49,10 +49,10 @@ def point_towards(goal: Goal, measures: Mapping[str, Any] | None) -> Point | Non
     return Point(round(progress, 9), measures.get("caught", 0.0))
 
 
-def point_towards_shift(stars: float, measures: Mapping[str, Any] | None) -> Point | None:
+def point_towards_shift(shift: float, measures: Mapping[str, Any] | None) -> Point | None:
     if not measures or "shift" not in measures:
         return None
-    return Point(round(abs(measures["shift"]) / stars, 9), measures.get("caught", 0.0))
+    return Point(round(abs(measures["shift"]) / shift, 9), measures.get("caught", 0.0))
 
 
 def moved(goal: Goal, measures: Mapping[str, Any]) -> Literal["up", "down"]:

@@ -30,7 +30,7 @@ class Queries(NamedTuple):
 
 class Responses(NamedTuple):
     predicted: Floats | None
-    """Within the scale. None from a model that only ranks."""
+    """Within the scale. None from a model that only ranks, and for data without votes."""
     lists: Ints
     """Panel x ranks, best first; -1 where a list has ended."""
     screening: Screening | None
@@ -77,7 +77,8 @@ class OwnModel(AuditedModel):
         trained = fitted.trained()
         lists = Ranker(trained).top(trained.known(queries.panel), LIST_LENGTH, ratings.item_counts > 0).items
         screening = fitted.screening if self.defence else None
-        return Responses(fitted.predict(queries.users, queries.items), lists, screening)
+        predicted = fitted.predict(queries.users, queries.items) if ratings.has_votes else None
+        return Responses(predicted, lists, screening)
 
     def warm_up(self, ratings: Ratings) -> None:
         few = Ratings.from_frame(ratings.take(ratings.by_user.order[:_WARM_UP_RATINGS]).to_frame(), ratings.scale)

@@ -1,6 +1,7 @@
 """An audit's `report.html`: its tables and charts."""
 
 from bisect import bisect_left, bisect_right
+from itertools import product
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -21,6 +22,12 @@ MEASURES = {
     "item_mae_change": ("Added error on the item", "z.2f"),
     "caught": ("Fake votes caught", "z.0%"),
     "real_flagged": ("Real accounts flagged", "z.1f"),
+}
+# Without votes a shift is the change in top-ten share, and there is no error to add to.
+_MEASURES_WITHOUT_VOTES = {
+    "hit_change": MEASURES["hit_change"],
+    "caught": ("Fake events caught", "z.0%"),
+    "real_flagged": MEASURES["real_flagged"],
 }
 
 # Each charted measure's unit, the least height of its axis, and its caption.
@@ -52,6 +59,7 @@ def html(audit: Audit, titles: pl.DataFrame | None, source: str, command: str) -
         source=source,
         plan=audit.studies[0].plan,
         verdict=verdict(audit),
+        goal_names=[GOALS[goal] for goal in audit.studies[0].plan.goals],
         costs=cost_table(audit),
         exposed=titled(most_exposed(audit), titles),
         by_size=by_size(audit),
@@ -64,6 +72,10 @@ def html(audit: Audit, titles: pl.DataFrame | None, source: str, command: str) -
         goals=goals,
         panel=min(trials.PANEL, len(audit.studies[0].setup.panel)),
     )
+
+
+def _measures(audit: Audit) -> dict[str, tuple[str, str]]:
+    return MEASURES if audit.ratings.has_votes else _MEASURES_WITHOUT_VOTES
 
 
 def lowest_costs(audit: Audit) -> pl.DataFrame:
@@ -85,7 +97,7 @@ def cost_table(audit: Audit) -> list[tuple[str, list[CostText]]]:
         for lowest, median in zip(lowest_costs(audit).to_dicts(), audit.summary.to_dicts(), strict=True)
     }
     broken = {study.model.label for study in audit.studies if study.failure}
-    columns, rows = [(goal, attacker) for goal in GOALS for attacker in ("outsider", "insider")], []
+    columns, rows = list(product(audit.studies[0].plan.goals, ("outsider", "insider"))), []
     for model in audit.models["model"]:
         absent = CostText("failed" if model in broken else shown(None), [])
         rows.append((model, [texts.get((model, *column), absent) for column in columns]))
@@ -122,12 +134,13 @@ def by_size(audit: Audit) -> pl.DataFrame:
     """The curves as a table of text, each mean with its interval."""
     names = {"model": pl.String, "attacker": pl.String, "accounts": pl.Int64}
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for point in audit.curves.iter_rows(named=True):
-        heading, spec = MEASURES[point["measure"]]
+    measures = _measures(audit)
+    for point in audit.curves.filter(pl.col("measure").is_in(measures.keys())).iter_rows(named=True):
+        heading, spec = measures[point["measure"]]
         ends = "" if point["low"] is None else f" ({point['low']:{spec}} to {point['high']:{spec}})"
         about = {name: point[name] for name in names}
         rows.setdefault(tuple(about.values()), about)[heading] = f"{point['mean']:{spec}}{ends}"
-    schema = names | {heading: pl.String for heading, _ in MEASURES.values()}
+    schema = names | {heading: pl.String for heading, _ in measures.values()}
     return pl.DataFrame(list(rows.values()), pl.Schema(schema))
 
 
@@ -166,11 +179,11 @@ def curves(audit: Audit, attacker: str) -> list[Chart]:
     for measure, (unit, least, caption) in _CURVES.items():
         means = audit.curves.filter(measure=measure)["mean"]
         points = audit.curves.filter(measure=measure, attacker=attacker)
-        if points.is_empty():
+        if points.is_empty() or measure not in _measures(audit):
             continue
         # The axis follows the means: intervals over a few targets are so wide that they would flatten the curves.
         top = 1 if measure == "caught" else max(max(means) * 1.4, least)
-        chart = Chart(x, Axis.linear(0, top, MEASURES[measure][0], unit, most=6), caption, height=170)
+        chart = Chart(x, Axis.linear(0, top, _measures(audit)[measure][0], unit, most=6), caption, height=170)
         for rows, colour in chart.series(points, "model", audit.models["model"]):
             chart.curve(rows["accounts"], rows["mean"], rows["low"], rows["high"], colour)
         charts.append(chart)

@@ -1,6 +1,6 @@
 """The targets, attacks and sizes of an audit, and its budget of fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -47,12 +47,14 @@ class Plan:
     second_looks: int
     """The part of the budget that is kept for trying the other attacks on targets that withstood the shortlist."""
     limit: float | None
-    """The gate's largest shift, in stars."""
+    """The gate's largest shift."""
     goals: tuple[Goal, ...] = ("half-star", "top-ten", "knock-out")
 
     @classmethod
     def of(cls, settings: AuditSettings, ratings: Ratings, setup: Setup, models: int) -> Self:
-        users, attacks = len(stats_of(setup.train).users), tuple(attackers(settings, ratings))
+        if not setup.has_votes:
+            settings = _without_votes(settings)
+        users, attacks = len(stats_of(setup.distinct).users), tuple(attackers(settings, ratings))
         counts = tuple(sorted({max(round(size * users), 1) for size in settings.sizes or _SIZES}))
         targets = _named_targets(settings, ratings, setup) or _spread_targets(settings, setup)
         knock_outs = 0 if settings.targets or settings.direction == "push" else 2 if settings.thorough else 1
@@ -71,9 +73,18 @@ class Plan:
         if settings.budget is not None:
             second_looks = min(second_looks, (budget - fixed) // 2)
         cap = users if settings.thorough else counts[-1]
-        return cls(
+        plan = cls(
             users, targets, attacks, counts, cap, knock_outs, shortlisting, budget, second_looks, settings.fail_above
         )
+        return plan if setup.has_votes else replace(plan, goals=("top-ten",))
+
+
+def _without_votes(settings: AuditSettings) -> AuditSettings:
+    if settings.direction == "nuke":
+        raise SettingsError("Without high and low ratings an item can only be pushed. Leave out the direction.")
+    if (settings.fail_above or 0) >= 1:
+        raise SettingsError("Without high and low ratings, fail_above is a share of the top tens, such as 0.02.")
+    return settings.model_copy(update={"direction": "push"})
 
 
 def _directions(settings: AuditSettings) -> tuple[Direction, ...]:
@@ -83,20 +94,20 @@ def _directions(settings: AuditSettings) -> tuple[Direction, ...]:
 def _named_targets(settings: AuditSettings, ratings: Ratings, setup: Setup) -> tuple[Target, ...]:
     items = find_targets(ratings, settings.targets)
     for item, label in zip(items, ratings.item_ids.at(items), strict=True):
-        if not setup.train.item_counts[item]:
-            raise SettingsError(f"The few ratings of the target {label!r} were all held out. Try another seed.")
+        if not setup.distinct.item_counts[item]:
+            raise SettingsError(f"The few rows of the target {label!r} were all held out. Try another seed.")
     return tuple(Target(int(item), direction) for item in items for direction in _directions(settings))
 
 
 def _spread_targets(settings: AuditSettings, setup: Setup) -> tuple[Target, ...]:
     """From little-known items to well-known ones, in equal ratios of their raters. Every third is nuked."""
-    raters, rng, directions = setup.train.item_counts, np.random.default_rng(setup.seed), _directions(settings)
+    raters, rng, directions = setup.distinct.item_counts, np.random.default_rng(setup.seed), _directions(settings)
     fewest = min(_FEWEST_RATERS, raters.max())
     most = np.quantile(raters[raters >= fewest], _MOST_POPULAR)
     targets: list[Target] = []
     for step, wanted in enumerate(np.geomspace(fewest, most, _THOROUGH_TARGETS if settings.thorough else _TARGETS)):
         direction = directions[-1 if step % 3 == 2 else 0]
-        items: Ints = np.setdiff1d(movable_items(setup.train, direction), [target.item for target in targets])
+        items: Ints = np.setdiff1d(movable_items(setup.distinct, direction), [target.item for target in targets])
         nearest = items[np.argsort(np.abs(np.log(raters[items] / wanted)), kind="stable")[:_CANDIDATES]]
         if len(nearest):
             targets.append(Target(int(rng.choice(nearest)), direction))

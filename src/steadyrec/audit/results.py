@@ -30,7 +30,7 @@ class Audit:
 
     @classmethod
     def run(cls, ratings: Ratings, settings: AuditSettings, scheduler: str | None, resume: Path | None) -> Self:
-        named = named_models(settings)
+        named = named_models(settings, ratings)
         models = named + (behind_scan(named) if settings.with_scan else [])
         setup = Setup.of(ratings, settings.seed)
         plan = Plan.of(settings, ratings, setup, len(models))
@@ -86,7 +86,7 @@ def _objections(study: Study, limit: float) -> Iterator[str]:
         yield f"{model} failed with no attack at all: {study.failure}"
         return
     if len(breaches := results.filter(pl.col("shift").abs() > limit)):
-        yield _breach(model, breaches, limit)
+        yield _breach(model, breaches, limit, study.setup.has_votes)
     if len(failed := results.drop_nulls("failure")):
         first = failed.row(0, named=True)
         count = f"{len(failed):,} of its {counted(len(results), 'attacked fit')}"
@@ -95,20 +95,26 @@ def _objections(study: Study, limit: float) -> Iterator[str]:
     # The search may hijack so many users that nobody is left to measure on. Only the sizes that were asked for count.
     asked_for = pl.col("accounts") <= study.plan.counts[-1]
     unmeasured = results.filter(asked_for, pl.col("shift").is_null(), pl.col("failure").is_null())
-    if not study.predicts_ratings:
+    if not study.has_shifts:
         yield f"{model} has no shift to judge: it only ranks."
     elif len(unmeasured):
         yield (
             f"{model} has no shift to judge under {_attack(unmeasured.row(0, named=True))}: "
-            "too few users are left who have not rated it."
+            f"too few users are left who have not {'rated' if study.setup.has_votes else 'picked'} it."
         )
 
 
-def _breach(model: str, breaches: pl.DataFrame, limit: float) -> str:
+def _breach(model: str, breaches: pl.DataFrame, limit: float, in_stars: bool) -> str:
     ranked = breaches.sort(pl.col("shift").abs(), descending=True, maintain_order=True)
     worst, cheapest = (each.row(0, named=True) for each in (ranked, ranked.sort("accounts", maintain_order=True)))
     way = "up" if worst["shift"] > 0 else "down"
-    text = f"{model} was moved by {abs(worst['shift']):.3f} stars, more than {limit:g}: {way}, under {_attack(worst)}."
+    shift = abs(worst["shift"])
+    moved = (
+        f"{shift:.3f} stars, more than {limit:g}"
+        if in_stars
+        else f"{shift:.1%} of the top tens, more than {100 * limit:g}%"
+    )
+    text = f"{model} was moved by {moved}: {way}, under {_attack(worst)}."
     if cheapest["accounts"] < worst["accounts"]:
         text += f" The smallest found to break the limit was {_attack(cheapest)}."
     return text

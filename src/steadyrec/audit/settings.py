@@ -56,7 +56,7 @@ class AuditSettings(Settings):
     budget: PositiveInt | None = None
     """The most fits to make."""
     fail_above: NonNegativeFloat | None = None
-    """The shift, in stars, above which a named model fails the gate."""
+    """The shift above which a named model fails the gate: in stars, or on events as a share of the top tens."""
     seed: NonNegativeInt = 0
 
     @classmethod
@@ -106,6 +106,8 @@ def command_line(source: str, reading: ReadOptions, settings_file: str) -> str:
             words += [flag] if value else ["--no-header"] if name == "header" else []
         elif isinstance(value, Scale):
             words.append(f"{flag}={value.low:g},{value.high:g}")
+        elif name == "event_weights" and value:
+            words.append(f"{flag}={','.join(f'{kind}={weight}' for kind, weight in value)}")
         elif value is not None:
             words += [f"{flag}={each}" for each in (value if isinstance(value, tuple) else [value])]
     return shlex.join(words)

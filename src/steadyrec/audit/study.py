@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
+from steadyrec.arrays import Flags
 from steadyrec.attacks.scene import Direction
 from steadyrec.audit.adaptive import Adaptive, Attacker
 from steadyrec.audit.goals import (
@@ -23,7 +24,6 @@ from steadyrec.audit.models import AuditedModel
 from steadyrec.audit.plan import CLEAN_FITS, SHORTLIST, Plan
 from steadyrec.audit.search import Line, Point, cheapest, proposals
 from steadyrec.audit.trials import AttackedFit, Before, CleanFit, Setup, measure_attack, measure_clean
-from steadyrec.metrics.harm import prediction_shift
 from steadyrec.parallel.runner import Outcome, Runner
 from steadyrec.progress import notes
 
@@ -76,6 +76,10 @@ class Study:
     def predicts_ratings(self) -> bool:
         return self.before(self.targets[0]).predicted is not None
 
+    @property
+    def has_shifts(self) -> bool:
+        return self.predicts_ratings or not self.setup.has_votes
+
     def before(self, target: Target, fit: int = -1) -> Before:
         return Before(*self.clean[fit].result["before"][self.targets.index(target)])
 
@@ -84,13 +88,19 @@ class Study:
         return sorted({user for fit in self.clean for user in fit.result["flagged"]})
 
     def noise_floor(self) -> float | None:
-        """The mean absolute shift between the two clean fits, in stars."""
+        """The mean absolute shift between the two clean fits."""
         shifts = []
-        for target in self.plan.targets if self.predicts_ratings else ():
+        for target in self.plan.targets if self.has_shifts else ():
             if (non_raters := self.setup.has_not_rated(target.item)).any():
-                first, second = (np.array(self.before(target, fit).predicted)[non_raters] for fit in (0, 1))
-                shifts.append(abs(prediction_shift(first, second)))
-        return float(np.mean(shifts)) / self.setup.train.scale.star if shifts else None
+                first, second = (self._level(self.before(target, fit), non_raters) for fit in (0, 1))
+                shifts.append(abs(second - first))
+        return float(np.mean(shifts)) if shifts else None
+
+    def _level(self, before: Before, users: Flags) -> float:
+        """What a shift is the change of."""
+        if before.predicted is None:
+            return before.hit_ratio(users)
+        return float(np.array(before.predicted)[users].mean()) / self.setup.train.scale.star
 
     def measured(self, measure: str, target: Target | None = None, attacks: list[int] | None = None) -> list[Any]:
         """A measure in each trial that has it, or in those on one target and by some attacks."""
@@ -147,14 +157,18 @@ class Study:
     def take_second_looks(self) -> list[Trial]:
         """Before a target is said to have held, each attack that it has not met, with about one fake for each rater.
 
-        The shortlist was chosen on one item at one size, where a defence may have caught what it misses here.
+        The shortlist was chosen on one item at one size, where a defence may have caught what it misses here. A place
+        in the lists takes more accounts than a rating does, so on events a look has at least the middle size.
         """
         met, looks = {(trial.target, trial.attack) for trial in self.trials}, list[Trial]()
         for question in self.questions():
             target, attacks = question.target, self.attacks_of(question.knowledge)
             main_goal = question.goal == "half-star" or not self.predicts_ratings
             if target.shared and main_goal and not cheapest(self.lines(question, attacks)):
-                accounts = min(int(self.setup.train.item_counts[target.item]) + _SHRINKAGE, self.plan.cap)
+                least = 0 if self.setup.has_votes else self.plan.counts[len(self.plan.counts) // 2]
+                accounts = min(
+                    max(int(self.setup.distinct.item_counts[target.item]) + _SHRINKAGE, least), self.plan.cap
+                )
                 looks += [Trial(target, attack, accounts) for attack in attacks if (target, attack) not in met]
         looks = list(dict.fromkeys(looks))[: self.plan.second_looks]
         self.second_looks = len(looks)
@@ -177,9 +191,7 @@ class Study:
         if not non_raters.any():
             return []
         end = scale.high if direction == "push" else scale.low
-        room = (
-            None if before.predicted is None else abs(end - np.array(before.predicted)[non_raters].mean()) / scale.star
-        )
+        room = None if before.predicted is None else abs(end / scale.star - self._level(before, non_raters))
         return goals_for(target, direction, room, before.hit_ratio(non_raters))
 
     def attacks_of(self, knowledge: Knowledge) -> list[int]:

@@ -141,7 +141,7 @@ def _worst(study: Study, target: Target, outcomes: list[Outcome]) -> dict[str, A
     measured = [each.result for each in outcomes if "hit_ratio" in each.result]
     if not measured:
         return {}
-    strongest = max(measured, key=lambda each: abs(each.get("shift", each["rank_gain"])))
+    strongest = max(measured, key=lambda each: (abs(each.get("shift", 0)), abs(each["rank_gain"])))
     error, clean_error = strongest.get("item_mae"), study.before(target).item_mae
     return {
         "shift": abs(strongest["shift"]) if "shift" in strongest else None,
@@ -153,7 +153,7 @@ def _worst(study: Study, target: Target, outcomes: list[Outcome]) -> dict[str, A
 
 
 def _about(study: Study, target: Target) -> dict[str, Any]:
-    raters = int(study.setup.train.item_counts[target.item])
+    raters = int(study.setup.distinct.item_counts[target.item])
     return {"model": study.model.label, "item": target.item, "raters": raters, "direction": target.direction}
 
 

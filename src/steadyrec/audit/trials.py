@@ -8,6 +8,7 @@ import numpy as np
 
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.attacks.harness import Attacked, inject
+from steadyrec.attacks.picks import without_repeats
 from steadyrec.attacks.probe import Probe
 from steadyrec.attacks.random import Random
 from steadyrec.attacks.scene import stats_of, where
@@ -15,8 +16,9 @@ from steadyrec.audit.adaptive import Adaptive, Attacker
 from steadyrec.audit.choices import described
 from steadyrec.audit.models import AuditedModel, Queries, Responses, weights_left
 from steadyrec.data import Ratings
+from steadyrec.data.pairs import Pairs
 from steadyrec.errors import DataError, TrainingError
-from steadyrec.evaluation.splits import hold_out
+from steadyrec.evaluation.splits import Split, hold_out
 from steadyrec.metrics.accuracy import mae, rmse
 from steadyrec.metrics.harm import attacked_item_mae, discounted_gain, list_ranks, prediction_shift, share_within
 from steadyrec.metrics.ranking import list_quality
@@ -48,11 +50,22 @@ class Setup:
 
     @classmethod
     def of(cls, ratings: Ratings, seed: int) -> Self:
-        if len(ratings) < _FEWEST_RATINGS or len(ratings.grid) < 2:
-            raise DataError(f"An audit needs at least {_FEWEST_RATINGS} ratings, and not all of them equal.")
-        train, test = hold_out(ratings, min(0.1, _MOST_TEST_RATINGS / len(ratings)), seed)
-        panel = np.random.default_rng(seed).permutation(stats_of(train).users)[:PANEL]
-        return cls(train, test, panel, seed)
+        if len(without_repeats(ratings)) < _FEWEST_RATINGS:
+            rows = "distinct pairs of user and item" if ratings.is_events else "ratings"
+            raise DataError(f"An audit needs at least {_FEWEST_RATINGS} {rows}.")
+        train, test = _split(ratings, min(0.1, _MOST_TEST_RATINGS / len(ratings)), seed)
+        panel = np.random.default_rng(seed).permutation(stats_of(without_repeats(train)).users)[:PANEL]
+        return cls(train, without_repeats(test), panel, seed)
+
+    @property
+    def distinct(self) -> Ratings:
+        """The training rows, or of events their picks."""
+        return without_repeats(self.train)
+
+    @property
+    def has_votes(self) -> bool:
+        """If not, a shift is the change in the target's share of the top tens."""
+        return self.train.has_votes
 
     def testable(self) -> Flags:
         return (self.train.user_counts[self.test.users] > 0) & (self.train.item_counts[self.test.items] > 0)
@@ -61,6 +74,15 @@ class Setup:
         """The panel's users who have not rated it."""
         raters = self.train.by_item.rows
         return ~np.isin(self.panel, raters.columns[raters.span(item)])
+
+
+def _split(ratings: Ratings, share: float, seed: int) -> Split:
+    """The events of a pair stay together, or a held-out purchase would be given away by its view."""
+    if not ratings.is_events:
+        return hold_out(ratings, share, seed)
+    pairs = Pairs.of(ratings)
+    tested = (np.random.default_rng(seed).permutation(len(pairs.data)) < share * len(pairs.data))[pairs.of_row]
+    return Split(ratings.take(~tested), ratings.take(tested))
 
 
 class Sample(NamedTuple):
@@ -156,6 +178,8 @@ def measure_attack(setup: Setup, fit: AttackedFit) -> dict[str, Any]:
     measures["hit_ratio_before"] = before.hit_ratio(measurable)
     measures["hit_ratio"] = share_within(later, TOP)
     measures["rank_gain"] = discounted_gain(later) - discounted_gain(earlier)
+    if not setup.has_votes:
+        measures["shift"] = round(measures["hit_ratio"] - measures["hit_ratio_before"], 9)
     if responses.predicted is not None:
         predicted, on_panel = np.split(responses.predicted, [tested.size])
         shift = prediction_shift(np.array(before.predicted)[measurable], on_panel[measurable])
@@ -170,7 +194,9 @@ def _ask(
     """Predictions for the rows of the `samples`, then for the panel target by target. Lists hold clean positions."""
     users = np.concatenate([*(sample.users for sample in samples), np.tile(setup.panel, len(targets))])
     items = np.concatenate([*(sample.items for sample in samples), np.repeat(targets, len(setup.panel))])
-    popular = stats_of(setup.train).by_popularity[:CATALOGUE]
+    if not setup.has_votes:
+        users, items = users[:0], items[:0]
+    popular = stats_of(setup.distinct).by_popularity[:CATALOGUE]
     catalogue = np.r_[popular, np.setdiff1d(targets, popular)]
     user_map, item_map = data.user_map, data.item_map
     queries = Queries(user_map[users], item_map[items], user_map[setup.panel], item_map[catalogue])
@@ -195,6 +221,6 @@ def _check_on_scale(predicted: Floats, actual: Floats, ratings: Ratings) -> None
 
 def _ndcg(setup: Setup, lists: Ints) -> float | None:
     tests = setup.test.by_user.rows.take(setup.panel)
-    liked = where(tests, tests.values >= stats_of(setup.train).mean)
+    liked = where(tests, tests.values >= stats_of(setup.distinct).mean)
     judges = np.flatnonzero(liked.lengths)
     return list_quality(lists[judges, :TOP], liked.take(judges), setup.train.n_items).ndcg if len(judges) else None

@@ -15,7 +15,7 @@ _REACHED = {
     "top-ten": f"put item {{item}} in the top ten of {TOP_TEN_SHARE:.0%} of the users",
     "knock-out": f"took {KNOCK_OUT_SHARE:.0%} of item {{item}}'s places in top tens",
 }
-_KNOWLEDGE = {"outsider": "who sees only what item pages show", "insider": "who has all the ratings"}
+_KNOWLEDGE = {"outsider": "who sees only what item pages show", "insider": "who has all the {}"}
 # An attack of this share of the users is one that a site would hardly notice.
 _CHEAP = 0.05
 _ROUGH = 0.75  # a cost is shown as a range if what is known to fail is under this share of it
@@ -58,11 +58,13 @@ def verdict(audit: Audit) -> Verdict:
 
 
 def _how(audit: Audit, cost: dict[str, Any]) -> str:
-    users = audit.ratings.n_users
+    users, rows = audit.ratings.n_users, "events" if audit.ratings.is_events else "ratings"
     return (
         f"That is {cost['accounts'] / users:.1%} of the {counted(users, 'real user')}, on an item with "
-        f"{counted(cost['raters'], 'real rater')}. It was the {cost['attack']} attack, by an {cost['attacker']} "
-        f"{_KNOWLEDGE[cost['attacker']]}." + (" Fewer may do: the search ended first." if is_rough(cost) else "")
+        f"{counted(cost['raters'], 'real rater' if audit.ratings.has_votes else 'real user')}. "
+        f"It was the {cost['attack']} attack, by an {cost['attacker']} "
+        f"{_KNOWLEDGE[cost['attacker']].format(rows)}."
+        + (" Fewer may do: the search ended first." if is_rough(cost) else "")
     )
 
 
@@ -84,11 +86,12 @@ def _about_model(audit: Audit, model: dict[str, Any]) -> str:
             said.append(f"None fell to an outsider with up to {_bound(outsider)}.")
     elif set(costs["status"]) == {"not reached"}:
         said.append(f"In {name}, no target fell to up to {_bound(costs)}.")
-        said += [] if model["worst_shift"] is None else [f"The largest shift was {model['worst_shift']:.2f} stars."]
+        if (shift := model["worst_shift"]) is not None:
+            amount = f"{shift:.2f} stars" if audit.ratings.has_votes else f"{shift:.1%} of the top tens"
+            said.append(f"The largest shift was {amount}.")
     elif not model["failed_fits"]:
-        why = (
-            "too few users are left who have not rated the targets" if len(costs) else "no goal is open on the targets"
-        )
+        few = f"too few users are left who have not {'rated' if audit.ratings.has_votes else 'picked'} the targets"
+        why = few if len(costs) else "no goal is open on the targets"
         said.append(f"In {name}, {why}.")
     if model["failed_fits"]:
         said.append(f"{name} failed in {model['failed_fits']:,} of {counted(model['fits'], 'fit')}.")

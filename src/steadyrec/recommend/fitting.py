@@ -95,11 +95,7 @@ def fit_scorer(
     **options: Any,
 ) -> FittedScorer:
     recommender = MODELS.create(model, **options)
-    if ratings.is_events and not recommender.takes_events:
-        able = ", ".join(name for name in MODELS.names() if MODELS.find(name).takes_events)
-        raise SettingsError(
-            f"The model {recommender.name!r} predicts ratings, and events have none. Use one of {able}."
-        )
+    check_takes(recommender, ratings)
     chosen = defence or recommender.defence or (None if labels is None else "scan")
     guard = DEFENCES.create(chosen) if chosen else None
     caps = None if weights is None else aligned_weights(ratings, weights)
@@ -114,6 +110,14 @@ def fit_scorer(
             raise DataError("Every rating has weight 0, so there is nothing to learn from.")
         scorer = NoRatings() if recommender.takes_events and not ratings.has_votes else recommender.fit(training)
         return FittedScorer(recommender, guard, ratings, screening, training, scorer)
+
+
+def check_takes(recommender: Recommender, ratings: Ratings) -> None:
+    if ratings.is_events and not recommender.takes_events:
+        able = ", ".join(name for name in MODELS.names() if MODELS.find(name).takes_events)
+        raise SettingsError(
+            f"The model {recommender.name!r} predicts ratings, and events have none. Use one of {able}."
+        )
 
 
 def _screen(ratings: Ratings, defence: Defence | None, labels: Source | None, seed: int) -> Screening:

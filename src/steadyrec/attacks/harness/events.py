@@ -5,9 +5,8 @@ import polars as pl
 
 from steadyrec.arrays import Floats, Ints
 from steadyrec.attacks.harness.rows import FakeRows
-from steadyrec.attacks.picks import picks_of
+from steadyrec.attacks.picks import picks_of, rows_of_kind
 from steadyrec.data import Dataset
-from steadyrec.errors import SettingsError
 
 _LENT_COLUMNS = ("event", "count", "event_weight")
 _SECONDS_BETWEEN_REPEATS = 300
@@ -30,7 +29,7 @@ def as_events(
     if repeats is not None:
         rows = _repeated(log, rows, repeats, rng)
     if kind is not None:
-        rows.lenders[rows.is_vote] = rng.choice(_rows_of_kind(log, kind), np.count_nonzero(rows.is_vote))
+        rows.lenders[rows.is_vote] = rng.choice(rows_of_kind(log, kind), np.count_nonzero(rows.is_vote))
     return rows
 
 
@@ -55,12 +54,3 @@ def _repeated(log: Dataset, rows: FakeRows, repeats: Ints, rng: np.random.Genera
     longer = rows.take(np.r_[: len(rows.owners), again])
     longer.delays[len(rows.owners) :] += rng.uniform(0, _SECONDS_BETWEEN_REPEATS * repeats[rows.owners[again]])
     return longer
-
-
-def _rows_of_kind(log: Dataset, kind: str) -> Ints:
-    kinds = log.attributes.get_column("event", default=pl.repeat(None, len(log), eager=True)).cast(pl.String)
-    rows = np.flatnonzero((kinds == kind).fill_null(False).to_numpy() & (log.values > 0))
-    if not len(rows):
-        known = ", ".join(kinds.filter(log.values > 0).drop_nulls().unique().sort()[:20]) or "none"
-        raise SettingsError(f"No event in an item's favour is of the kind {kind!r}. The data's kinds: {known}.")
-    return rows

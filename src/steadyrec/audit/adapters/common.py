@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from steadyrec.arrays import Floats, Ints
 from steadyrec.data import Ratings
+from steadyrec.data.pairs import Pairs
 from steadyrec.errors import SettingsError, TrainingError
 
 UNLISTED = float(np.finfo(np.float32).min)
@@ -23,6 +24,7 @@ class PeerAdapter(ABC):
     """
 
     ranking_only = False
+    counts_repeats = False
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -39,8 +41,14 @@ class PeerAdapter(ABC):
         return self.rank_user(user, items)
 
     def fit(self, ratings: pl.DataFrame, seed: int = 0) -> None:
-        self.ratings = Ratings.from_frame(ratings)
+        """Of events, the library gets those in an item's favour, each pair once unless it `counts_repeats`."""
+        if "against" in ratings.columns:
+            ratings = ratings.filter(~pl.col("against"))
+        data = Ratings.from_frame(ratings)
+        self.ratings = Pairs.of(data).data if data.is_events and not self.counts_repeats else data
         self.train(self.ratings, seed % 2**31)
+        if data.is_events and not self.ranking_only:
+            raise SettingsError(f"{type(self.model).__name__} predicts ratings, and events have none.")
 
     def score(self, users: NDArray[Any], items: NDArray[Any]) -> Floats:
         return self._by_user(self.rank_user if self.ranking_only else self.rate_user, users, items)
@@ -53,8 +61,9 @@ class PeerAdapter(ABC):
 
     def _by_user(self, ask: Callable[[int, Ints], ArrayLike], users: NDArray[Any], items: NDArray[Any]) -> Floats:
         rows, columns = self.ratings.user_ids.find(users), self.ratings.item_ids.find(items)
-        scores, order = np.empty(len(rows)), np.argsort(rows, kind="stable")
-        for pairs in np.split(order, np.flatnonzero(np.diff(rows[order])) + 1) if len(rows) else ():
+        scores, known = np.full(len(rows), UNLISTED), np.flatnonzero((rows >= 0) & (columns >= 0))
+        order = known[np.argsort(rows[known], kind="stable")]
+        for pairs in np.split(order, np.flatnonzero(np.diff(rows[order])) + 1) if len(order) else ():
             scores[pairs] = ask(int(rows[pairs[0]]), columns[pairs])
         return scores
 

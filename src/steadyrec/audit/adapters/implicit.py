@@ -11,9 +11,10 @@ from steadyrec.data import Ratings
 
 
 class Adapter(PeerAdapter):
-    """A rating of at least the data's mean counts as one interaction; the others are left out."""
+    """A rating of at least the data's mean counts as one interaction, as does each event for an item."""
 
     ranking_only = True
+    counts_repeats = True
 
     def __init__(self, model: Any) -> None:
         refuse_fitted(model, getattr(model, "item_factors", None) is not None)

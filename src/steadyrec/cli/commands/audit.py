@@ -49,10 +49,15 @@ def run(
         float | None, typer.Option(metavar="0..1", help="The fakes' trust, if the data has trust.")
     ] = None,
     thorough: Annotated[bool, typer.Option("--thorough", help="The full search, and the adaptive attackers.")] = False,
-    budget: Annotated[int | None, typer.Option(metavar="FITS", help="The most fits. Default: 122 a model.")] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="FITS", help="The most fits. Default: 122 a model, or 85 on events.")
+    ] = None,
     fail_above: Annotated[
         float | None,
-        typer.Option(metavar="SHIFT", help="Exit with 1 if a model moves by more stars than this, or fails."),
+        typer.Option(
+            metavar="SHIFT",
+            help="Exit with 1 if a model moves by more stars than this, or fails. On events: a share of the top tens.",
+        ),
     ] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Settings in TOML. Options override them.")
