@@ -26,7 +26,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted((ROO
 NAMES = {
     "steadyrec": "AuditReport DataError Findings Inspection Model ModelFileError OutputError Ratings Reproduction "
     "SettingsError Simulation SteadyrecError TrainingError attack audit available demo evaluate fit inspect load "
-    "read_ratings reproduce save_findings save_reproduction scan score",
+    "read_events read_ratings reproduce save_findings save_reproduction scan score",
     "steadyrec.attacks.base": "Attack Profiles",
     "steadyrec.attacks.harness": "inject",
     "steadyrec.attacks.scene": "Scene",
@@ -34,7 +34,7 @@ NAMES = {
     "steadyrec.defences.trim": "Trim",
     "steadyrec.detectors.base": "Campaign Detection Detector",
     "steadyrec.detectors.scan": "Scan",
-    "steadyrec.io": "read_labels read_pairs read_profile read_titles read_weights",
+    "steadyrec.io": "read_items read_labels read_pairs read_profile read_titles read_weights",
     "steadyrec.metrics.harm": "attacked_item_mae hit_ratio interval prediction_shift",
     "steadyrec.models.base": "Recommender Scorer",
     "steadyrec.serve": "serve",

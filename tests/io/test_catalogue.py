@@ -35,8 +35,8 @@ def test_every_source_gives_the_same_catalogue(tmp_path):
     ("text", "first"),
     [
         (
-            "1::Toy Story (1995)::Animation|Comedy\n2::Heat::Crime\n",
-            {"title": "Toy Story (1995)", "column 3": "Animation|Comedy"},
+            "1::Up (2009)::Family|Comedy\n2::Heat::Crime\n",
+            {"title": "Up (2009)", "column 3": "Family|Comedy"},
         ),
         ("item,tags\n1,a b\n2,c\n", {"tags": "a b"}),
         ("Our stock\n\nid;artist_id;price\n1;007;2,50\n2;8;3,00\n", {"artist_id": "007", "price": 2.5}),

@@ -19,6 +19,10 @@ Assignments = Annotated[
     typer.Option("--set", metavar="NAME=VALUE", help="An option that `steadyrec list NAME` shows. May be repeated."),
 ]
 Items = Annotated[str | None, typer.Option("--items", metavar="FILE", help="Show the items' titles, from this file.")]
+Catalogue = Annotated[
+    str | None,
+    typer.Option("--items", metavar="FILE", help="A catalogue: titles, categories, tags, text, numbers or vectors."),
+]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Labels = Annotated[
     str | None, typer.Option(metavar="FILE", help="Moderators' verdicts: user, fake, and optionally item, time.")
@@ -40,9 +44,13 @@ def titles_in(items: str | None) -> "pl.DataFrame | None":
     """Call it before long work, so that a bad file is refused early."""
     if items is None:
         return None
-    from steadyrec.io import read_titles
+    from steadyrec.io import read_items
 
-    return read_titles(items)
+    table = read_items(items, keep_columns="none")
+    if "title" not in table.columns:
+        say("The --items file has no column of titles to show.")
+        return None
+    return table.drop_nulls("title")
 
 
 def with_titles(table: "pl.DataFrame", titles: "pl.DataFrame | None") -> "pl.DataFrame":

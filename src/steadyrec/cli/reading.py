@@ -19,10 +19,10 @@ class RatingsSource:
     address: str = field(repr=False)  # may hold a database password
     options: dict[str, Any] = field(default_factory=dict)
 
-    def read(self) -> "sr.Ratings":
+    def read(self, items: str | None = None) -> "sr.Ratings":
         from steadyrec.io import read_data
 
-        return read_data(self.address, **self.options)
+        return read_data(self.address, items=items, **self.options)
 
     @property
     def name(self) -> str:

@@ -14,7 +14,8 @@ from steadyrec.cli.output import say
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, as `steadyrec train` writes it.")]
 ProfileFile = Annotated[
-    str | None, typer.Option("--profile", metavar="FILE", help="One person's new ratings: item and rating.")
+    str | None,
+    typer.Option("--profile", metavar="FILE", help="One person's new ratings (item, rating) or events (item)."),
 ]
 Length = Annotated[int, typer.Option("-n", "--n", metavar="N", help="How many items to list.")]
 Only = Annotated[

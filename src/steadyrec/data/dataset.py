@@ -65,7 +65,7 @@ class Dataset:
 
     def __post_init__(self) -> None:
         if not len(self):
-            raise DataError(f"There are no {'events' if self.is_events else 'ratings'}.")
+            raise DataError(f"There are no {self.noun}s.")
         for table, count, taken in (
             (self.attributes, len(self), OWN_COLUMNS),
             (self.user_attributes, self.n_users, ("user",)),
@@ -124,6 +124,11 @@ class Dataset:
     def __getstate__(self) -> dict[str, object]:
         """Leave the cached views behind when the data is sent to a worker."""
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @property
+    def noun(self) -> str:
+        """What messages call a row."""
+        return "event" if self.is_events else "rating"
 
     @property
     def n_users(self) -> int:

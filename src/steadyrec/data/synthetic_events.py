@@ -1,9 +1,11 @@
 """A made-up shop's log: visits, views that lead to carts and purchases, repeats, returns, launches and fashions."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from steadyrec.arrays import Floats, Ints
 from steadyrec.data.dataset import Dataset, Scale
@@ -39,7 +41,7 @@ def generate_events(
     earlier = rng.integers(first, np.arange(len(user)) + 1)
     item = np.where(rng.random(len(user)) < _SHARE_SEEN_AGAIN, item[earlier], item)
 
-    steps = [(user, item, day, np.zeros(len(user), np.int8))]
+    steps: list[tuple[NDArray[Any], ...]] = [(user, item, day, np.zeros(len(user), np.int8))]
     for share, days in zip(_GOES_ON, _DAYS_TO_NEXT, strict=True):
         on = rng.random(len(steps[-1][0])) < share
         user, item, day, kind = (column[on] for column in steps[-1])

@@ -1,4 +1,4 @@
-"""Accuracy and ranking quality on held-back ratings."""
+"""Accuracy and ranking quality on held-back ratings or events."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
@@ -8,11 +8,12 @@ import polars as pl
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from steadyrec.data import Ratings
+from steadyrec.data.pairs import Pairs
 from steadyrec.defences.base import Defence
 from steadyrec.errors import TrainingError
 from steadyrec.evaluation import splits
 from steadyrec.forks import check_polars_works
-from steadyrec.io import Source, read_ratings
+from steadyrec.io import Source, read_data
 from steadyrec.io.options import ReadOptions
 from steadyrec.metrics.accuracy import mae, rmse
 from steadyrec.metrics.ranking import ListQuality, list_quality
@@ -20,7 +21,7 @@ from steadyrec.models.base import Recommender
 from steadyrec.models.parts.trained import Trained
 from steadyrec.parallel.runner import Runner
 from steadyrec.progress import notes
-from steadyrec.recommend.fitting import fit_scorer
+from steadyrec.recommend.fitting import check_takes, fit_scorer
 from steadyrec.recommend.ranking import Ranker
 from steadyrec.registry import DEFENCES, MODELS, Choice
 from steadyrec.settings import Settings
@@ -61,6 +62,7 @@ def evaluate(
     test_share: float | None = None,
     folds: int | None = None,
     n: int = 10,
+    items: Source | None = None,
     defence: Choice[Defence] | None = None,
     seed: int = 0,
     scheduler: str | None = None,
@@ -70,7 +72,9 @@ def evaluate(
 
     `split` is "hold-out" (the default) or "by-time", which hold back `test_share` (0.1), or "k-fold", which gives means
     over `folds` (5). `folds` alone implies "k-fold". A held-back rating counts as liked if it is at least the data's
-    mean. `options` are those of `read_ratings`, and those that all the models take.
+    mean, and an event unless it counts against its item. Events have no mae and rmse. Only "by-time" judges trends.
+    With the catalogue `items`, new items may be listed. `options` are those of `read_ratings`, or with `events=True`
+    of `read_events`, and those that all the models take.
     """
     check_polars_works()
     given = {"split": "k-fold" if split is None and folds else split, "test_share": test_share, "folds": folds}
@@ -81,7 +85,9 @@ def evaluate(
     reading = ReadOptions.taken_from(options)
     chosen = MODELS.create_each(models, **options)
     guard = DEFENCES.create(defence) if defence else None
-    data = read_ratings(ratings, **reading)
+    data = read_data(ratings, items=items, **reading)
+    for model in chosen:
+        check_takes(model, data)
     protocol.cut(data, rounds - 1)  # a split that cannot be made is the caller's error, not a failed job
     jobs = [_Job(protocol, model, guard, fold) for model in chosen for fold in range(rounds)]
     with Runner(data, scheduler) as runner:
@@ -92,22 +98,40 @@ def evaluate(
     figures = np.array([outcome.result for outcome in outcomes], float).reshape(len(chosen), rounds, -1)
     means = np.ma.masked_invalid(figures).mean(axis=1).filled(np.nan)
     table = pl.DataFrame(means, schema=_MEASURES, orient="row").fill_nan(None)
+    table = table.select(ListQuality._fields) if data.is_events else table
     return table.insert_column(0, pl.Series("model", [model.name for model in chosen]))
 
 
 def _measure(ratings: Ratings, job: _Job) -> list[float | None]:
     protocol = job.protocol
     train, test = protocol.cut(ratings, job.fold)
-    trained = fit_scorer(train, job.model, defence=job.defence, seed=protocol.seed).to_model().trained
+    fitted = fit_scorer(train, job.model, defence=job.defence, seed=protocol.seed)
+    trained = fitted.trained(trends=protocol.split == "by-time")
+    errors = _errors(trained, train, test) if trained.has_ratings else (None, None)
+    liked = _liked(ratings, train, test)
+    return [*errors, *((None, None, None) if liked is None else _quality(trained, train, liked, protocol.n))]
+
+
+def _errors(trained: Trained, train: Ratings, test: Ratings) -> tuple[float, float]:
     users = np.where(train.user_counts[test.users] > 0, test.users, -1)
     items = np.where(train.item_counts[test.items] > 0, test.items, -1)
     predicted = trained.predict(trained.known(np.arange(train.n_users)), users, items)
-    liked = test.values >= min(ratings.values.mean(), ratings.values.max())
-    quality = _quality(trained, train, test.take(liked), protocol.n) if liked.any() else (None, None, None)
-    return [mae(predicted, test.values), rmse(predicted, test.values), *quality]
+    return mae(predicted, test.values), rmse(predicted, test.values)
+
+
+def _liked(whole: Ratings, train: Ratings, test: Ratings) -> Ratings | None:
+    """The pairs that a list should hold."""
+    if not whole.is_events:
+        liked = test.values >= min(whole.values.mean(), whole.values.max())
+        return test.take(liked) if liked.any() else None
+    seen, held = (part.users * np.int64(whole.n_items) + part.items for part in (train, test))
+    liked = (test.values > 0) & ~pl.Series(held).is_in(pl.Series(seen).implode()).to_numpy()
+    return Pairs.of(test.take(liked)).data if liked.any() else None
 
 
 def _quality(trained: Trained, train: Ratings, liked: Ratings, n: int) -> ListQuality:
     users = np.flatnonzero(liked.user_counts)
-    lists = Ranker(trained).top(trained.known(users), n, train.item_counts > 0).items
+    lists = (
+        Ranker(trained).top(trained.known(users), n, (train.item_counts > 0) | bool(train.item_attributes.width)).items
+    )
     return list_quality(lists, liked.by_user.rows.take(users), train.n_items)

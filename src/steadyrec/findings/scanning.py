@@ -7,7 +7,7 @@ from steadyrec.files import PathLike
 from steadyrec.findings.previous import Previous
 from steadyrec.findings.tables import Findings
 from steadyrec.forks import check_polars_works
-from steadyrec.io import Source, read_labels, read_ratings
+from steadyrec.io import Source, read_data, read_labels
 from steadyrec.io.options import ReadOptions
 from steadyrec.kernels.threads import using_threads
 from steadyrec.registry import DETECTORS, Choice
@@ -41,7 +41,7 @@ def scan(
         previous = Previous.of(previous.members, previous.accounts)
     elif previous is not None and not isinstance(previous, Previous):
         previous = Previous.read(previous)
-    table = read_ratings(ratings, **reading)
+    table = read_data(ratings, **reading)
     with using_threads():
         detection = method.checked_detection(table, seed)
         if verdicts is not None:

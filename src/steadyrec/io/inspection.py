@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from steadyrec.data import Ratings, Scale, as_datetimes
+from steadyrec.data import Dataset, Scale, as_datetimes
 from steadyrec.io.options import ReadOptions
-from steadyrec.io.reading import read_and_explain
+from steadyrec.io.reading import holds_events, read_and_explain
 from steadyrec.io.records import Skipped
 from steadyrec.io.sources import Source
 
@@ -33,6 +33,7 @@ class Inspection:
     attributes: list[str]
     """The row attributes that the ratings carry."""
     ratings: int
+    """The number of rows, whether ratings or events."""
     users: int
     items: int
     scale: Scale
@@ -42,18 +43,21 @@ class Inspection:
     first_rows: pl.DataFrame
     left_out: list[Skipped]
     remarks: list[str]
+    kinds: pl.DataFrame | None = None
+    """Of events only: columns event (null where there are no kinds), against and count."""
 
     def to_json(self) -> str:
         fields = vars(self) | {
             "scale": self.scale._asdict(),
             "histogram": self.histogram.to_dicts(),
             "first_rows": self.first_rows.cast({"user": pl.String, "item": pl.String}).to_dicts(),
+            "kinds": None if self.kinds is None else self.kinds.to_dicts(),
             "left_out": [skipped._asdict() for skipped in self.left_out],
         }
         return json.dumps(fields, default=datetime.isoformat, ensure_ascii=False)
 
     def __repr__(self) -> str:
-        most = max(self.histogram["count"])
+        of_ratings = self.kinds is None
         dropped = [name for name in self.ignored if not {name, f"other_{name}"} & {*self.attributes}]
         facts: dict[str, list[str]] = {
             "Source": [self.source],
@@ -61,31 +65,37 @@ class Inspection:
             "Columns": [f"{role:<6}  {name}" for role, name in self.columns.items()],
             "Attributes": [", ".join(self.attributes)] if self.attributes else [],
             "Ignored": [", ".join(dropped)] if dropped else [],
-            "Ratings": [f"{self.ratings:,}"],
+            "Ratings" if of_ratings else "Events": [f"{self.ratings:,}"],
             "Users": [f"{self.users:,}"],
             "Items": [f"{self.items:,}"],
-            "Scale": [f"{self.scale.low:g} to {self.scale.high:g}"],
+            "Scale": [f"{self.scale.low:g} to {self.scale.high:g}"] * of_ratings,
             "Times": [" to ".join(map(_cell, self.time_range)) + " UTC" if self.time_range else "none"],
             "Left out": [str(skipped) for skipped in self.left_out] or ["nothing"],
             "Remarks": self.remarks,
-            "Histogram": _aligned(
-                [
-                    [f"{low:g}" if low == high else f"{low:.3g} to {high:.3g}", f"{count:,}"]
-                    for low, high, count in self.histogram.iter_rows()
-                ],
-                ends=["#" * round(_LONGEST_BAR * count / most) for count in self.histogram["count"]],
-            ),
+            "Histogram" if of_ratings else "Kinds": self._bars(),
             "First rows": _aligned([self.first_rows.columns, *([*map(_cell, row)] for row in self.first_rows.rows())]),
         }
         return "\n".join(
             f"{'' if at else label:<12}{line}" for label, lines in facts.items() for at, line in enumerate(lines)
         )
 
+    def _bars(self) -> list[str]:
+        if self.kinds is None:
+            bars = [
+                (f"{low:g}" if low == top else f"{low:.3g} to {top:.3g}", n) for low, top, n in self.histogram.rows()
+            ]
+        else:
+            bars = [(_cell(kind or "event") + " (against)" * against, n) for kind, against, n in self.kinds.rows()]
+        most = max(count for _, count in bars)
+        shown, rest = bars[:_MOST_BARS], len(bars) - _MOST_BARS
+        ends = ["#" * round(_LONGEST_BAR * count / most) for _, count in shown]
+        return _aligned([[label, f"{count:,}"] for label, count in shown], ends) + [f"and {rest:,} more"] * (rest > 0)
+
 
 def inspect(source: Source, **options: Any) -> Inspection:
-    """Read ratings as `read_ratings` does, and tell how they were understood."""
+    """Read as `read_ratings` does, or with `events=True` as `read_events`, and tell how the source was understood."""
     asked = ReadOptions.of(options)
-    ratings, how = read_and_explain(source, asked)
+    ratings, how = read_and_explain(source, asked, holds_events(source, asked))
     header = how.header
     columns = header.used
     if asked.wide:
@@ -111,10 +121,18 @@ def inspect(source: Source, **options: Any) -> Inspection:
         first_rows=ratings.take(np.arange(min(_FIRST_ROWS, len(ratings)))).to_frame(attributes=header.columns),
         left_out=how.records.skipped,
         remarks=how.records.remarks,
+        kinds=_kinds(ratings) if ratings.is_events else None,
     )
 
 
-def _histogram(ratings: Ratings) -> pl.DataFrame:
+def _kinds(events: Dataset) -> pl.DataFrame:
+    table = pl.DataFrame({"against": events.values < 0})
+    table = table.with_columns(event=events.attributes.get_column("event", default=pl.lit(None, pl.String)))
+    counted = table.group_by("event", "against").len("count")
+    return counted.sort("count", "event", "against", descending=[True, False, False])
+
+
+def _histogram(ratings: Dataset) -> pl.DataFrame:
     grid = ratings.grid
     if len(grid) <= _MOST_BARS:
         return pl.DataFrame({"low": grid, "high": grid, "count": np.histogram(ratings.values, [*grid, np.inf])[0]})

@@ -103,11 +103,12 @@ class Layout:
     ignores_unnamed: bool = True  # whether further columns without a name leave the order beyond doubt
     file_names: str = ""  # how its file is called in an archive or a folder
     own_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # in place of a role's usual ones
+    usual: tuple[str, ...] = ()  # the optional roles that follow the needed ones where there is no header
 
     @property
     def leading(self) -> tuple[str, ...]:
         """The roles by which a header is known, and which come first without one."""
-        return self.needed + ("title",) * ("title" in self.optional)
+        return self.needed + self.usual
 
     @property
     def cells(self) -> str:
@@ -164,9 +165,19 @@ _ITEM_FILES = r"u\.item|(movies|items|titles|products|catalog(ue)?)\..*"
 TITLES = Layout("titles", ("item", "title"), file_names=_ITEM_FILES, own_names=_ITEM_OR_ID)
 # In a catalogue a plain id is the item's, and comes before an artist's or a link.
 _IN_CATALOGUE = [*_NAMES["item"][:2], _ids(_THINGS), *_NAMES["item"][3:5], "id", *_LOGGED_ITEMS, "handle|slug"]
-ITEMS = Layout("items", ("item",), ("title",), file_names=_ITEM_FILES, own_names={"item": _IN_CATALOGUE})
+ITEMS = Layout(
+    "items", ("item",), ("title",), file_names=_ITEM_FILES, own_names={"item": _IN_CATALOGUE}, usual=("title",)
+)
 PAIRS = Layout("pairs", ("user", "item"), file_names=r"pairs\..*")
 PROFILE = Layout("ratings", ("item", "rating"), ("user",), ignores_unnamed=False, own_names=_ITEM_OR_ID)
+PROFILE_OF_EVENTS = Layout(
+    "events",
+    ("item",),
+    ("user", "event", "count", "rating", "against"),
+    ignores_unnamed=False,
+    own_names={**EVENTS.own_names, "item": [*_LOGGED_ITEMS, "id"]},
+    usual=("count",),
+)
 LABELS = Layout(
     "labels",
     ("user", "fake"),

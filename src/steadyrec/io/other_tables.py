@@ -14,6 +14,7 @@ from steadyrec.arrays import Floats
 from steadyrec.data import Ids, as_datetimes
 from steadyrec.errors import DataError
 from steadyrec.io import names
+from steadyrec.io.events import read_meanings
 from steadyrec.io.loading import Loaded, loaded
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import UnclearError, listed
@@ -51,16 +52,32 @@ def read_pairs(source: Source, **options: Any) -> pl.DataFrame:
         return frame_of_records(found)
 
 
-def read_profile(source: Source, **options: Any) -> pl.DataFrame:
-    """Columns item and rating: what one person has rated."""
+def read_profile(source: Source, events: bool = False, **options: Any) -> pl.DataFrame:
+    """Columns item and rating: what one person has rated.
+
+    With `events` a list of items is enough, and the columns are item and count: the sum of its events' counts, or -1
+    where one counts against it.
+    """
+    if events:
+        with reading(source, names.PROFILE_OF_EVENTS, options) as found:
+            meanings = read_meanings(found)
+            _settle_one_user(found)
+            counts = pl.Series(np.where(meanings.against, -1.0, 1.0)) * meanings.attributes.get("count", 1)
+            by_item = frame_of_records(found, count=counts).group_by("item", maintain_order=True)
+            return by_item.agg(count=pl.when(pl.min("count") < 0).then(-1.0).otherwise(pl.sum("count")))
     with reading(source, names.PROFILE, options) as found:
         values = found.values()
-        found.settle_ids()
-        users = found.ids.pop("user", None)
-        if users and len(users.labels) > 1:
-            raise DataError(f"{found.records.name}: a profile is one user's ratings, not of {listed(users.labels)}.")
+        _settle_one_user(found)
         keep_last(found, REPLACED)
         return frame_of_records(found, rating=pl.Series(values))
+
+
+def _settle_one_user(found: Loaded) -> None:
+    found.settle_ids()
+    users = found.ids.pop("user", None)
+    if users and len(users.labels) > 1:
+        whose = f"one user's {found.layout.content}, not of {listed(users.labels)}"
+        raise DataError(f"{found.records.name}: a profile is {whose}.")
 
 
 def read_labels(source: Source, **options: Any) -> pl.DataFrame:

@@ -31,9 +31,12 @@ def read_data(source: Source, events: bool = False, items: Source | None = None,
 
     `items` is a catalogue. Its items that have no rows take the last positions.
     """
-    events = events or (isinstance(source, Dataset) and source.is_events) or ReadOptions.of(options).for_events
-    data = (read_events if events else read_ratings)(source, **options)
+    data = (read_events if events or holds_events(source, ReadOptions.of(options)) else read_ratings)(source, **options)
     return data if items is None else with_catalogue(data, items)
+
+
+def holds_events(source: Source, options: ReadOptions) -> bool:
+    return options.for_events or (isinstance(source, Dataset) and source.is_events)
 
 
 def read_ratings(source: Source, **options: Any) -> Ratings:

@@ -10,7 +10,7 @@ from steadyrec.defences.base import Defence, Screening
 from steadyrec.detectors.base import Detector
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.findings.tables import Findings
-from steadyrec.io import Source, read_labels, read_ratings
+from steadyrec.io import Source, read_data, read_labels
 from steadyrec.io.options import ReadOptions
 from steadyrec.kernels.threads import using_threads
 from steadyrec.models.base import Batch, NoRatings, Recommender, Scorer
@@ -80,7 +80,7 @@ def fit(
     reading = ReadOptions.taken_from(options)
     recommender, seed = MODELS.create(model, **options), checked_seed(seed)
     with using_threads(threads):
-        data = ratings if isinstance(ratings, Ratings) and ratings.is_events else read_ratings(ratings, **reading)
+        data = read_data(ratings, **reading)
         return fit_scorer(data, recommender, defence=defence, weights=weights, labels=labels, seed=seed).to_model()
 
 

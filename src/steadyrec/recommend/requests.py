@@ -67,7 +67,7 @@ def profile_ratings(profile: Profile, scale: Scale | None) -> tuple[list[Any], l
     if not isinstance(profile, Mapping):
         if not isinstance(profile, str | PathLike) and not hasattr(profile, "columns"):
             raise DataError("A profile is a dict from item to rating, or a file or table of items and ratings.")
-        profile = dict(read_profile(profile).select("item", "rating").iter_rows())
+        profile = dict(read_profile(profile, events=scale is None).iter_rows())
     try:
         values = list(map(float, profile.values()))
     except (TypeError, ValueError, OverflowError) as error:

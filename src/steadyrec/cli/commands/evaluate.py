@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from steadyrec.cli.options import Assignments, Defence, Scheduler, Seed, options_from
+from steadyrec.cli.options import Assignments, Catalogue, Defence, Scheduler, Seed, options_from
 from steadyrec.cli.output import AsJson, show
 from steadyrec.cli.reading import RatingsSource, takes_ratings
 
@@ -21,12 +21,13 @@ def run(
     test_share: Annotated[float | None, typer.Option(help="Held back by hold-out and by-time. Default: 0.1.")] = None,
     folds: Annotated[int | None, typer.Option(help="The number of folds. Implies k-fold, whose default is 5.")] = None,
     n: Annotated[int, typer.Option("-n", "--n", help="The length of the lists that are judged.")] = 10,
+    items: Catalogue = None,
     defence: Defence = None,
     seed: Seed = 0,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure accuracy and ranking quality on held-back ratings."""
+    """Measure accuracy and ranking quality on held-back ratings or events."""
     from steadyrec.evaluation.evaluating import DEFAULT_MODELS, evaluate
     from steadyrec.registry import MODELS
 
@@ -37,6 +38,7 @@ def run(
         test_share=test_share,
         folds=folds,
         n=n,
+        items=items,
         defence=defence,
         seed=seed,
         scheduler=scheduler,

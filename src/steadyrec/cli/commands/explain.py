@@ -19,16 +19,16 @@ def run(
     items: Items = None,
     as_json: AsJson = False,
 ) -> None:
-    """Why this item: print the user's own ratings that add most to its score."""
+    """Why this item: print the user's own ratings or events that add most to its score."""
     if user is None and profile is None:
-        raise SettingsError("Say whose ratings to look at, with --user or --profile.")
+        raise SettingsError("Say whose history to look at, with --user or --profile.")
 
     trained, titles = opened(model), titles_in(items)
     table = trained.explain_for({} if profile is None else profile, item, n, user=user)
     show(with_titles(table, titles), as_json)
     if trained.lookup.items.find([item])[0] < 0:
-        say(f"The model does not know the item {item!r}, so no rating counts towards it.")
+        say(f"The model does not know the item {item!r}, so nothing counts towards it.")
     elif user is not None and trained.lookup.users.find([user])[0] < 0:
-        say(f"The model does not know the user {user!r}, and has none of their ratings.")
+        say(f"The model does not know the user {user!r}, and has none of their history.")
     elif table.is_empty():
-        say("None of these ratings raises the item's score.")
+        say("Nothing in this history raises the item's score.")

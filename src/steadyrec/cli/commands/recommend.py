@@ -31,7 +31,7 @@ def run(
     items: Items = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print each user's best unrated items, or those for a profile that training never saw."""
+    """Print each user's best unseen items, or those for a profile that training never saw."""
     trained, titles = opened(model), titles_in(items)
     from steadyrec.recommend.requests import separate
 
@@ -42,7 +42,7 @@ def run(
     if profile is None:
         table = trained.recommend(trained.users if asked is None else asked, n, **choice)
     elif asked and len(asked) > 1:
-        raise SettingsError("A profile is one person's ratings. Name one user with it, or none.")
+        raise SettingsError("A profile is one person's history. Name one user with it, or none.")
     else:
         table = trained.recommend_for(profile, n, user=asked[0] if asked else None, **choice)
     show(with_titles(table, titles), as_json)
@@ -52,9 +52,9 @@ def run(
     if profile is None:
         note_unknown("user", fallbacks["user"].filter(known_item), POPULAR)
     elif known_item.any():
-        say(f"The profile rates no item that the model knows: {POPULAR}.")
+        say(f"The profile has no item that the model knows: {POPULAR}.")
     elif asked and trained.lookup.users.find(asked)[0] < 0:
         say(f"The model does not know the user {asked[0]!r}: only the profile counts.")
     note_unknown("item", fallbacks["item"].filter(~known_item), "listed last, with a fallback score")
     if table.is_empty():
-        say("No item is left to recommend: all are rated or left out.")
+        say("No item is left to recommend: all are seen or left out.")

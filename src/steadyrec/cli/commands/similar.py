@@ -18,7 +18,7 @@ def run(
     items: Items = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print the items that the same people pick. Discounted ratings tie no items together."""
+    """Print the items that the same people pick. Discounted ratings and events tie no items together."""
     trained, titles = opened(model), titles_in(items)
     table = trained.similar(item, n, **choice_of_items(trained, only, exclude))
     show(with_titles(table, titles), as_json)

@@ -130,7 +130,7 @@ def _quantiles(column: pl.Series) -> Block:
 
 def _vectors(vectors: Floats) -> Block:
     """Directions, less their mean: raw embeddings mostly point one way, which would make all items alike."""
-    known = np.isfinite(vectors).all(axis=1) & vectors.any(axis=1)
+    known = np.asarray(np.isfinite(vectors).all(axis=1) & vectors.any(axis=1))
     vectors = unit(np.where(known[:, None], vectors, np.float32(0)))
     vectors[known] -= vectors.sum(axis=0) / (known.sum() + 1)
     return unit(vectors)
