@@ -1,4 +1,4 @@
-"""`steadyrec demo`, on generated ratings: a campaign, a model that it fools, and one that it does not."""
+"""`steadyrec demo`, on generated ratings or events: a campaign, a model that it fools, and one that it does not."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,14 @@ import numpy as np
 import polars as pl
 
 from steadyrec import progress
+from steadyrec.attacks.click_farm import ClickFarm
 from steadyrec.attacks.harness import Attacked, inject
 from steadyrec.attacks.mimic import Mimic
 from steadyrec.attacks.scene import movable_items
 from steadyrec.data import Id, Ratings
+from steadyrec.data.pairs import Pairs
 from steadyrec.data.synthetic import generate
+from steadyrec.data.synthetic_events import generate_events
 from steadyrec.evaluation.evaluating import evaluate
 from steadyrec.findings.tables import Findings
 from steadyrec.forks import check_polars_works
@@ -19,7 +22,7 @@ from steadyrec.recommend.model import Model
 from steadyrec.settings import checked_seed
 
 _MODELS = ("bayes-mf", "hardened")
-_ATTACK = Mimic(size=0.2)
+_ON_RATINGS, _ON_EVENTS = Mimic(size=0.2), ClickFarm(size=0.1)
 _TARGET_RATERS = 40
 
 
@@ -31,17 +34,19 @@ class Demo:
     item: Id
     results: pl.DataFrame
     """For each model: the item's mean predicted rating and the share of top tens that hold it, before and after the
-    attack, and accuracy on held-back honest ratings."""
+    attack, and accuracy on held-back honest rows. Events have no predicted ratings and no rmse."""
     findings: Findings
 
 
-def demo(seed: int = 0) -> Demo:
-    """Generate a site, push a little-known and ill-liked item with fake accounts, and measure both models."""
+def demo(seed: int = 0, events: bool = False) -> Demo:
+    """Generate ratings or `events`, push a little-known item with fake accounts, and measure both models."""
     check_polars_works()
-    ratings = generate(seed=checked_seed(seed))
-    candidates = movable_items(ratings, "push")
-    target = int(candidates[np.abs(ratings.item_counts[candidates] - _TARGET_RATERS).argmin()])
-    attacked, item = inject(ratings, _ATTACK, target, seed), ratings.item_ids.labels[target]
+    ratings = generate_events(seed=checked_seed(seed)) if events else generate(seed=checked_seed(seed))
+    pairs = Pairs.of(ratings).data if events else ratings
+    candidates = movable_items(pairs, "push")
+    target = int(candidates[np.abs(pairs.item_counts[candidates] - _TARGET_RATERS).argmin()])
+    attacked = inject(ratings, _ON_EVENTS if events else _ON_RATINGS, target, seed)
+    item = ratings.item_ids.labels[target]
     rows = []
     with progress.task("Training before and after the attack", len(_MODELS)) as advance:
         for name in _MODELS:
@@ -53,10 +58,11 @@ def demo(seed: int = 0) -> Demo:
             advance(1)
     assert after.findings is not None
     columns = ["model", "rating_before", "rating_after", "top_ten_before", "top_ten_after"]
-    accuracy = evaluate(ratings, _MODELS, seed=seed).select("rmse", "ndcg")
-    return Demo(ratings, attacked, item, pl.DataFrame(rows, columns, orient="row").hstack(accuracy), after.findings)
+    accuracy = evaluate(ratings, _MODELS, seed=seed).select("^(rmse|ndcg)$")
+    results = pl.DataFrame(rows, columns, orient="row").hstack(accuracy)
+    return Demo(ratings, attacked, item, results.drop("^rating_.*$") if events else results, after.findings)
 
 
-def _rating_and_hit_ratio(model: Model, users: pl.Series, item: Id) -> tuple[float, float]:
-    lists = model.recommend(users)
-    return float(model.predict(users, [item] * len(users)).mean()), len(lists.filter(item=item)) / len(users)
+def _rating_and_hit_ratio(model: Model, users: pl.Series, item: Id) -> tuple[float | None, float]:
+    rating = float(model.predict(users, [item] * len(users)).mean()) if model.trained.has_ratings else None
+    return rating, len(model.recommend(users).filter(item=item)) / len(users)
