@@ -14,7 +14,10 @@ from steadyrec.attacks.harness.times import BURST
 from steadyrec.attacks.revadv import share_and_gradient
 from steadyrec.attacks.scene import choose_targets
 from steadyrec.data import Dataset
-from steadyrec.errors import SettingsError
+from steadyrec.errors import OutputError, SettingsError
+from steadyrec.metrics.harm import hit_ratio
+from steadyrec.recommend.fitting import fit_scorer
+from steadyrec.recommend.ranking import Ranker
 from steadyrec.registry import ATTACKS
 from tests.attacks.shop import shop
 
@@ -138,3 +141,34 @@ def test_the_gradient_of_revadv_matches_finite_differences():
 def test_what_events_cannot_express_is_refused(name, options, message):
     with pytest.raises(SettingsError, match=message):
         sr.attack(SHOP, name, **options)
+
+
+def top_ten_share(data, users, target):
+    trained = fit_scorer(data, "bayes-mf").trained()
+    return hit_ratio(Ranker(trained).top(trained.known(users), 10).items, target)
+
+
+@pytest.mark.parametrize(
+    "name", ["random", "bandwagon", "co-visitation", "click-farm", "copy", "trend-buying", "revadv"]
+)
+def test_it_buys_top_ten_places_from_the_undefended_model(name):
+    result = attacked(name, size=0.2)
+    before = top_ten_share(SHOP, np.arange(SHOP.n_users), TARGET)
+    assert top_ten_share(result.ratings, result.user_map, result.targets[0]) > before + 0.03
+
+
+@pytest.mark.parametrize("name", ["hijack", "click-farm"])
+def test_the_saved_copy_reads_back_with_its_signs_and_may_be_replaced(name, tmp_path):
+    SHOP.to_frame().write_csv(tmp_path / "log.csv")
+    made = sr.attack(tmp_path / "log.csv", name, events=True, accounts=10)
+    made.save(tmp_path / "attacked.csv")
+    made.save(tmp_path / "attacked.csv")
+    assert sr.read_events(tmp_path / "attacked.csv").to_frame().equals(made.ratings.to_frame())
+    assert made.labels["fake"].sum() == made.summary["fake_users"].item() == 10
+    with pytest.raises(OutputError):
+        made.save(tmp_path / "log.csv", labels=tmp_path / "attacked.labels.csv")
+
+
+def test_the_default_attack_suits_the_data():
+    ones = SHOP.to_frame().select("user", "item", rating=1).unique(maintain_order=True)
+    assert [sr.attack(data).summary["attack"].item() for data in (SHOP, ones)] == ["random", "random"]

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from steadyrec.attacks.base import Attack, Percentable, Profiles
-from steadyrec.attacks.harness.times import last_burst_start, visits_after
+from steadyrec.attacks.harness.times import last_burst_start, sittings_after
 from steadyrec.attacks.mimic import Mimic
 from steadyrec.attacks.scene import Scene
 
@@ -40,5 +40,5 @@ class TrendBuying(Attack):
         recent = np.bincount(ratings.items, np.where(np.asarray(ratings.times) >= start, 1, _OLD_ROW), ratings.n_items)
         items = scene.other_items()
         fillers = scene.around_item_means(scene.draw(items, recent[items]))
-        visits = visits_after(np.full(scene.count, start), calendar.traffic, scene.rng)
+        visits = sittings_after(start, calendar.traffic, scene.count, scene.rng)
         return Profiles(fillers, visits=visits, one_sitting=not self.aged)

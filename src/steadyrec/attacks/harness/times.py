@@ -116,6 +116,12 @@ def visits_after(earliest: Floats, traffic: Floats, rng: np.random.Generator) ->
     return _reflected(moments + rng.uniform(-DAY, DAY, len(moments)), earliest, traffic[-1])
 
 
+def sittings_after(earliest: float, traffic: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Visits within minutes of the site's traffic, each with room for a sitting before the data ends."""
+    moments = np.minimum(rng.choice(traffic[np.searchsorted(traffic, earliest) :], count), traffic[-1] - _SESSION)
+    return np.asarray(np.maximum(moments - rng.uniform(0, _SESSION / 6, count), traffic[0]))
+
+
 def _reflected(times: Floats, low: Floats | float, high: float) -> Floats:
     """Folded back into the span. Clipping would pile them up at its ends."""
     return np.asarray(np.clip(high - np.abs(high - (low + np.abs(times - low))), low, high))
