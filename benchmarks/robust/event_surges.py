@@ -11,8 +11,7 @@ import polars as pl
 
 from steadyrec.arrays import Rows, starts_of
 from steadyrec.attacks.scene import choose_targets
-from steadyrec.audit.trials import Setup
-from steadyrec.evaluation.splits import by_time
+from steadyrec.evaluation.splits import by_time, hold_out
 from steadyrec.metrics.ranking import list_quality
 
 _LATEST = 0.03  # of the rows
@@ -106,7 +105,7 @@ def _neighbours(events, items, rng):
 def measured(site):
     """The whole log is scanned. Lists and surges take the training part: by time, or else nine pairs in ten."""
     rows = [{"set": site.name, "traffic": "as it is", **_suspicions(site.clean)}]
-    train, test = by_time(site.events) if _timed(site) else _by_pairs(site)
+    train, test = by_time(site.events) if _timed(site) else hold_out(site.events, seed=site.seed)
     site = replace(site, events=train)
     later = pl.DataFrame({"user": test.user_ids.at(test.users), "item": test.item_ids.at(test.items)}).cast(pl.String)
     later = later.unique().join(site.frame, ["user", "item"], "anti").join(site.frame, "user", "semi")
@@ -125,11 +124,6 @@ def measured(site):
             row["gain %"], row["undefended gain %"] = 100 * (scanned.shares(items) - site.clean.shares(items))
         rows.append(row)
     return rows
-
-
-def _by_pairs(site):
-    setup = Setup.of(site.events, site.seed)
-    return setup.train, setup.test
 
 
 def _suspicions(scanned):

@@ -16,9 +16,8 @@ from steadyrec.audit.adaptive import Adaptive, Attacker
 from steadyrec.audit.choices import described
 from steadyrec.audit.models import AuditedModel, Queries, Responses, weights_left
 from steadyrec.data import Ratings
-from steadyrec.data.pairs import Pairs
 from steadyrec.errors import DataError, TrainingError
-from steadyrec.evaluation.splits import Split, hold_out
+from steadyrec.evaluation.splits import hold_out
 from steadyrec.metrics.accuracy import mae, rmse
 from steadyrec.metrics.harm import attacked_item_mae, discounted_gain, list_ranks, prediction_shift, share_within
 from steadyrec.metrics.ranking import list_quality
@@ -53,7 +52,7 @@ class Setup:
         if len(without_repeats(ratings)) < _FEWEST_RATINGS:
             rows = "distinct pairs of user and item" if ratings.is_events else "ratings"
             raise DataError(f"An audit needs at least {_FEWEST_RATINGS} {rows}.")
-        train, test = _split(ratings, min(0.1, _MOST_TEST_RATINGS / len(ratings)), seed)
+        train, test = hold_out(ratings, min(0.1, _MOST_TEST_RATINGS / len(ratings)), seed)
         panel = np.random.default_rng(seed).permutation(stats_of(without_repeats(train)).users)[:PANEL]
         return cls(train, without_repeats(test), panel, seed)
 
@@ -74,15 +73,6 @@ class Setup:
         """The panel's users who have not rated it."""
         raters = self.train.by_item.rows
         return ~np.isin(self.panel, raters.columns[raters.span(item)])
-
-
-def _split(ratings: Ratings, share: float, seed: int) -> Split:
-    """The events of a pair stay together, or a held-out purchase would be given away by its view."""
-    if not ratings.is_events:
-        return hold_out(ratings, share, seed)
-    pairs = Pairs.of(ratings)
-    tested = (np.random.default_rng(seed).permutation(len(pairs.data)) < share * len(pairs.data))[pairs.of_row]
-    return Split(ratings.take(~tested), ratings.take(tested))
 
 
 class Sample(NamedTuple):

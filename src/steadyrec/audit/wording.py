@@ -15,7 +15,7 @@ _REACHED = {
     "top-ten": f"put item {{item}} in the top ten of {TOP_TEN_SHARE:.0%} of the users",
     "knock-out": f"took {KNOCK_OUT_SHARE:.0%} of item {{item}}'s places in top tens",
 }
-_KNOWLEDGE = {"outsider": "who sees only what item pages show", "insider": "who has all the {}"}
+_KNOWLEDGE = {"outsider": "who sees only what item pages show", "insider": "who has all the {}s"}
 # An attack of this share of the users is one that a site would hardly notice.
 _CHEAP = 0.05
 _ROUGH = 0.75  # a cost is shown as a range if what is known to fail is under this share of it
@@ -58,12 +58,12 @@ def verdict(audit: Audit) -> Verdict:
 
 
 def _how(audit: Audit, cost: dict[str, Any]) -> str:
-    users, rows = audit.ratings.n_users, "events" if audit.ratings.is_events else "ratings"
+    users = audit.ratings.n_users
     return (
         f"That is {cost['accounts'] / users:.1%} of the {counted(users, 'real user')}, on an item with "
         f"{counted(cost['raters'], 'real rater' if audit.ratings.has_votes else 'real user')}. "
         f"It was the {cost['attack']} attack, by an {cost['attacker']} "
-        f"{_KNOWLEDGE[cost['attacker']].format(rows)}."
+        f"{_KNOWLEDGE[cost['attacker']].format(audit.ratings.noun)}."
         + (" Fewer may do: the search ended first." if is_rough(cost) else "")
     )
 

@@ -48,5 +48,5 @@ def run(
     made.save(*paths)
     show(made.summary, as_json)
     accounts = made.labels.filter(fake=1)["user"].n_unique()
-    rows = "events" if made.ratings.is_events else "ratings"
+    rows = f"{made.ratings.noun}s"
     say(f"Wrote {paths[0]} with the {rows} of {accounts:,} attacking accounts, and the labels to {paths[1]}.")
