@@ -1,4 +1,4 @@
-"""Time `read_ratings` beside `pandas.read_csv` on generated ratings.
+"""Time `read_ratings` and `read_events` beside `pandas.read_csv` on generated rows.
 
     python benchmarks/reading.py [--rows 10000000] [--kind numbers --kind parquet ...] [--runs 3]
 
@@ -32,6 +32,7 @@ KINDS = {
     ),
     "jsonl": lambda frame, path: frame.write_ndjson(path),
     "parquet": lambda frame, path: frame.write_parquet(path),
+    "events": lambda frame, path: as_events(frame).write_csv(path),
 }
 
 CHILD = """
@@ -63,6 +64,13 @@ def generated(rows: int) -> pl.DataFrame:
     )
 
 
+def as_events(ratings: pl.DataFrame) -> pl.DataFrame:
+    """With a kind and a quantity in place of the rating."""
+    step = (pl.col("rating") * 2).cast(pl.Int64)
+    kinds = ["view"] * 7 + ["cart", "purchase", "return"]
+    return ratings.with_columns(event=step.replace_strict(range(1, 11), kinds), quantity=step % 3 + 1).drop("rating")
+
+
 def measure(module: str, function: str, path: Path) -> list[float]:
     script = CHILD.format(module=module, function=function)
     return json.loads(subprocess.check_output([sys.executable, "-c", script, path]))
@@ -76,9 +84,9 @@ def main() -> None:
     asked = parser.parse_args()
     print(f"{'kind':10}{'reader':11}{'seconds':>9}{'peak GiB':>10}  times pandas")
     for kind in asked.kind or KINDS:
-        readers = [("steadyrec.io", "read_ratings")] + [("pandas", "read_csv")] * (
-            kind not in ("reviews", "jsonl", "parquet")
-        )
+        readers = [("steadyrec.io", "read_events" if kind == "events" else "read_ratings")] + [
+            ("pandas", "read_csv")
+        ] * (kind not in ("reviews", "jsonl", "parquet"))
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "ratings")
             KINDS[kind](generated(asked.rows), path)

@@ -46,10 +46,18 @@ def test_every_source_gives_the_same_catalogue(tmp_path):
         ("item,tag,brand\n1,red,x\n1,big,x\n1,red,x\n2,big,y\n", {"tag": ["red", "big"], "brand": "x"}),
         ("item,brand\n1,old\n2,y\n3,y\n1,new\n4,y\n", {"brand": "new"}),
         ("item\n1\n2\n", {}),
+        ('item,price\n1,"$1,299.50"\n2,#DIV/0!\n3,$4\n', {"price": 1299.5}),
+        ("item;price\n1;1.299,50 €\n2;4 €\n", {"price": 1299.5}),
+        ("item,size\n1,38\n2,XL\n", {"size": "38"}),
     ],
 )
 def test_text_files(text, first):
     assert read_items(io.StringIO(text)).filter(item="1").to_dicts() == [{"item": "1"} | first]
+
+
+def test_comments_are_not_items():
+    text = "```\nitem,tags\n#1,a\n# more to come\n2,b\n```\n"
+    assert read_items(io.StringIO(text))["item"].to_list() == ["#1", "2"]
 
 
 def test_items_may_be_known_by_their_names():

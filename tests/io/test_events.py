@@ -61,6 +61,21 @@ def test_every_source_gives_the_same_events(tmp_path):
     assert all(each.to_frame().equals(read(LOG).to_frame()) for each in found)
 
 
+@pytest.mark.parametrize(
+    ("cells", "counts"),
+    [
+        (["1,200", "2.5", "(3)"], [1200, 2.5, -3]),
+        (["1.200", "2,5", "3-"], [1200, 2.5, -3]),
+        (["1\xa0200", "1,000", "7"], [1200, 1000, 7]),
+        (["1.200", "7"], [1.2, 7]),
+    ],
+)
+def test_quantities_as_accounts_write_them(cells, counts, caplog):
+    events = read("user;item;qty\n" + "".join(f"u;a;{cell}\n" for cell in cells))
+    assert (events.attributes["count"] * events.values).to_list() == pytest.approx(counts)
+    assert ("as a decimal point" in caplog.text) == (counts[0] == 1.2)
+
+
 def test_the_cells_of_a_matrix_are_counts():
     matrix = np.array([[3, 0], [1, -2]])
     for events in (sr.read_events(sparse.csr_array(matrix)), sr.read_events(pd.DataFrame(matrix), wide=True)):

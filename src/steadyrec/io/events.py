@@ -16,7 +16,7 @@ from steadyrec.io.names import plain
 from steadyrec.io.problems import listed
 from steadyrec.io.records import Records
 from steadyrec.io.values.ids import IdColumn, read_ids, unescaped
-from steadyrec.io.values.numbers import read_numbers, tidied
+from steadyrec.io.values.numbers import read_amounts, read_numbers, tidied
 
 _OF = "(order|item|product|purchase|booking|video|track|song|fully|partial(ly)?)?"
 # The whole name must fit, so that "return_visit" and "view_refund_policy" do not.
@@ -82,11 +82,15 @@ def _numbers(found: Loaded, role: str) -> Floats | None:
     records = found.records
     if role not in records.keys:
         return None
-    values, bad = read_numbers(records.column(role), found.options.missing)
+    column = records.column(role)
+    values, bad = read_amounts(column) if role == "count" else read_numbers(column, found.options.missing)
     option = f"Correct it, or give --{role}-column the right column or 'none'." * (role in ("rating", "count"))
     records.check(bad, role, f"the {role.replace('_', ' ')} {{}} is not a number.", option)
     if role == "rating":
         values[np.isin(values, found.options.missing_numbers)] = np.nan
+    if role == "count" and not records.typed and len(fractions := np.flatnonzero(values % 1 > 0)):
+        if column.gather(fractions).cast(pl.String).str.contains(r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$").all():
+            records.remarks.append(f"read the point in counts such as {column[int(fractions[0])]} as a decimal point")
     return None if np.isnan(values[records.kept]).all() else values
 
 
@@ -96,9 +100,9 @@ def _kinds(records: Records, ratings: Floats | None) -> IdColumn | None:
         kinds = read_ids(records, "event")
         names = tidied(unescaped(pl.Series([*map(id_text, kinds.labels)], dtype=pl.String)))
         positions = kinds.positions
-    elif ratings is not None:
-        names, positions = pl.Series(dtype=pl.String), np.full(len(ratings), -1, np.int32)
     else:
+        names, positions = pl.Series(dtype=pl.String), np.full(len(records.kept), -1, np.int32)
+    if names.is_empty() and ratings is None:
         return None
     ids, moved = Ids.encode(pl.concat([names, pl.Series(["rating", "other"])]))
     if ratings is not None:

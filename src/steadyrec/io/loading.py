@@ -31,6 +31,7 @@ _TOTAL = (
     r"(?i)^\s*((grand |sub-?)?totals?|sum|average|avg|mean|count|summe|gesamt|mittelwert|moyenne|promedio)\s*:?\s*$"
 )
 _RULE = r"^[\s\-=+:|]*$"  # the line under a header in Markdown and psql
+_NO_ITEM = r"^([\-=:]{3,}$|```|(#|//) )"
 _FOOTER_ROWS = 100
 
 
@@ -140,9 +141,9 @@ def _data_rows(table: Table, header: Header, layout: Layout, options: ReadOption
         doubtful = reduce(or_, (found.ids[role].positions < 0 for role in ID_ROLES if role in layout.needed))
         if layout.needed[-1] in VALUE_ROLES:
             doubtful |= np.isnan(found.numbers.values)
-        else:  # a repeated header, or the line under one
+        else:  # a repeated header, the line under one, or a comment
             items = found.ids["item"]
-            doubtful |= items.having((items.labels == header.used["item"]) | items.labels.str.contains(r"^[\-=:]{3,}$"))
+            doubtful |= items.having((items.labels == header.used["item"]) | items.labels.str.contains(_NO_ITEM))
         _skip_non_data(records, header, doubtful)
     return found
 

@@ -2,13 +2,14 @@
 
 import polars as pl
 
-from steadyrec.io.values.numbers import NO_VALUE, PADDING, read_numbers
+from steadyrec.io.values.numbers import NO_VALUE, PADDING, read_amounts
 
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _CODE = r"^[+-]?0\d|\d{16}$"  # a leading zero, or more digits than a float holds
 _VECTOR = rf"^[\[{{(]?\s*{_NUMBER}([\s,;|]+{_NUMBER})*[\s,]*[\]}})]?$"
 _IN_BRACKETS = r"(?s)^(\[.*\]|\{[^:]*\})$"  # a list as JSON, Python, NumPy or PostgreSQL prints it
 _ELEMENT = r""""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|[^\s,\[\]{}][^,\[\]{}]*"""
+_FORMULA_ERROR = r"^#[A-Z/0]+[!?]$"
 _BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "t": True, "f": False}
 _SHORTEST_BARE_VECTOR = 4  # numbers without brackets; fewer may be a size or a date
 
@@ -19,7 +20,7 @@ def typed(column: pl.Series, from_text: bool) -> pl.Series:
         return column
     column = column.str.strip_chars(PADDING).replace("", None)
     short = column.str.head(max(map(len, NO_VALUE)) + 1).str.to_lowercase()
-    cells = column.set(short.is_in(NO_VALUE).fill_null(False), None)
+    cells = column.set((short.is_in(NO_VALUE) | column.str.contains(_FORMULA_ERROR)).fill_null(False), None)
     if not cells.count():
         return column
     first = cells.drop_nulls().head(100)  # mostly enough to tell that it is text
@@ -29,7 +30,7 @@ def typed(column: pl.Series, from_text: bool) -> pl.Series:
 
     if from_text and short.is_in([*_BOOLEANS, *NO_VALUE]).all():
         return short.replace_strict(_BOOLEANS, default=None, return_dtype=pl.Boolean)
-    if from_text and all_fit(rf"^({_NUMBER}|[+-]?\d+,\d+)$"):
+    if from_text and all_fit(r"^[^\[{]*\d\W*$") and not read_amounts(first).bad.any():
         return _numbers(cells)
     bracketed = all_fit(_IN_BRACKETS)
     if all_fit(rf"{_VECTOR}|^\[\]$"):
@@ -49,5 +50,5 @@ def _numbers(cells: pl.Series) -> pl.Series:
     whole = cells.cast(pl.Int64, strict=False)
     if whole.count() == cells.count():
         return whole
-    values, bad = read_numbers(cells)
+    values, bad = read_amounts(cells)
     return cells if bad.any() else pl.Series(values, nan_to_null=True)

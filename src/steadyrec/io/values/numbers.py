@@ -74,6 +74,27 @@ def read_numbers(column: pl.Series, missing: tuple[str, ...] = (), words: dict[s
     )
 
 
+def read_amounts(column: pl.Series) -> Numbers:
+    """Quantities and prices as accounts write them: 1,200.50, 1.200,50, $5, and (3) or 3- for -3.
+
+    The decimal mark is a comma only where that reads more of the column's spellings than a point does.
+    """
+    if column.dtype.base_type() not in (pl.String, pl.Categorical, pl.Enum):
+        return read_numbers(column)
+    spellings, positions = Ids.encode(column)
+    text = tidied(spellings.labels).str.replace(r"\s*\p{Sc}\s*", "").str.replace(r"^\((.+)\)$|^(.*\d)-$", "-$1$2")
+    styles = (_ungrouped(text, group, mark) for group, mark in (",.", ".,"))
+    values, bad = min((_from_text(each, (), YES_AND_NO) for each in styles), key=lambda read: read.bad.sum())
+    return Numbers(np.append(values, np.nan)[positions], np.append(bad, False)[positions])
+
+
+def _ungrouped(text: pl.Series, group: str, mark: str) -> pl.Series:
+    """With a decimal point and no marks between thousands. A cell in the other style is spoiled, so it reads as bad."""
+    grouped = text.str.contains(rf"^[+-]?[1-9]\d{{0,2}}([{group} ']\d{{3}})+([{mark}]\d+)?$")
+    text = text.str.replace_all(f"[{group} ']", "").zip_with(grouped, text)
+    return text.str.replace_many([group, mark], ["_", "."])
+
+
 def _from_text(text: pl.Series, missing: tuple[str, ...], words: dict[str, float]) -> Numbers:
     empty = text.is_in([*NO_VALUE, *(word.lower() for word in missing if not is_number(word))])
     plain = text.str.replace(r"(\d)\s*(stars?|★)$", "$1").str.strip_prefix("'")
