@@ -96,6 +96,13 @@ def test_columns_without_a_header_are_told_by_their_values(text, attributes, tim
     assert (len(events), events.attributes.columns, events.times is not None) == (text.count("\n"), attributes, timed)
 
 
+def test_columns_of_true_and_false():
+    events = read("user,item,clicked,is_returned\nu,a,1,false\nu,b,0,\nu,c,1,true\n")
+    assert events.to_frame().select("item", "against").rows() == [("a", False), ("c", True)]
+    with pytest.raises(sr.DataError, match=r"'12\.5' is not true or false.*--against-column"):
+        read("user,item,refunded\nu,a,12.5\n")
+
+
 def test_unnamed_stars_are_not_taken_for_counts():
     text = "u1,i1,4\nu1,i2,4\nu2,i2,1\n"
     with pytest.raises(sr.DataError, match="--rating-column"):
@@ -134,6 +141,8 @@ def test_event_weights(caplog):
     [
         (LOG, {"event_weights": {"veiw": 1}}, "no events of the kind 'veiw'"),
         (LOG, {"event_weights": {"view": float("nan")}}, "a number up to"),
+        ("1,7,2520377,buy\n2,8,2520771,buy\n", {}, "unclear what '2520377' in column 3 is"),
+        ("who,what,when\nann,mug,2024-01-31\n", {}, "cannot find the user or item column"),
         (LOG, {"event_weights": "view"}, "such as view=1,buy=5"),
         ("user,item\nu,a\n", {"event_weights": {"view": 1}}, "--event-column"),
         ("user,item,count\nu,a,1\nu,b,many\n", {}, "line 3: the count 'many' is not a number"),

@@ -61,6 +61,7 @@ _OPTIONS = [
     _option("trust_column", _TEXT, "COLUMN", "A column of trust in each rating: 0 to 1, or true and false."),
     _option("event_column", _TEXT, "COLUMN", "The column of the kinds of event, or 'none'."),
     _option("count_column", _TEXT, "COLUMN", "The column of counts or quantities, or 'none'."),
+    _option("against_column", _TEXT, "COLUMN", "A column that is true for returns and the like, or 'none'."),
     _option("event_weights", _TEXT, "WEIGHTS", "What each kind is worth, such as view=1,buy=5. Default: learned."),
     _option("keep_columns", list[str] | None, "COLUMN", "A further column to carry, 'all' or 'none'. May be repeated."),
     _option("scale", _TEXT, "LOW,HIGH", "The lowest and the highest rating, such as 1,5."),

@@ -62,7 +62,12 @@ def _others(found: Loaded) -> list[pl.Series]:
     ]
     table = stacked(frames).filter(pl.Series(found.records.kept)).collect()
     columns = (typed(table[key], from_text=not found.records.typed).rename(name) for name, key in keys.items())
-    return [column for column in columns if column.count()]
+    filled = [column for column in columns if column.count()]
+    for column in filled:
+        if isinstance(column.dtype, pl.List) and column.dtype.inner.is_float():
+            if column.list.len().replace(0, None).drop_nulls().n_unique() > 1:
+                found.records.remarks.append(f"the lists in {quoted(column.name)} differ in length, so are no vectors")
+    return filled
 
 
 def _without_role(part: Part) -> dict[str, int]:
@@ -77,11 +82,13 @@ def _without_role(part: Part) -> dict[str, int]:
 
 
 def _one_row_each(table: pl.DataFrame) -> pl.DataFrame:
-    # By position, since Polars would take a name such as "*" for a pattern.
-    lists = [at for at, column in enumerate(table) if column.dtype == pl.String and column.name not in ITEMS.roles]
-    known = {at: pl.nth(at).drop_nulls() for at in range(1, table.width)}
-    grouped = table.group_by("item", maintain_order=True).agg(
-        cells.unique(maintain_order=True) if at in lists else cells.last() for at, cells in known.items()
-    )
-    single = [at for at in lists if (grouped.to_series(at).list.len() <= 1).all()]
-    return grouped.with_columns(pl.nth(at).list.first() for at in single)
+    columns = [table["item"].unique(maintain_order=True)]
+    for column in table.get_columns()[1:]:
+        groups = pl.DataFrame({"item": table["item"], "cell": column}).group_by("item", maintain_order=True)
+        known = pl.col("cell").drop_nulls()
+        cells = groups.agg(known.last())["cell"]
+        if column.dtype == pl.String and column.name != "title":
+            distinct = groups.agg(known.unique(maintain_order=True))["cell"]
+            cells = distinct if (distinct.list.len() > 1).any() else cells
+        columns.append(cells.rename(column.name))
+    return pl.DataFrame(columns)

@@ -132,7 +132,8 @@ def _events_by_values(table: Table, start: int, spare: list[int]) -> dict[str, i
         if numbers.has_nulls():
             role = "event" if cells.n_unique() <= _MOST_UNNAMED_KINDS else None
         else:
-            role = "count" if 1.0 in numbers.mode() or numbers.gt(_HIGHEST_RATING).any() else None
+            is_wide = numbers.gt(_HIGHEST_RATING).any() and numbers.le(_HIGHEST_RATING).any()  # neither stars nor ids
+            role = "count" if 1.0 in numbers.mode() or is_wide else None
         if role is None or role in found:
             raise UnclearError(
                 f"{table.name} has no header, so it is unclear what {quoted(cells[0])} in column {at + 1} is.",
@@ -295,7 +296,8 @@ def _is_header(table: Table, at: int, below: list[Sequence[str]], layout: Layout
     if set(layout.needed) & set(VALUE_ROLES):
         return True
     numbers_below = below and any(all(map(looks_like_value, column)) for column in zip(*below, strict=False))
-    return bool(numbers_below) or _fit(row, layout, options) > 0
+    names_a_time = "time" in layout.roles and layout.candidates("time", [*map(plain, row)])
+    return bool(numbers_below or names_a_time) or _fit(row, layout, options) > 0
 
 
 def wide_header(table: Table, options: ReadOptions) -> Header:

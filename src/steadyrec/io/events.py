@@ -66,7 +66,6 @@ def read_meanings(found: Loaded) -> Meanings:
     if ratings is not None:
         against |= ratings < _middle(records, ratings, options.scale)
     if (stated := _numbers(found, "against")) is not None:
-        records.check((stated != 0) & (stated != 1) & ~np.isnan(stated), "against", "{} is not true or false.")
         against |= stated == 1
     if kinds is not None and weights is None:
         against |= kinds.having(pl.Series([_is_against(kind) for kind in kinds.labels], dtype=pl.Boolean))
@@ -84,11 +83,14 @@ def _numbers(found: Loaded, role: str) -> Floats | None:
         return None
     column = records.column(role)
     values, bad = read_amounts(column) if role == "count" else read_numbers(column, found.options.missing)
-    option = f"Correct it, or give --{role}-column the right column or 'none'." * (role in ("rating", "count"))
-    records.check(bad, role, f"the {role.replace('_', ' ')} {{}} is not a number.", option)
+    problem = f"the {role.replace('_', ' ')} {{}} is not a number."
+    if role == "against":
+        bad, problem = bad | ~(np.isin(values, (0, 1)) | np.isnan(values)), "{} is not true or false."
+    option = f"Correct it, or give --{role}-column the right column or 'none'." * (role != "event_weight")
+    records.check(bad, role, problem, option)
     if role == "rating":
         values[np.isin(values, found.options.missing_numbers)] = np.nan
-    if role == "count" and not records.typed and len(fractions := np.flatnonzero(values % 1 > 0)):
+    if role == "count" and not records.typed and len(fractions := np.flatnonzero(np.floor(values) < values)):
         if column.gather(fractions).cast(pl.String).str.contains(r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$").all():
             records.remarks.append(f"read the point in counts such as {column[int(fractions[0])]} as a decimal point")
     return None if np.isnan(values[records.kept]).all() else values

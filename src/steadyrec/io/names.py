@@ -42,7 +42,7 @@ _NAMES: Mapping[str, Sequence[str]] = {
         _ids("item"),
         "items?|iid",
         _ids(_ANYTHING),
-        "(product)?asin|isbn|sku|stockcode",
+        "(product)?asin|isbn|(lineitem|variant)?sku|stockcode",
         "parentasin|isbn1[03]|imdbid|tconst|gmapid",
         f"(item|{_THINGS})(handle|slug|ref)",
         _THINGS,
@@ -82,8 +82,9 @@ _NAMES: Mapping[str, Sequence[str]] = {
         "counts?|(event|play|listen|view|click|purchase|visit)counts?",
         "(line|order|item|lineitem)?(quantity|qty)(ordered|sold)?|menge|anzahl|quantite|cantidad|quantita|quantidade",
         "(n|num|total)?(plays|listens|views|clicks|purchases|visits|events|units)|freq(uency)?|cnt|n",
+        "(is)?(click(ed)?|viewed|watched|purchased|bought|converted)|label",  # 0 where an item was only shown
     ],
-    "against": ["against"],
+    "against": ["against", "(is)?(returned|refunded|cancell?ed|disliked)"],
     "event_weight": ["eventweight"],
 }
 

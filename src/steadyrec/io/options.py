@@ -31,6 +31,7 @@ class ReadOptions:
     trust_column: Column | None = None
     event_column: Column | None = None
     count_column: Column | None = None
+    against_column: Column | None = None
     event_weights: tuple[tuple[str, float], ...] | None = None
     keep_columns: tuple[str, ...] = ()
     scale: Scale | None = None
@@ -55,7 +56,8 @@ class ReadOptions:
     @property
     def for_events(self) -> bool:
         """Whether the rows are said to be events, or an option is given that only events have."""
-        return self.events or (self.event_column, self.count_column, self.event_weights) != (None, None, None)
+        own = (self.event_column, self.count_column, self.against_column, self.event_weights)
+        return self.events or any(each is not None for each in own)
 
     @classmethod
     def taken_from(cls, options: dict[str, Any]) -> dict[str, Any]:

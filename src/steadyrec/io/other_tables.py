@@ -109,7 +109,8 @@ def reading(source: Source, layout: names.Layout, options: dict[str, Any]) -> It
         with loaded(source, layout, ReadOptions.of(options)) as found:
             yield found
     except UnclearError as error:
-        raise DataError(error.problem) from None
+        advice = " Call the column of ids `item`." * (layout is names.ITEMS and "--item-column" in str(error))
+        raise DataError(error.problem + advice) from None
     found.report()
 
 

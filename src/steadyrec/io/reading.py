@@ -67,7 +67,7 @@ def read_events(source: Source, **options: Any) -> Dataset:
     count is negative, its kind is a return, a cancellation or a dislike, or it has a rating below the scale's middle.
 
     Further options:
-        event_column, count_column: a name, a position from 1, or "none".
+        event_column, count_column, against_column: a name, a position from 1, or "none".
         event_weights: what each kind is worth, such as {"view": 1, "buy": 5, "skip": -1}. By default it is learned.
     """
     return _read(source, replace(ReadOptions.of(options), events=False), events=True)

@@ -5,8 +5,9 @@ import polars as pl
 from steadyrec.io.values.numbers import NO_VALUE, PADDING, read_amounts
 
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_COORDINATE = rf"({_NUMBER}|nan|NaN)"
 _CODE = r"^[+-]?0\d|\d{16}$"  # a leading zero, or more digits than a float holds
-_VECTOR = rf"^[\[{{(]?\s*{_NUMBER}([\s,;|]+{_NUMBER})*[\s,]*[\]}})]?$"
+_VECTOR = rf"^[\[{{(]?\s*{_COORDINATE}([\s,;|]+{_COORDINATE})*[\s,]*[\]}})]?$"
 _IN_BRACKETS = r"(?s)^(\[.*\]|\{[^:]*\})$"  # a list as JSON, Python, NumPy or PostgreSQL prints it
 _ELEMENT = r""""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|[^\s,\[\]{}][^,\[\]{}]*"""
 _FORMULA_ERROR = r"^#[A-Z/0]+[!?]$"
@@ -34,7 +35,7 @@ def typed(column: pl.Series, from_text: bool) -> pl.Series:
         return _numbers(cells)
     bracketed = all_fit(_IN_BRACKETS)
     if all_fit(rf"{_VECTOR}|^\[\]$"):
-        numbers = cells.str.extract_all(_NUMBER)
+        numbers = cells.str.extract_all(_COORDINATE)
         if not cells.str.contains(r"[.eE]").any():
             return numbers.cast(pl.List(pl.Int64), strict=False) if bracketed else column
         if bracketed or (numbers.list.len() >= _SHORTEST_BARE_VECTOR).all():

@@ -31,22 +31,21 @@ def blocks(table: pl.DataFrame) -> Iterator[Block]:
     if flags:
         ones = pl.DataFrame([column.cast(pl.Boolean).fill_null(False) for column in flags]).to_numpy()
         yield _weighted(sparse.csr_array(ones))
-    table = table.drop(column.name for column in flags)
-    for names in _numbered(table):
-        yield _vectors(table.select(pl.col(names).cast(pl.Float32)).to_numpy())
-        table = table.drop(names)
-    for column in table:
-        yield from _of_column(column)
+    rest = {column.name: column for column in table if not _is_flag(column)}
+    for names in _numbered(rest):
+        yield _vectors(pl.DataFrame([rest.pop(name).cast(pl.Float32) for name in names]).to_numpy())
+    for column in rest.values():
+        yield from _of_column(column.rename("cell"))
 
 
 def _is_flag(column: pl.Series) -> bool:
     return column.dtype == pl.Boolean or (column.dtype.is_numeric() and column.cast(pl.Float64).is_in([0.0, 1.0]).all())
 
 
-def _numbered(table: pl.DataFrame) -> list[list[str]]:
+def _numbered(columns: dict[str, pl.Series]) -> list[list[str]]:
     by_stem: dict[str, list[str]] = {}
-    for name in table.select(pl.selectors.float()).columns:
-        if name[-1:].isdigit():
+    for name, column in columns.items():
+        if column.dtype.is_float() and name[-1:].isdigit():
             by_stem.setdefault(re.sub(r"\d+$", "", name), []).append(name)
     return [names for names in by_stem.values() if len(names) >= _FEWEST_DIMENSIONS]
 
