@@ -48,7 +48,8 @@ class Content:
         terms, width = self.terms.take(items), int(self.terms.columns.max(initial=-1)) + 1
         order = np.argsort(terms.columns, kind="stable")
         by_term = Rows(starts_of(count_each(terms.columns, width)), terms.owners[order], terms.values[order])
-        return Candidates(self, by_term, self.vectors[items])
+        is_all = np.array_equal(items, np.arange(self.terms.height))
+        return Candidates(self, by_term, self.vectors if is_all else self.vectors[items])
 
     def scores(self, profiles: Rows) -> Floats:
         """Profiles x items. A profile's values may be negative."""

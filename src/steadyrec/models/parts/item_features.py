@@ -136,11 +136,12 @@ def _vectors(vectors: Floats) -> Block:
 
 
 def lengths(block: Block) -> Floats:
-    return np.asarray(np.sqrt((block * block).sum(axis=1, dtype=np.float64)))
+    squares = (block * block).sum(axis=1) if sparse.issparse(block) else np.einsum("ik,ik->i", block, block)
+    return np.asarray(np.sqrt(squares))
 
 
 def unit(block: Block) -> Block:
-    return scaled(block, 1 / np.maximum(lengths(block), 1e-20))
+    return scaled(block, 1 / np.maximum(lengths(block), 1e-15))
 
 
 def scaled(block: Block, by_row: Floats) -> Block:
