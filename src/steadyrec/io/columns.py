@@ -6,20 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from steadyrec.errors import DataError, SettingsError
+from steadyrec.io.by_values import check_what_follows, clock_column, events_by_values, time_by_values
 from steadyrec.io.formats.tables import Table
 from steadyrec.io.names import EVENTS, ID_ROLES, RATINGS, Layout, plain
 from steadyrec.io.options import ReadOptions
 from steadyrec.io.problems import GIVE_EVENTS, UnclearError, listed, quoted
 from steadyrec.io.values.numbers import is_number, looks_like_value
-from steadyrec.io.values.times import are_times
 
 OTHER_ID = "or "  # before the name of one of `Header.other_ids`, as a key of the records
 _ID_NAME = "(?!(review|rating|comment|order|session|row)id$).*(id|email|sku|asin|isbn)"
-_OF_TIME = "^$|time|date|stamp|epoch|unix|(ts|at)$"
-_OTHER_DATES = "birth|dob|release|since|join|signup|regist|repl|respon"  # of the user, the item or the seller's answer
 REMARK = r"^\s*(#|//|```)"
-_MOST_UNNAMED_KINDS = 12
-_HIGHEST_RATING = 10
 VALUE_ROLES = ("rating", "fake", "weight")
 
 
@@ -102,67 +98,13 @@ def _assign(table: Table, layout: Layout, options: ReadOptions, start: int, name
             and not options.date_format
             and columns.get("time") != 3
         ):
-            _check_what_follows(table, start, [at for at in spare if at > columns["rating"]])
+            check_what_follows(table, start, [at for at in spare if at > columns["rating"]])
         if "time" in open_roles and "time" not in columns:
-            columns |= _time_by_values(table, start, {at: names[at] * named for at in spare}, options)
-    clock = _clock(table, start, names, columns["time"]) if "time" in columns else None
+            columns |= time_by_values(table, start, {at: names[at] * named for at in spare}, options)
+    clock = clock_column(table, start, names, columns["time"]) if "time" in columns else None
     if layout is EVENTS and not named and not any(map(options.column, ("event", "count", "rating", "item"))):
-        columns |= _events_by_values(table, start, [at for at in spare if at not in (*columns.values(), clock)])
+        columns |= events_by_values(table, start, [at for at in spare if at not in (*columns.values(), clock)])
     return Header(start, shown, named, {role: columns[role] for role in layout.roles if role in columns}, own, clock)
-
-
-def _check_what_follows(table: Table, start: int, spare: list[int]) -> None:
-    """Anything but a time after three unnamed columns may be the true rating, behind a row number, or its decimals."""
-    samples = (table.sample(at, start).cast(str).replace("", None).drop_nulls() for at in spare)
-    if (cells := next(filter(len, samples), None)) is not None and not are_times(cells, numbers_too=True):
-        raise UnclearError(
-            f"{table.name} has no header, and {quoted(cells[0])} after its third column is not a time.",
-            "Say which column is which, with --user-column, --item-column and --rating-column.",
-        )
-
-
-def _events_by_values(table: Table, start: int, spare: list[int]) -> dict[str, int]:
-    """Without a header, a column of a few words is the kind of event, and one whose usual number is 1 is the count."""
-    found: dict[str, int] = {}
-    for at in spare:
-        cells = table.sample(at, start).cast(str).replace("", None).drop_nulls()
-        if cells.is_empty() or at < 2:
-            continue
-        numbers = cells.cast(float, strict=False)
-        if numbers.has_nulls():
-            role = "event" if cells.n_unique() <= _MOST_UNNAMED_KINDS else None
-        else:
-            is_wide = numbers.gt(_HIGHEST_RATING).any() and numbers.le(_HIGHEST_RATING).any()  # neither stars nor ids
-            role = "count" if 1.0 in numbers.mode() or is_wide else None
-        if role is None or role in found:
-            raise UnclearError(
-                f"{table.name} has no header, so it is unclear what {quoted(cells[0])} in column {at + 1} is.",
-                "Say which column is which, with --user-column, --item-column, and any of --event-column, "
-                "--count-column and --rating-column.",
-            )
-        found[role] = at
-    return found
-
-
-def _time_by_values(table: Table, start: int, spare: dict[int, str], options: ReadOptions) -> dict[str, int]:
-    """The only column of dates. Numbers could be ids, so they need a name that speaks of time, or none."""
-    names = {at: plain(name) for at, name in spare.items() if not re.search(_OTHER_DATES, plain(name))}
-    found = [at for at in names if are_times(table.sample(at, start), bool(re.search(_OF_TIME, names[at])))]
-    if len(found) > 1 and any(names.values()):
-        raise UnclearError(
-            f"{table.name}: the time column could be any of {listed(spare[at] for at in found)}.",
-            "Choose one with --time-column.",
-        )
-    if options.date_format and not found and not any(names.values()):
-        found = [*names]
-    return {"time": found[0]} if found else {}
-
-
-def _clock(table: Table, start: int, names: Sequence[str], time: int) -> int | None:
-    if re.fullmatch(".*(date|day|datum)", plain(names[time])):
-        return next((at for at, name in enumerate(names) if plain(name) in ("time", "zeit", "uhrzeit")), None)
-    beside = [cell for row in table.head[start : start + 1] for cell in row[time + 1 : len(names)][:1]]
-    return time + 1 if not any(names) and beside and re.match(r"\d\d?:\d\d", beside[0]) else None
 
 
 def called(names: Sequence[str], asked: str) -> list[int]:

@@ -26,6 +26,7 @@ _AGAINST = (
     f"|devolucion|annulation|removed?(from)?(cart|basket|wishlist|favou?rites)?){_OF}"
 )
 _LARGEST_COUNT = 1e9  # beyond it are times and ids, and sums would lose all precision in 32-bit floats
+_MAYBE_THOUSANDS = r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$"
 _STARS = Scale(1.0, 5.0)
 
 
@@ -58,8 +59,10 @@ def read_meanings(found: Loaded) -> Meanings:
         if numbers is not None:
             noun, key = role.replace("_", " "), role if role in records.keys else "rating"
             problem = f"{{}} is too large for the {noun}."
-            records.check(np.abs(numbers) > _LARGEST_COUNT, key, problem, "Is --count-column right?")
-            sizes = np.abs(np.where(records.kept & ~np.isnan(numbers), numbers, 1)).astype(np.float32)
+            with np.errstate(over="ignore"):
+                sizes = np.abs(numbers, dtype=np.float32)
+            records.check(sizes > _LARGEST_COUNT, key, problem, "Is --count-column right?")
+            sizes[np.isnan(sizes)] = 1
             records.skip(sizes == 0, f"whose {noun} is 0")
             against |= numbers < 0
             attributes[role] = pl.Series(sizes)
@@ -90,10 +93,11 @@ def _numbers(found: Loaded, role: str) -> Floats | None:
     records.check(bad, role, problem, option)
     if role == "rating":
         values[np.isin(values, found.options.missing_numbers)] = np.nan
-    if role == "count" and not records.typed and len(fractions := np.flatnonzero(np.floor(values) < values)):
-        if column.gather(fractions).cast(pl.String).str.contains(r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$").all():
-            records.remarks.append(f"read the point in counts such as {column[int(fractions[0])]} as a decimal point")
-    return None if np.isnan(values[records.kept]).all() else values
+    if role == "count" and column.dtype == pl.String:
+        fractions = column.filter(np.floor(values) < values)
+        if len(fractions) and fractions.str.contains(_MAYBE_THOUSANDS).all():
+            records.remarks.append(f"read the point in counts such as {fractions[0]} as a decimal point")
+    return None if np.isnan(values).all(where=records.kept) else values
 
 
 def _kinds(records: Records, ratings: Floats | None) -> IdColumn | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Flags, Floats
+from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.data import Ids
 
 NO_VALUE = ["", "-", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]  # noqa: RUF001
@@ -66,11 +66,15 @@ def read_numbers(column: pl.Series, missing: tuple[str, ...] = (), words: dict[s
     if column.dtype.base_type() not in (pl.String, pl.Categorical, pl.Enum):
         return Numbers(np.full(len(column), np.nan), column.is_not_null().to_numpy())
     spellings, positions = Ids.encode(column)
-    values, bad = _from_text(tidied(spellings.labels), missing, words)
-    # An empty cell has position -1.
+    return _at(_from_text(tidied(spellings.labels), missing, words), positions)
+
+
+def _at(spellings: Numbers, positions: Ints) -> Numbers:
+    """An empty cell has position -1."""
+    values, bad = spellings
     return Numbers(
         np.append(values, np.nan)[positions],
-        np.append(bad, False)[positions] if bad.any() else np.zeros(len(column), bool),
+        np.append(bad, False)[positions] if bad.any() else np.zeros(len(positions), bool),
     )
 
 
@@ -84,8 +88,8 @@ def read_amounts(column: pl.Series) -> Numbers:
     spellings, positions = Ids.encode(column)
     text = tidied(spellings.labels).str.replace(r"\s*\p{Sc}\s*", "").str.replace(r"^\((.+)\)$|^(.*\d)-$", "-$1$2")
     styles = (_ungrouped(text, group, mark) for group, mark in (",.", ".,"))
-    values, bad = min((_from_text(each, (), YES_AND_NO) for each in styles), key=lambda read: read.bad.sum())
-    return Numbers(np.append(values, np.nan)[positions], np.append(bad, False)[positions])
+    readings = (_from_text(each, (), YES_AND_NO) for each in styles)
+    return _at(min(readings, key=lambda read: read.bad.sum()), positions)
 
 
 def _ungrouped(text: pl.Series, group: str, mark: str) -> pl.Series:
