@@ -16,6 +16,7 @@ from safetensors.numpy import load_file, save_file
 import steadyrec as sr
 from steadyrec.models.baseline import Baseline
 from steadyrec.store import container, read_model
+from tests.store.released import PRESENT, SUFFIX
 from tests.support import ratings_of, two_camps
 from tests.using.site import NAMES, fitted
 
@@ -123,9 +124,9 @@ def test_foreign_files_are_refused(content, path):
 
 def test_other_tensors_a_newer_format_and_things_that_are_no_files(path, tmp_path):
     save_file({"weights": np.ones(3)}, path)
-    save_file({"weights": np.ones(3, np.float16)}, tmp_path / "newer", {"steadyrec_format": "2"})
+    save_file({"weights": np.ones(3, np.float16)}, tmp_path / "newer", {"steadyrec_format": "3"})
     os.mkfifo(tmp_path / "pipe")
-    causes = {"m.model": "not a steadyrec", "newer": "version 2.*Upgrade", "gone": "no such file", "pipe": "not a file"}
+    causes = {"m.model": "not a steadyrec", "newer": "version 3.*Upgrade", "gone": "no such file", "pipe": "not a file"}
     for name, cause in (causes | {".": "a folder"}).items():
         with pytest.raises(sr.ModelFileError, match=cause):
             sr.load(tmp_path / name)
@@ -135,6 +136,8 @@ def spoiled(array):
     """Ways to be wrong that a checksum, made afterwards, cannot tell."""
     yield None
     yield array.astype(np.float64 if array.dtype != np.float64 else np.float32)
+    if not array.size:
+        return
     yield array[:-1]
     for value in {"f": [np.nan], "i": [-1, 2**31 - 1]}.get(array.dtype.kind, []):
         changed = array.copy()
@@ -142,9 +145,9 @@ def spoiled(array):
         yield changed
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "of events"])
 def test_every_array_is_checked_before_a_kernel_sees_it(name, path):
-    sr.fit(two_camps(), name).save(path)
+    (sr.fit(two_camps(), name) if name in NAMES else sr.load(PRESENT / f"events-with-catalogue{SUFFIX}")).save(path)
     description, arrays = container.unpack(container.read(path))
     for key, array in arrays.items():
         for wrong in spoiled(array):
@@ -158,6 +161,9 @@ def test_every_array_is_checked_before_a_kernel_sees_it(name, path):
         ({"model": "os.system"}, {}, "no model 'os.system'"),
         ({"options": {"colour": 1}}, {}, "no option 'colour'"),
         ({"scale": [5, 1]}, {}, "backwards"),
+        ({"parts": ["ratings", "colours"]}, {}, "part 'colours', which this release does not know. Upgrade"),
+        ({"mix": {"links": -1}}, {}, "links=-1"),
+        ({}, {"trends.factors": 0}, "not positive"),
         ({}, {"site.deviation": 0}, "not positive"),
         ({}, {"embedding.item_mass": 0}, "not positive"),
         ({}, {"embedding.signal": -1}, "not positive"),

@@ -13,7 +13,7 @@ def test_every_model_has_a_file_of_the_present_format():
 
 
 @pytest.mark.parametrize("path", sorted(HERE.glob(f"format-*/*{SUFFIX}")), ids=lambda path: str(path.relative_to(HERE)))
-def test_a_released_file_opens_and_predicts_what_it_did(path):
+def test_a_released_file_opens_and_answers_what_it_did(path):
     model, recorded = sr.load(path), json.loads(path.with_suffix(".json").read_text())
     # Processors round float32 sums differently.
     assert answers(model) == {kind: pytest.approx(values, abs=1e-3) for kind, values in recorded.items()}

@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
+from scipy import sparse
 
 import steadyrec as sr
-from steadyrec.kernels import top_n
+from steadyrec.arrays import Rows
+from steadyrec.kernels import sketches, top_n
 from steadyrec.recommend import ranking
 from steadyrec.recommend.ranking import Ranker
 from tests.support import ratings_of
@@ -26,14 +28,25 @@ def assert_best_of(expected, items, scores):
     assert all(len(set(row[row >= 0])) == (row >= 0).sum() for row in items)
 
 
+def dense(rows, width):
+    return sparse.csr_array((rows.values, rows.columns, rows.starts), (rows.height, width)).toarray()
+
+
+def exposures(affinity, floor, aversion=True):
+    worn = floor**2 / np.maximum(floor - affinity, 1e-300) if aversion else floor
+    return np.where(affinity >= 0, affinity + floor, worn)
+
+
 def all_scores(trained, users, allowed):
-    seen, exposure = trained.seen.take(users), trained.exposure
-    predicted = np.where(
-        seen.lengths[:, None] > 0, trained.scorer.predict_all(trained.known(users)), trained.item_means
-    )
-    liking = 1 / (1 + np.exp(-(trained.liking.slope * predicted + trained.liking.offset)))
-    scores = (np.maximum(exposure.affinity(seen) * exposure.boost, 0) + exposure.floor) * liking
-    scores[seen.owners, seen.columns] = -1
+    exposure, mix, votes, batch = trained.exposure, trained.mix, trained.votes, trained.known(users)
+    interests, embedding = trained.interests(batch).rows, trained.exposure.embedding
+    predicted = np.where(interests.lengths[:, None] > 0, trained.scorer.predict_all(batch), votes.item_means)
+    low_rank = embedding.item_vectors * embedding.signal @ embedding.item_vectors.T * np.sqrt(embedding.item_mass + 1)
+    likeness = mix.low_rank * low_rank + mix.links * dense(exposure.links, trained.n_items)
+    affinity = dense(interests, trained.n_items) @ likeness * exposure.trends.factors
+    scores = exposures(affinity, mix.popularity * exposure.trends.now.astype(float))
+    scores /= 1 + np.exp(-(votes.liking.slope * predicted + votes.liking.offset))
+    scores[interests.owners, interests.columns] = -1
     return np.where(allowed, scores, -1), trained.scale.clip(predicted)
 
 
@@ -64,40 +77,42 @@ def test_too_few_candidates_are_widened_until_the_list_is_sure(monkeypatch):
     n=st.integers(1, 12),
     sketched=st.sampled_from([0, 130, 1000]),
     spread=st.sampled_from([0, 1, 5]),
+    weights=st.tuples(*[st.sampled_from([0.0, 0.1, 3.0])] * 4, st.booleans(), st.booleans()),
 )
-def test_the_kernel_matches_numpy(seed, n_items, rank, n, sketched, spread):
-    rng, f = np.random.default_rng(seed), np.float32
+def test_the_kernel_matches_numpy(seed, n_items, rank, n, sketched, spread, weights):
+    rng, f, weights = np.random.default_rng(seed), np.float32, top_n.Weights(*weights)
     vectors = (rng.normal(size=(n_items, rank)) * rng.lognormal(0, spread, (n_items, 1))).astype(f)
     signal, boost = (rng.random(rank) * (rng.random(rank) < 0.9)).astype(f), rng.uniform(1, 9, n_items).astype(f)
-    floor, means = rng.random(n_items, f), rng.random(n_items, f)
-    own, factors = rng.normal(size=(4, 3)).astype(f), rng.normal(size=(n_items, 3)).astype(f)
+    floor, means, trend = rng.random(n_items, f), rng.random(n_items, f), rng.uniform(0.5, 4, n_items).astype(f)
+    tastes, factors = rng.normal(size=(4, 3)).astype(f), rng.normal(size=(n_items, 3)).astype(f)
     seen, allowed = rng.random((4, n_items)) < [[0], [0.01], [0.1], [0.9]], rng.random(n_items) < 0.8
-    rows = (np.arange(4, dtype=np.int32), np.append(0, seen.sum(1).cumsum()), np.nonzero(seen)[1].astype(np.int32))
+    interests, own = rng.normal(1, 1, (2, 4, n_items)) * seen
+    links = rng.random((n_items, n_items)) * (rng.random((n_items, n_items)) < 0.02)
+    is_extra, extra = rng.random(n_items) < 0.1, rng.normal(size=(4, n_items)).astype(f)
+    extras = np.flatnonzero(is_extra).astype(np.int32), np.ascontiguousarray(extra[:, is_extra])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(top_n, "_MOST_SKETCHED", sketched)
-        arranged = top_n.arrange(
-            vectors, signal, top_n.weighted_lengths(vectors, signal), boost, floor, np.arange(n_items)
-        )
-    top = ranking.TopN.empty(4, min(n, n_items))
-    top_n.pick_top(
-        *rows,
-        np.ones(seen.sum(), f),
-        allowed,
-        vectors,
-        signal,
-        *arranged,
-        own,
-        factors,
-        means,
-        np.array([0.7, 0.2, -1, 1]),
-        *top,
-    )
+        patch.setattr(sketches, "_MOST_SKETCHED", sketched)
+        items, arranged = prepared(vectors, signal, boost, floor, trend, links)
+    top, likings = ranking.TopN.empty(4, min(n, n_items)), top_n.Likings(tastes, factors, means, 0.7, 0.2, -1.0, 1.0)
+    members = top_n.Members(rows_of(interests), own[seen].astype(f), *extras)
+    top_n.pick_top(members, items, allowed, arranged, weights, likings, *top)
 
-    predicted = np.where(seen.any(1, keepdims=True), own @ factors.T, means)
-    exposure = np.maximum((seen @ vectors.astype(float) * signal) @ vectors.T * boost, 0) + floor
-    assert_best_of(
-        np.where(allowed & ~seen, exposure / (1 + np.exp(-0.7 * predicted - 0.2)), -1), top.items, top.scores
-    )
+    affinity = weights.low_rank * (interests @ vectors * signal) @ vectors.T * boost + own
+    affinity += (weights.links * interests @ links + weights.extra * extra * is_extra) * trend
+    scores = exposures(affinity, weights.popularity * floor.astype(float), weights.aversion)
+    scores /= 1 + np.exp(-0.7 * np.where(seen.any(1, keepdims=True), tastes @ factors.T, means) - 0.2)
+    assert_best_of(np.where(allowed & (~seen | weights.include_seen), scores, -1), top.items, top.scores)
+
+
+def rows_of(matrix):
+    matrix = sparse.csr_array(matrix)
+    return Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data.astype(np.float32))
+
+
+def prepared(vectors, signal, boost, floor, trend, links):
+    lengths = sketches.weighted_lengths(vectors, signal)
+    items = top_n.Items(vectors, signal, np.column_stack([boost, floor, trend, lengths * boost]), *rows_of(links))
+    return items, sketches.arrange(vectors, signal, lengths, boost, floor, np.arange(len(vectors)))
 
 
 def test_rounding_in_the_sketches_never_hides_the_best_item():
@@ -105,13 +120,12 @@ def test_rounding_in_the_sketches_never_hides_the_best_item():
     rng = np.random.default_rng(0)
     vectors = (rng.normal(size=16) + 2e-3 * rng.normal(size=(2000, 16))).astype(np.float32)
     vectors[:50] = rng.normal(size=(50, 16)) / 10
-    ones, no_factors = np.ones(2000, np.float32), np.empty((2000, 0), np.float32)
-    arranged = top_n.arrange(
-        vectors, ones[:16], top_n.weighted_lengths(vectors, ones[:16]), ones, ones * 0, np.arange(2000)
-    )
-    users, top = np.arange(50, dtype=np.int32), ranking.TopN.empty(50, 3)
-    given = (users, np.arange(51), users, ones[:50], np.arange(2000) >= 50, vectors, ones[:16], *arranged)
-    top_n.pick_top(*given, no_factors[:50], no_factors, ones, np.array([0.0, 100, 0, 1]), *top)
+    ones, nothing = np.ones(2000, np.float32), np.empty((2000, 0), np.float32)
+    items, arranged = prepared(vectors, ones[:16], ones, ones * 0, ones, (2000, 2000))
+    members = top_n.Members(rows_of(np.eye(50)), ones[:50], np.empty(0, np.int32), nothing[:50])
+    weights, top = top_n.Weights(1.0, 0.0, 0.0, 1.0, False, False), ranking.TopN.empty(50, 3)
+    likings = top_n.Likings(nothing[:50], nothing, ones, 0.0, 0.0, 0.0, 1.0)
+    top_n.pick_top(members, items, np.arange(2000) >= 50, arranged, weights, likings, *top)
     expected = np.maximum(vectors[:50] @ vectors.T, 0)
     expected[:, :50] = -1
     assert_best_of(expected, top.items, top.scores)

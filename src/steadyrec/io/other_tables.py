@@ -3,7 +3,7 @@
 They take the options of `read_ratings`. Their messages name none, since a command's options are about its ratings.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -52,17 +52,22 @@ def read_pairs(source: Source, **options: Any) -> pl.DataFrame:
         return frame_of_records(found)
 
 
-def read_profile(source: Source, events: bool = False, **options: Any) -> pl.DataFrame:
+def read_profile(
+    source: Source, events: bool = False, worth: Mapping[str, float] | None = None, **options: Any
+) -> pl.DataFrame:
     """Columns item and rating: what one person has rated.
 
     With `events` a list of items is enough, and the columns are item and count: the sum of its events' counts, or -1
-    where one counts against it.
+    where one counts against it. Each count is multiplied by the `worth` of its kind, where that is known.
     """
     if events:
         with reading(source, names.PROFILE_OF_EVENTS, options) as found:
             meanings = read_meanings(found)
             _settle_one_user(found)
             counts = pl.Series(np.where(meanings.against, -1.0, 1.0)) * meanings.attributes.get("count", 1)
+            if worth and "event" in meanings.attributes:
+                factors = meanings.attributes["event"].cast(pl.String).replace_strict(worth, default=1.0)
+                counts = (counts * factors).zip_with(counts > 0, counts)
             by_item = frame_of_records(found, count=counts).group_by("item", maintain_order=True)
             return by_item.agg(count=pl.when(pl.min("count") < 0).then(-1.0).otherwise(pl.sum("count")))
     with reading(source, names.PROFILE, options) as found:

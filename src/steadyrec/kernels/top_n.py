@@ -1,144 +1,157 @@
 """Each user's best items, exactly, without scoring the whole catalogue."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.arrays import Flags, Floats, Ints, Rows
 from steadyrec.kernels.compiling import kernel
+from steadyrec.kernels.sketches import MOST_FLOOR, MOST_NORM, SLACK, TILE, Arranged, screen
 
 F, U = np.float32, np.uint32
-# A sketch is an item's vector in 8 bits. They lie in tiles of (direction, item), so that screening runs across the
-# items and vectorises. It takes _PASS directions at a time.
-_TILE, _PASS = 128, 8
-_SKETCH_STEPS = 127
-# Searches seldom get further than this. Later items keep a sketch of zeros, which costs neither time nor memory.
-_MOST_SKETCHED = 2**16
-# Room for float32 rounding, which must never carry a score past its bound.
-_SLACK = 1.001
-# The rows of `bounds`, which has a column for each item in `order`. The last two are maxima over it and all later ones.
-_BOOST, _FLOOR, _STEP, _ERROR, _MOST_NORM, _MOST_FLOOR = range(6)
-_CACHED_ROWS = 1024
+_BOOST, _FLOOR, _TREND, _NORM = range(4)
+_FREE, _REACHED, _BARRED = range(3)
+# Reached items with this share of the largest sum are scored first, so that most others can be passed over.
+_PROMISING = 0.25
 
 
-def weighted_lengths(vectors: Floats, weights: Floats) -> Floats:
-    """sqrt(sum_k weights[k] vectors[i, k]^2) for each i."""
-    pieces = (np.square(vectors[first : first + _CACHED_ROWS]) for first in range(0, len(vectors), _CACHED_ROWS))
-    return np.asarray(np.sqrt(np.concatenate([np.einsum("ik,k->i", piece, weights) for piece in pieces])))
+class Items(NamedTuple):
+    vectors: Floats
+    signal: Floats
+    numbers: Floats
+    """Items x (boost, floor, trend, norm)."""
+    link_starts: Ints
+    link_items: Ints
+    link_values: Floats
 
 
-def arrange(
-    item_vectors: Floats, signal: Floats, lengths: Floats, boost: Floats, floor: Floats, among: Ints
-) -> tuple[Ints, Ints, Floats]:
-    """The `order`, `sketches` and `bounds` of `pick_top`, for these items. Norm is weighted length times boost."""
-    order = among[np.argsort(-lengths[among] * boost[among])].astype(np.int32)
-    bounds = np.empty((_MOST_FLOOR + 1, len(order)), F)
-    bounds[_BOOST], bounds[_FLOOR], bounds[_MOST_NORM] = boost[order], floor[order], lengths[order] * boost[order]
-    bounds[_MOST_FLOOR] = np.maximum.accumulate(bounds[_FLOOR, ::-1])[::-1]
-    sketches = np.zeros((math.ceil(len(order) / _TILE), math.ceil(len(signal) / _PASS) * _PASS, _TILE), np.int8)
-    bounds[_STEP], bounds[_ERROR], head = 0, bounds[_MOST_NORM], order[:_MOST_SKETCHED]
-    _sketch(item_vectors, np.sqrt(signal), head, lengths[head], sketches, bounds)
-    return order, sketches, bounds
+class Members(NamedTuple):
+    interests: Rows
+    own: Floats
+    """For each entry of `interests`: what its own item gains, where seen items are listed."""
+    extra_items: Ints
+    extra: Floats
+    """Members x `extra_items`."""
 
 
-@kernel
-def _sketch(item_vectors: Floats, root: Floats, order: Ints, lengths: Floats, sketches: Ints, bounds: Floats) -> None:
-    """Round each root * vector to 8 bits. STEP is the unit and ERROR the length of the error, both times boost."""
-    wholes = np.empty(len(root), np.int8)
-    for index in range(len(order)):
-        item, step, missed = U(order[index]), max(lengths[index] / F(_SKETCH_STEPS), F(1e-20)), F(0)
-        for k in range(len(root)):
-            steps = item_vectors[item, k] * root[k] / step
-            whole = np.rint(steps)
-            wholes[k] = np.int8(np.int32(whole))
-            missed += (steps - whole) * (steps - whole)
-        for k in range(len(root)):
-            sketches[U(index // _TILE), k, U(index % _TILE)] = wholes[k]
-        bounds[_STEP, index] = step * bounds[_BOOST, index]
-        bounds[_ERROR, index] = bounds[_STEP, index] * math.sqrt(missed)
+class Weights(NamedTuple):
+    low_rank: float
+    links: float
+    extra: float
+    popularity: float
+    aversion: bool
+    include_seen: bool
+
+
+class Likings(NamedTuple):
+    """A rating is user factor . item factor, or the item's mean for someone who has seen nothing."""
+
+    user_factors: Floats
+    item_factors: Floats
+    item_means: Floats
+    slope: float
+    offset: float
+    low: float
+    high: float
 
 
 @kernel
 def pick_top(
-    rows: Ints,
-    seen_starts: Ints,
-    seen_items: Ints,
-    interests: Floats,
+    members: Members,
+    catalogue: Items,
     allowed: Flags,
-    item_vectors: Floats,
-    signal: Floats,
-    order: Ints,
-    sketches: Ints,
-    bounds: Floats,
-    user_factors: Floats,
-    item_factors: Floats,
-    item_means: Floats,
-    liking: Floats,
+    arranged: Arranged,
+    weights: Weights,
+    likings: Likings,
     items: Ints,
     scores: Floats,
     predicted: Floats,
 ) -> None:
     """Fill each row of `items`, `scores` and `predicted`, best first, and with -1 where candidates run out.
 
-        taste     = signal * the sum of the vectors of the seen items, each times its interest
-        predicted = user factor . item factor, or the item's mean for someone who has seen nothing
-        score     = (max(taste . item vector * boost, 0) + floor) / (1 + exp(-(slope * predicted + offset)))
+        taste    = low_rank * signal * sum_j interest_j vector_j
+        affinity = taste . vector * boost + (links * sum_j interest_j link_j + extra) * trend + own
+        score    = exposure_of(affinity, popularity * floor) / (1 + exp(-(slope * predicted + offset)))
 
-    `liking` is slope, offset, and the bounds to which `predicted` is clipped afterwards. Seen items, and those not
-    `allowed`, are left out. Of equal scores the earlier item wins.
+    `predicted` is clipped afterwards. Of equal scores the earlier item wins.
 
-    Two upper bounds spare most of the work, and change no result. Items come in `order` of falling norm, so by
-    Cauchy-Schwarz the search can stop once no later item could enter the list (as in LEMP, Teflioudi et al. 2015).
-    Until then each is screened by its sketch, which is a quarter of the memory to read.
+    The items that the sparse terms reach are tried first. For the rest, two upper bounds spare most of the work, and
+    change no result. They come in order of falling norm, so by Cauchy-Schwarz the search can stop once no later item
+    could enter the list (as in LEMP, Teflioudi et al. 2015). Until then each is screened by its sketch.
     """
-    rank, size, slope, offset = len(signal), items.shape[1], liking[0], liking[1]
-    taste, rooted = np.empty(rank, F), np.zeros(sketches.shape[1], F)
-    ceilings, contenders = np.empty(_TILE, F), np.empty(_TILE, np.int16)
-    seen = np.zeros(len(allowed), np.bool_)
-    for member in range(len(rows)):
-        best, best_scores, own = items[member], scores[member], user_factors[member]
-        first_seen, stop_seen = seen_starts[rows[member]], seen_starts[rows[member] + 1]
-        for k in range(rank):
-            taste[k] = 0
-        for entry in range(first_seen, stop_seen):
-            item = U(seen_items[entry])
-            seen[item] = True
-            for k in range(rank):
-                taste[k] += interests[entry] * item_vectors[item, k]
-        square = F(0)
-        for k in range(rank):
-            rooted[k] = taste[k] * math.sqrt(signal[k])
-            square += rooted[k] * rooted[k]
-            taste[k] *= signal[k]
-        length = F(math.sqrt(square))
-
-        for slot in range(size):
+    vectors, numbers, popularity = catalogue.vectors, catalogue.numbers, F(weights.popularity)
+    order, sketches, bounds = arranged
+    taste, rooted = np.empty(vectors.shape[1], F), np.zeros(sketches.shape[1], F)
+    ceilings, steps = np.empty(TILE, F), np.empty(TILE, np.int16)
+    states, sums = np.zeros(len(allowed), np.int8), np.zeros(len(allowed), F)
+    reached, contenders = np.empty(len(allowed) + 1, np.int32), np.empty(TILE, np.int32)
+    for member in range(len(items)):
+        best, best_scores, factor = items[member], scores[member], likings.user_factors[member]
+        entries = slice(members.interests.starts[member], members.interests.starts[member + 1])
+        seen = members.interests.columns[entries]
+        length = _taste(seen, members.interests.values[entries], catalogue, F(weights.low_rank), taste, rooted)
+        count = _reach(members, member, catalogue, weights, states, sums, reached)
+        for slot in range(len(best)):
             best[slot], best_scores[slot] = -1, -1
-        for first in range(0, len(order), _TILE):
-            if (length * bounds[_MOST_NORM, first] + bounds[_MOST_FLOOR, first]) * _SLACK < best_scores[0]:
-                break
+
+        # Each turn gathers up to a tile of contenders: from the reached items twice over, and then from the rest.
+        promising, reached_turns = _promising(sums, reached, count), 2 * ((count + TILE - 1) // TILE)
+        for turn in range(reached_turns + (len(order) + TILE - 1) // TILE):
+            found = 0
+            if turn < reached_turns:
+                done = turn % (reached_turns // 2) * TILE
+                least = promising if 2 * turn < reached_turns else -np.inf
+                for item in reached[done : min(done + TILE, count)]:
+                    if sums[item] >= least and states[item] == _REACHED:
+                        states[item] = _BARRED
+                        most = max(length * numbers[item, _NORM] * F(SLACK) + sums[item] * numbers[item, _TREND], F(0))
+                        contenders[found], ceilings[found] = (
+                            item,
+                            (most + popularity * numbers[item, _FLOOR]) * F(SLACK),
+                        )
+                        found += ceilings[found] >= best_scores[0]
+            else:
+                first = (turn - reached_turns) * TILE
+                if (length * bounds[MOST_NORM, first] + popularity * bounds[MOST_FLOOR, first]) * SLACK < best_scores[
+                    0
+                ]:
+                    break
+                for step in steps[
+                    : screen(rooted, length, popularity, sketches, bounds, first, best_scores[0], ceilings, steps)
+                ]:
+                    contenders[found], ceilings[found] = order[first + step], ceilings[step]
+                    found += states[contenders[found]] == _FREE
             # Liking is at most 1, so only an exposure as high as the worst score kept can win.
-            for turn in range(_screen(rooted, length, sketches, bounds, first, best_scores[0], ceilings, contenders)):
-                step = contenders[turn]
-                index = U(first + step)
-                item = U(order[index])
-                if ceilings[step] < best_scores[0] or seen[item] or not allowed[item]:
+            for k in range(found):
+                item = contenders[k]
+                if ceilings[k] < best_scores[0] or not allowed[item]:
                     continue
-                rating = _dot(own, item_factors, item) if stop_seen > first_seen else item_means[item]
-                liked = _liked(rating, slope, offset)
-                if ceilings[step] * liked >= best_scores[0]:
-                    affinity = _dot(taste, item_vectors, item) * bounds[_BOOST, index]
-                    score = (max(affinity, F(0)) + bounds[_FLOOR, index]) * liked
-                    if _is_worse(best_scores[0], best[0], score, np.int32(item)):
-                        _sift(best, best_scores, size, np.int32(item), score)
+                rating = _dot(factor, likings.item_factors, U(item)) if len(seen) else likings.item_means[item]
+                liked = _liked(rating, likings.slope, likings.offset) if likings.slope else F(1)
+                if ceilings[k] * liked >= best_scores[0]:
+                    affinity = (
+                        _dot(taste, vectors, U(item)) * numbers[item, _BOOST] + sums[item] * numbers[item, _TREND]
+                    )
+                    score = exposure_of(affinity, popularity * numbers[item, _FLOOR], weights.aversion) * liked
+                    if _is_worse(best_scores[0], best[0], score, item):
+                        _sift(best, best_scores, len(best), item, score)
         _sort(best, best_scores)
 
-        for slot in range(size):
-            item = U(max(best[slot], 0))
-            rating = _dot(own, item_factors, item) if stop_seen > first_seen else item_means[item]
-            predicted[member, slot] = min(max(np.float64(rating), liking[2]), liking[3])
-        for entry in range(first_seen, stop_seen):
-            seen[U(seen_items[entry])] = False
+        for slot in range(len(best)):
+            item = max(best[slot], 0)
+            rating = _dot(factor, likings.item_factors, U(item)) if len(seen) else likings.item_means[item]
+            predicted[member, slot] = min(max(np.float64(rating), likings.low), likings.high)
+        for item in reached[:count]:
+            states[item], sums[item] = _FREE, 0
+
+
+@kernel
+def exposure_of(affinity: np.float32, floor: np.float32, aversion: bool) -> np.float32:
+    """With `aversion` a negative affinity wears the floor down, but never below 0."""
+    if affinity >= 0:
+        return F(affinity + floor)
+    return F(floor * (floor / (floor - affinity))) if aversion else floor
 
 
 @kernel
@@ -149,39 +162,63 @@ def weigh_by_liking(exposures: Floats, predicted: Floats, slope: float, offset: 
 
 
 @kernel
-def _screen(
-    taste: Floats,
-    length: np.float32,
-    sketches: Ints,
-    bounds: Floats,
-    first: int,
-    worst: np.float32,
-    ceilings: Floats,
-    contenders: Ints,
+def _taste(
+    seen: Ints, interests: Floats, catalogue: Items, weight: np.float32, taste: Floats, rooted: Floats
+) -> np.float32:
+    """Fill `taste`, and `rooted` with it over the root of the signal. Returns the length of the latter."""
+    vectors, signal, square = catalogue.vectors, catalogue.signal, F(0)
+    for k in range(len(taste)):
+        taste[k] = 0
+    for entry in range(len(seen)):
+        item, interest = U(seen[entry]), weight * interests[entry]
+        for k in range(len(taste)):
+            taste[k] += interest * vectors[item, k]
+    for k in range(len(taste)):
+        rooted[k] = taste[k] * math.sqrt(signal[k])
+        square += rooted[k] * rooted[k]
+        taste[k] *= signal[k]
+    return F(math.sqrt(square))
+
+
+@kernel
+def _reach(
+    members: Members, member: int, catalogue: Items, weights: Weights, states: Ints, sums: Floats, reached: Ints
 ) -> int:
-    """Fill in the most exposure that each item of a tile can have, and list those that reach `worst`."""
-    tile, count, found = U(first // _TILE), min(_TILE, bounds.shape[1] - first), 0
-    for step in range(count):
-        ceilings[step] = 0
-    for turn in range(len(taste) // _PASS):
-        k = turn * _PASS
-        a, b, c, d = taste[k], taste[k + 1], taste[k + 2], taste[k + 3]
-        e, f, g, h = taste[k + 4], taste[k + 5], taste[k + 6], taste[k + 7]
-        for step in range(count):
-            ceilings[step] += (
-                a * F(sketches[tile, k, step]) + b * F(sketches[tile, k + 1, step])
-                + c * F(sketches[tile, k + 2, step]) + d * F(sketches[tile, k + 3, step])
-                + e * F(sketches[tile, k + 4, step]) + f * F(sketches[tile, k + 5, step])
-                + g * F(sketches[tile, k + 6, step]) + h * F(sketches[tile, k + 7, step])
-            )  # fmt: skip
-    start = max(first, 0)  # known not to be negative, so that the loop vectorises
-    for step in range(count):
-        affinity = ceilings[step] * bounds[_STEP, start + step] + length * bounds[_ERROR, start + step]
-        ceilings[step] = (max(affinity, F(0)) + bounds[_FLOOR, start + step]) * F(_SLACK)
-    for step in range(count):
-        contenders[U(found)] = step
-        found += ceilings[step] >= worst
-    return found
+    """Add up the sparse terms in `sums`, and list their items and the seen ones in `reached`. Returns how many."""
+    starts, seen, interests = members.interests
+    link_starts, link_items, link_values = catalogue.link_starts, catalogue.link_items, catalogue.link_values
+    count = 0
+    for entry in range(starts[member], starts[member + 1]):
+        source = seen[entry]
+        count = _add(U(source), members.own[entry] / catalogue.numbers[source, _TREND], states, sums, reached, count)
+        if weights.links:
+            pull = F(weights.links) * interests[entry]
+            for link in range(np.uint64(link_starts[source]), np.uint64(link_starts[source + 1])):
+                count = _add(U(link_items[link]), pull * link_values[link], states, sums, reached, count)
+    extra_items, extra = members.extra_items, members.extra[member]
+    for k in range(len(extra_items)):
+        count = _add(U(extra_items[k]), F(weights.extra) * extra[k], states, sums, reached, count)
+    if not weights.include_seen:
+        for item in seen[starts[member] : starts[member + 1]]:
+            states[item], sums[item] = _BARRED, 0
+    return count
+
+
+@kernel
+def _add(item: np.uint32, value: np.float32, states: Ints, sums: Floats, reached: Ints, count: int) -> int:
+    reached[np.uint64(count)] = item
+    count += int(states[item] == _FREE)
+    states[item] = _REACHED
+    sums[item] += value
+    return count
+
+
+@kernel
+def _promising(sums: Floats, reached: Ints, count: int) -> float:
+    most = F(0)
+    for item in reached[:count]:
+        most = max(most, sums[U(item)])
+    return float(most * _PROMISING)
 
 
 @kernel

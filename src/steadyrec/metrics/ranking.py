@@ -18,15 +18,17 @@ class ListQuality(NamedTuple):
 
 def list_quality(lists: Ints, liked: Rows, n_items: int) -> ListQuality:
     """`lists` is users x ranks, with -1 for an empty rank. Each of those users likes at least one item."""
+    ndcgs, recalls = each_quality(lists, liked, n_items)
+    return ListQuality(float(ndcgs.mean()), float(recalls.mean()), len(np.unique(lists[lists >= 0])) / n_items)
+
+
+def each_quality(lists: Ints, liked: Rows, n_items: int) -> tuple[Floats, Floats]:
+    """Each user's nDCG and recall."""
     pairs = np.arange(len(lists))[:, None] * n_items + lists
     hits = np.isin(pairs, liked.owners.astype(np.int64) * n_items + liked.columns) & (lists >= 0)
     gains = 1 / np.log2(np.arange(lists.shape[1]) + 2)
     best = gains.cumsum()[np.minimum(liked.lengths, len(gains)) - 1]
-    return ListQuality(
-        float((hits @ gains / best).mean()),
-        float((hits.sum(axis=1) / liked.lengths).mean()),
-        len(np.unique(lists[lists >= 0])) / n_items,
-    )
+    return hits @ gains / best, hits.sum(axis=1) / liked.lengths
 
 
 def half_life_score(

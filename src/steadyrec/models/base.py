@@ -8,6 +8,7 @@ import numpy as np
 from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
 from steadyrec.errors import DataError
 from steadyrec.kernels.products import pair_products
+from steadyrec.models.parts.interests import NO_AGES
 from steadyrec.models.parts.stored import Stored
 from steadyrec.models.parts.training import Training
 from steadyrec.settings import Component
@@ -22,17 +23,19 @@ class Batch(NamedTuple):
     rows: Ints
     known: bool
     """Whether `rows` are users' positions in training. If not, the profiles are new and have to be folded in."""
+    ages: Floats = NO_AGES
+    """For each entry of new profiles, if known. Only lists heed them."""
 
     @classmethod
-    def new(cls, profiles: Rows) -> "Batch":
-        return cls(profiles, np.arange(profiles.height, dtype=np.int32), known=False)
+    def new(cls, profiles: Rows, ages: Floats = NO_AGES) -> "Batch":
+        return cls(profiles, np.arange(profiles.height, dtype=np.int32), False, ages)
 
     @property
     def size(self) -> int:
         return len(self.rows)
 
     def part(self, first: int, stop: int) -> "Batch":
-        return Batch(self.profiles, self.rows[first:stop], self.known)
+        return self._replace(rows=self.rows[first:stop])
 
 
 class Scorer(ABC):

@@ -80,13 +80,20 @@ class Answer(NamedTuple):
         return [dict(zip(self.columns, row, strict=True)) for row in zip(*values, strict=True)]
 
 
-def recommend(lookup: Lookup, users: list[Any], n: int, only: OneOrMany | None, exclude: OneOrMany | None) -> Answer:
+def recommend(
+    lookup: Lookup,
+    users: list[Any],
+    n: int,
+    only: OneOrMany | None,
+    exclude: OneOrMany | None,
+    include_seen: bool = False,
+) -> Answer:
     candidates, positions = Candidates(lookup, n, only, exclude), lookup.users.find(users)
     known = positions >= 0
-    top = candidates.rank(lookup.trained.known(positions[known]))
+    top = candidates.rank(lookup.trained.known(positions[known]), include_seen)
     if not known.all():
         rows = np.where(known, np.cumsum(known) - 1, known.sum())
-        popular = candidates.rank(lookup.stranger)
+        popular = candidates.rank(lookup.stranger, include_seen)
         top = TopN._make(np.concatenate(both)[rows] for both in zip(top, popular, strict=True))
     members = np.nonzero(top.items >= 0)[0]
     column = _Found(lookup.users, positions[members]) if known.all() else _Asked(lookup.users.ids, users, members)
@@ -94,10 +101,16 @@ def recommend(lookup: Lookup, users: list[Any], n: int, only: OneOrMany | None, 
 
 
 def recommend_for(
-    lookup: Lookup, user: Id | None, profile: Profile, n: int, only: OneOrMany | None, exclude: OneOrMany | None
+    lookup: Lookup,
+    user: Id | None,
+    profile: Profile,
+    n: int,
+    only: OneOrMany | None,
+    exclude: OneOrMany | None,
+    include_seen: bool = False,
 ) -> Answer:
     candidates, person = Candidates(lookup, n, only, exclude), lookup.person(user, profile)
-    top = candidates.rank(person)
+    top = candidates.rank(person, include_seen)
     column = _Asked(lookup.users.ids, None if user is None else [user], np.nonzero(top.items >= 0)[0])
     return _lists(lookup, candidates, top, column, np.array([lookup.is_stranger(person)]))
 

@@ -34,9 +34,9 @@ class Candidates:
             self.allowed = self.allowed.copy()
             self.allowed[positions[positions >= 0]] = False
 
-    def rank(self, batch: Batch) -> TopN:
+    def rank(self, batch: Batch, include_seen: bool) -> TopN:
         """Unknown items follow the known ones, with a score of 0 and the member's mean as their rating."""
-        top = self._lookup.ranker.top(batch, self.n, None if self._is_whole else self.allowed)
+        top = self._lookup.ranker.top(batch, self.n, None if self._is_whole else self.allowed, include_seen)
         if not self.unknown:
             return top
         width = min(self.n, top.items.shape[1] + len(self.unknown))

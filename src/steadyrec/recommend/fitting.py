@@ -14,8 +14,10 @@ from steadyrec.io import Source, read_data, read_labels
 from steadyrec.io.options import ReadOptions
 from steadyrec.kernels.threads import using_threads
 from steadyrec.models.base import Batch, NoRatings, Recommender, Scorer
+from steadyrec.models.parts.log import Log
 from steadyrec.models.parts.trained import Trained
 from steadyrec.models.parts.training import Training
+from steadyrec.recommend.learning import learn
 from steadyrec.recommend.model import Model
 from steadyrec.recommend.weights import GivenWeights, aligned_weights
 from steadyrec.registry import DEFENCES, MODELS, Choice
@@ -49,8 +51,13 @@ class FittedScorer(NamedTuple):
 
     def trained(self, trends: bool = True) -> Trained:
         """With what lists need. Without `trends` they pay no heed to times, as a random split demands."""
+        weights, removed = self.training.weights, self.screening.removed
+        if removed is not None:
+            weights = np.zeros(len(removed), np.float32)
+            weights[~removed] = self.training.weights
         with using_threads():
-            return Trained.around(self.scorer, self.training, self.ratings.by_user.rows, self.recommender.personal)
+            log = Log.of(self.ratings, weights, self.has_ratings, trends)
+            return learn(self.scorer, self.training, log, self.recommender.personal)
 
     def to_model(self) -> Model:
         ratings, detection, trained = self.ratings, self.screening.detection, self.trained()
@@ -71,8 +78,9 @@ def fit(
     threads: int | None = None,
     **options: Any,
 ) -> Model:
-    """Train a model. `options` are the model's own, and those of `read_ratings`.
+    """Train a model. `options` are the model's own, and those of `read_ratings` or `read_events`.
 
+    `events=True` reads the source as events. `items` is a catalogue, by which items without rows are recommended too.
     `defence` puts any detector, or "trim", in front of any model, in place of its own. `weights` caps each
     rating's weight: one number for each rating, or a table of user, item and weight. `labels` are moderators' verdicts,
     which the scan learns from. The same seed gives the same model, whatever the number of threads.

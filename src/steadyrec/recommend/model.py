@@ -51,6 +51,11 @@ class Model:
     def scale(self) -> Scale:
         return self.trained.scale
 
+    @property
+    def event_weights(self) -> dict[str, float]:
+        """What each kind of event is worth, where the average event is worth 1. Empty without kinds."""
+        return dict(self.trained.event_weights)
+
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the file whole or not at all. It replaces only a model, and one over twice its size only by `force`."""
         write_model(path, self.contents, force)
@@ -70,13 +75,20 @@ class Model:
         return self.trained.predict(person, np.full(len(positions), member, np.int32), positions)
 
     def recommend(
-        self, users: OneOrMany, n: int = 10, *, only: OneOrMany | None = None, exclude: OneOrMany | None = None
+        self,
+        users: OneOrMany,
+        n: int = 10,
+        *,
+        only: OneOrMany | None = None,
+        exclude: OneOrMany | None = None,
+        include_seen: bool = False,
     ) -> pl.DataFrame:
-        """Each user's best `n` unrated items: user, rank, item, score, predicted_rating, fallback.
+        """Each user's best `n` unseen items: user, rank, item, score, predicted_rating (null from events), fallback.
 
+        With `include_seen` their own items compete too, as for buying again or for re-ranking a search with `only`.
         An unknown user gets well-liked popular items, and an unknown item in `only` comes last; `fallback` marks both.
         """
-        return answers.recommend(self.lookup, listed(users), n, only, exclude).table()
+        return answers.recommend(self.lookup, listed(users), n, only, exclude, include_seen).table()
 
     def recommend_for(
         self,
@@ -86,12 +98,14 @@ class Model:
         user: Id | None = None,
         only: OneOrMany | None = None,
         exclude: OneOrMany | None = None,
+        include_seen: bool = False,
     ) -> pl.DataFrame:
         """`recommend` for a profile that training never saw. Its `user` column is null.
 
         With `user`, the profile holds that user's fresh ratings, which join those from training for this call only.
+        For a model of events it is a list of items, or gives each item a count, a kind of event, or -1 for "against".
         """
-        return answers.recommend_for(self.lookup, user, profile, n, only, exclude).table()
+        return answers.recommend_for(self.lookup, user, profile, n, only, exclude, include_seen).table()
 
     def explain(self, user: Id, item: Id, n: int = 5) -> pl.DataFrame:
         """Why this item: the user's own ratings that add most to its score. Columns rank, item, rating, contribution.

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from steadyrec import progress
-from steadyrec.arrays import Flags, Floats, Ints, Rows
+from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.kernels.sketches import Arranged
 from steadyrec.kernels.threads import over_range, using_threads
-from steadyrec.kernels.top_n import arrange, pick_top, weigh_by_liking
+from steadyrec.kernels.top_n import Likings, Members, Weights, pick_top, weigh_by_liking
 from steadyrec.models.base import Batch, FactorScorer
-from steadyrec.models.parts.trained import SURE_LIKING, Trained
+from steadyrec.models.parts.trained import Liking, Trained
 
 _BLOCK_USERS = 256
 # Arranging an item costs about as much as screening it this many times.
@@ -18,6 +19,9 @@ _ARRANGING_COST = 200
 # then _WIDENING times as many for whoever might still have a better item further down.
 _CANDIDATES_PER_PLACE, _WIDENING = 16, 6
 _MOST_CANDIDATES_AT_ONCE = 1_000_000
+_MOST_EXTRA_AT_ONCE = 8_000_000  # members times new items
+_ALL_LIKED = (0.0, 0.0, -np.inf, np.inf)
+_NO_ITEMS = np.empty(0, np.int32)
 
 
 class TopN(NamedTuple):
@@ -33,100 +37,114 @@ class TopN(NamedTuple):
         return cls(np.empty(shape, np.int32), np.empty(shape, np.float32), np.empty(shape))
 
 
-class _Arranged(NamedTuple):
-    """The arguments of `pick_top` that say what may be listed."""
+class _Asked(NamedTuple):
+    """What may be listed."""
 
     allowed: Flags
-    item_vectors: Floats
-    signal: Floats
-    order: Ints
-    sketches: Ints
-    bounds: Floats
+    arranged: Arranged
+    include_seen: bool
 
 
 class Ranker:
-    """Holds the catalogue in falling order of the most exposure that each item can have."""
-
     def __init__(self, trained: Trained) -> None:
-        scorer, exposure, item_means = trained.scorer, trained.exposure, trained.item_means
-        liking, scale, self._seen = trained.liking, trained.scale, trained.seen
-        self._scorer, self._exposure, self._item_means = scorer, exposure, item_means
-        self._liking, self._scale, self._trained = liking, scale, trained
-        self._by_score, self._by_exposure = np.array([*liking, *scale]), np.array([*SURE_LIKING, -np.inf, np.inf])
-        self._vectors = np.ascontiguousarray(exposure.embedding.item_vectors)
-        self._everything = self._arranged(np.ones(len(item_means), bool))
-        self._factors = scorer if isinstance(scorer, FactorScorer) else None
-        no_factors = np.empty((len(item_means), 0), np.float32)
+        self._trained, self._exposure, self._n_items = trained, trained.exposure, trained.n_items
+        self._everything = np.ones(trained.n_items, bool), trained.exposure.everything
+        self._new_items = trained.exposure.new_items if trained.mix.content else None
+        extra = len(self._new_items.items) if self._new_items else 0
+        self.block = min(_BLOCK_USERS, _MOST_EXTRA_AT_ONCE // (extra + 1) + 1)
+        """This many members are ranked at once, on one thread."""
+        self._factors = trained.scorer if isinstance(trained.scorer, FactorScorer) else None
+        no_factors = np.empty((trained.n_items, 0), np.float32)
         self._item_factors = np.ascontiguousarray(self._factors.item_factors if self._factors else no_factors)
+        self._item_means = trained.votes.item_means if trained.votes else np.zeros(trained.n_items, np.float32)
 
-    def top(self, batch: Batch, n: int, allowed: Flags | None = None) -> TopN:
-        """The best `n` allowed items that each member has not rated. An empty profile gets well-liked popular ones."""
-        size, seen = batch.size, self._seen if batch.known else batch.profiles
-        candidates, top = self._candidates(allowed, size), TopN.empty(size, min(n, len(self._item_means)))
-        if size <= _BLOCK_USERS:
-            self._rank(batch, seen, candidates, top)
+    def top(self, batch: Batch, n: int, allowed: Flags | None = None, include_seen: bool = False) -> TopN:
+        """Each member's best `n` allowed items. An empty profile gets well-liked popular ones."""
+        size = batch.size
+        asked, top = (
+            _Asked(*self._candidates(allowed, size), bool(include_seen)),
+            TopN.empty(size, min(n, self._n_items)),
+        )
+        if size <= self.block:
+            self._rank(batch, asked, top)
             return top
         with using_threads(), progress.task("Ranking", size) as advance:
 
             def rank_block(first: int, stop: int) -> None:
-                self._rank(batch.part(first, stop), seen, candidates, TopN._make(array[first:stop] for array in top))
+                self._rank(batch.part(first, stop), asked, TopN._make(array[first:stop] for array in top))
                 advance(stop - first)
 
-            over_range(rank_block, size, _BLOCK_USERS)
+            over_range(rank_block, size, self.block)
         return top
 
-    def _candidates(self, allowed: Flags | None, members: int) -> _Arranged:
+    def _candidates(self, allowed: Flags | None, members: int) -> tuple[Flags, Arranged]:
         """A search for a few obscure items could never stop early, so a short list is arranged by itself."""
         if allowed is None:
             return self._everything
         count = int(np.count_nonzero(allowed))
         if count * _ARRANGING_COST < (len(allowed) - count) * min(members, _ARRANGING_COST):
-            return self._arranged(allowed)
-        return _Arranged(allowed, *self._everything[1:])
+            return allowed, self._exposure.arranged(np.flatnonzero(allowed))
+        return allowed, self._exposure.everything
 
-    def _arranged(self, allowed: Flags) -> _Arranged:
-        exposure, signal, among = self._exposure, self._exposure.embedding.signal, np.flatnonzero(allowed)
-        arranged = arrange(self._vectors, signal, exposure.lengths, exposure.boost, exposure.floor, among)
-        return _Arranged(allowed, self._vectors, signal, *arranged)
-
-    def _rank(self, batch: Batch, seen: Rows, candidates: _Arranged, top: TopN) -> None:
-        if not self._trained.has_ratings:
-            self._pick(batch.rows, seen, candidates, np.empty((batch.size, 0), np.float32), self._by_exposure, top)
+    def _rank(self, batch: Batch, asked: _Asked, top: TopN) -> None:
+        votes = self._trained.votes
+        if votes is None or not self._trained.has_ratings:
+            self._pick(batch, asked, top)
             top.predicted[:] = np.nan
-            return
-        if self._factors:
+        elif self._factors:
             is_lone_newcomer = not batch.known and batch.profiles.height == batch.size == 1
-            factors = self._factors.fold_in(seen) if is_lone_newcomer else self._factors.factors_of(batch)
-            self._pick(batch.rows, seen, candidates, factors, self._by_score, top)
-            return
-        unsettled, width = np.arange(batch.size), top.items.shape[1] * _CANDIDATES_PER_PLACE
-        while len(unsettled):
-            width = min(width, len(self._item_means))
-            parts = np.array_split(
-                unsettled, min(len(unsettled) * width // _MOST_CANDIDATES_AT_ONCE + 1, len(unsettled))
-            )
-            unsettled = np.concatenate([self._try(batch, part, seen, candidates, width, top) for part in parts])
-            width *= _WIDENING
+            factors = self._factors.fold_in(batch.profiles) if is_lone_newcomer else self._factors.factors_of(batch)
+            self._pick(batch, asked, top, factors, (*votes.liking, *map(float, self._trained.scale)))
+        else:
+            unsettled, width = np.arange(batch.size), top.items.shape[1] * _CANDIDATES_PER_PLACE
+            while len(unsettled):
+                width = min(width, self._n_items)
+                count = min(len(unsettled) * width // _MOST_CANDIDATES_AT_ONCE + 1, len(unsettled))
+                parts = np.array_split(unsettled, count)
+                unsettled = np.concatenate([self._try(batch, part, asked, votes.liking, width, top) for part in parts])
+                width *= _WIDENING
 
-    def _try(self, batch: Batch, members: Ints, seen: Rows, candidates: _Arranged, width: int, top: TopN) -> Ints:
+    def _try(self, batch: Batch, members: Ints, asked: _Asked, liking: Liking, width: int, top: TopN) -> Ints:
         """Rank these members' `width` most exposed items. Returns those for whom another item might do better."""
-        rows, no_factors = batch.rows[members], np.empty((len(members), 0), np.float32)
+        batch, starts = batch._replace(rows=batch.rows[members]), self._trained.history(batch)[0].starts
         items, scores, predicted = found = TopN.empty(len(members), width)
-        self._pick(rows, seen, candidates, no_factors, self._by_exposure, found)
+        self._pick(batch, asked, found)
         least_exposure = scores[:, -1].copy()
-        asked = (items >= 0) & (seen.starts[rows + 1] > seen.starts[rows])[:, None]
-        if asked.any():
-            askers = np.nonzero(asked)[0].astype(np.int32)
-            predicted[asked] = self._scorer.predict(batch._replace(rows=rows), askers, items[asked])
-        weigh_by_liking(scores.ravel(), predicted.ravel(), *self._liking)
-        scores[items < 0], predicted[:] = -1, self._scale.clip(predicted)
+        wanted = (items >= 0) & (starts[batch.rows + 1] > starts[batch.rows])[:, None]
+        if wanted.any():
+            askers = np.nonzero(wanted)[0].astype(np.int32)
+            predicted[wanted] = self._trained.scorer.predict(batch, askers, items[wanted])
+        weigh_by_liking(scores.ravel(), predicted.ravel(), *liking)
+        scores[items < 0], predicted[:] = -1, self._trained.scale.clip(predicted)
         best = np.lexsort((items, -scores))[:, : top.items.shape[1]]
         for whole, part in zip(top, found, strict=True):
             whole[members] = np.take_along_axis(part, best, axis=1)
-        is_complete = (items[:, -1] < 0) | (width == len(self._item_means))
+        is_complete = (items[:, -1] < 0) | (width == self._n_items)
         return np.asarray(members[~is_complete & (top.scores[members, -1] <= least_exposure)])
 
-    def _pick(self, rows: Ints, seen: Rows, candidates: _Arranged, factors: Floats, liking: Floats, top: TopN) -> None:
-        ratings = (np.ascontiguousarray(factors), self._item_factors, self._item_means)
-        interests = self._trained.interests(seen.take(rows))
-        pick_top(np.arange(len(rows), dtype=np.int32), *interests, *candidates, *ratings, liking, *top)
+    def _pick(
+        self,
+        batch: Batch,
+        asked: _Asked,
+        top: TopN,
+        factors: Floats | None = None,
+        liking: tuple[float, ...] = _ALL_LIKED,
+    ) -> None:
+        """By exposure alone, unless `factors` and `liking` are given."""
+        mix, interests, nothing = (
+            self._trained.mix,
+            self._trained.interests(batch),
+            np.empty((batch.size, 0), np.float32),
+        )
+        extra = (
+            (self._new_items.items, self._new_items.affinities(interests.rows))
+            if self._new_items
+            else (_NO_ITEMS, nothing)
+        )
+        factors = nothing if factors is None else np.ascontiguousarray(factors)
+        numbers = map(float, (mix.low_rank, mix.links, mix.content, mix.popularity))
+        weights = Weights._make((*numbers, mix.aversion, asked.include_seen))
+        likings = Likings(factors, self._item_factors, self._item_means, *liking)
+        pick_top(
+            Members(*interests, *extra), self._exposure.items, asked.allowed, asked.arranged, weights, likings, *top
+        )

@@ -1,9 +1,9 @@
 """Turn what callers ask about into positions, or into an error that says what is wrong."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,9 @@ from steadyrec.errors import DataError, SettingsError
 from steadyrec.io import Source, read_profile
 
 OneOrMany: TypeAlias = Id | Iterable[Id]
-Profile: TypeAlias = Mapping[Any, float] | Source
+Profile: TypeAlias = Mapping[Any, float | str] | Sequence[Id] | Source
+
+_LARGEST_COUNT = 1_000_000_000
 
 
 def listed(ids: OneOrMany) -> list[Any]:
@@ -60,23 +62,53 @@ def checked_length(n: int) -> int:
     return int(n)
 
 
-def profile_ratings(profile: Profile, scale: Scale | None) -> tuple[list[Any], list[float]]:
-    """A profile's items, and their ratings, which lie within the scale. Without one they are counts of events."""
-    if getattr(profile, "ndim", 0) == 1 and hasattr(profile, "dropna"):  # a pandas row, with the items as its index
-        profile = profile.dropna().to_dict()
-    if not isinstance(profile, Mapping):
-        if not isinstance(profile, str | PathLike) and not hasattr(profile, "columns"):
+def profile_ratings(profile: Profile, scale: Scale) -> tuple[list[Any], list[float]]:
+    """A profile's items, and their ratings, which lie within the scale."""
+    if (given := _as_mapping(profile)) is None:
+        if not _is_source(profile):
             raise DataError("A profile is a dict from item to rating, or a file or table of items and ratings.")
-        profile = dict(read_profile(profile, events=scale is None).iter_rows())
+        given = dict(read_profile(cast(Source, profile)).iter_rows())
     try:
-        values = list(map(float, profile.values()))
+        values = list(map(float, given.values()))
     except (TypeError, ValueError, OverflowError) as error:
         raise DataError(f"A profile's ratings must be numbers: {error}.") from None
-    low, high = scale or (-1e30, 1e30)
+    low, high = scale
     for value in values:
         if not low <= value <= high:
-            item = list(profile)[values.index(value)]
+            item = list(given)[values.index(value)]
             raise DataError(
                 f"The profile rates item {item!r} {value:g}, outside the model's scale of {low:g} to {high:g}."
             )
-    return listed(profile), values
+    return listed(given), values
+
+
+def profile_events(profile: Profile, worth: Mapping[str, float]) -> tuple[list[Any], list[float]]:
+    """A profile's items, which may repeat, and what each adds to its amount. `worth` is that of each kind of event."""
+    if (given := _as_mapping(profile)) is not None:
+        return listed(given), [_amount(item, event, worth) for item, event in given.items()]
+    if _is_source(profile):
+        table = read_profile(cast(Source, profile), events=True, worth=worth)
+        return listed(table["item"]), table["count"].to_list()
+    if not isinstance(profile, Iterable):
+        raise DataError("A profile is a list of items, a dict from item to count or kind of event, or a file or table.")
+    items = [one_id(item, "item") for item in listed(cast(OneOrMany, profile))]
+    return items, [1.0] * len(items)
+
+
+def _amount(item: Any, event: Any, worth: Mapping[str, float]) -> float:
+    if isinstance(event, str) and event.strip().lower() in worth:
+        return worth[event.strip().lower()]
+    if isinstance(event, Real) and -_LARGEST_COUNT <= event <= _LARGEST_COUNT:  # type: ignore[operator]
+        return float(event)
+    kinds = f", or one of the model's kinds of event ({', '.join(list(worth)[:10])})" if worth else ""
+    raise DataError(f"The profile gives item {item!r} {event!r}. Give a count of up to {_LARGEST_COUNT:,}{kinds}.")
+
+
+def _as_mapping(profile: Any) -> Mapping[Any, Any] | None:
+    if getattr(profile, "ndim", 0) == 1 and hasattr(profile, "dropna"):  # a pandas row, with the items as its index
+        profile = profile.dropna().to_dict()
+    return profile if isinstance(profile, Mapping) else None
+
+
+def _is_source(profile: Profile) -> bool:
+    return isinstance(profile, str | PathLike) or hasattr(profile, "columns")

@@ -12,8 +12,8 @@ from jinja2 import ChainableUndefined, Environment, PackageLoader
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.types import ASGIApp
 
-from steadyrec.data import Scale
 from steadyrec.errors import SteadyrecError
+from steadyrec.recommend.model import Model
 from steadyrec.serve.gate import OPEN_PATHS, TOO_LARGE, Gate, refusal
 from steadyrec.serve.metrics import report
 from steadyrec.serve.routes import add_model_routes
@@ -74,11 +74,11 @@ def build_app(follower: Follower, key: str | None, workers: int) -> ASGIApp:
 
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi() -> Response:
-        return JSONResponse(_document(app, follower.model.scale, key))
+        return JSONResponse(_document(app, follower.model, key))
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> Response:
-        page = _PAGES.get_template("reference.html").render(_document(app, follower.model.scale, key))
+        page = _PAGES.get_template("reference.html").render(_document(app, follower.model, key))
         return HTMLResponse(page, headers=_LOADS_NOTHING)
 
     app.openapi()  # slow to make, and kept
@@ -101,12 +101,12 @@ async def _invalid(request: Request, error: Exception) -> Response:
     return refusal(422, f"{'.'.join(map(str, steps)) or f'The {source}'}: {cause}.")
 
 
-def _document(app: FastAPI, scale: Scale, key: str | None) -> dict[str, Any]:
+def _document(app: FastAPI, model: Model, key: str | None) -> dict[str, Any]:
     """FastAPI's OpenAPI document, with what it cannot know: the served model's scale, and the gate's key."""
     document = deepcopy(app.openapi())
     for schema in document["components"]["schemas"].values():
-        if profile := schema["properties"].get("profile"):
-            profile["anyOf"][0]["additionalProperties"] |= {"minimum": scale.low, "maximum": scale.high}
+        if model.trained.has_ratings and (profile := schema["properties"].get("profile")):
+            profile["anyOf"][0]["additionalProperties"] |= {"minimum": model.scale.low, "maximum": model.scale.high}
     if key:
         document["components"]["securitySchemes"] = _KEY_SCHEMES
         for path, operations in document["paths"].items():

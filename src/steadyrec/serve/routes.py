@@ -19,6 +19,7 @@ from steadyrec.serve.swapping import Follower
 
 # With factors, a request of up to this many ratings, ids and ranks takes less time than handing it to a thread.
 _SMALL = 500
+_NEW_ITEMS_PER_ID = 50  # scoring this many by their content costs about as much as one id
 
 UserId = Annotated[str, Path(max_length=MOST_ID_CHARACTERS, description="The user's id, percent-encoded.")]
 ItemId = Annotated[str, Path(max_length=MOST_ID_CHARACTERS, description="The item's id, percent-encoded.")]
@@ -37,7 +38,7 @@ async def _check_query(request: Request) -> None:
     query = request.query_params
     if query and request.method == "POST":
         raise HTTPException(422, "This route takes its options in the JSON body, not in the URL.")
-    for name in ("n", "item"):
+    for name in ("n", "item", "include_seen"):
         if len({*query.getlist(name)}) > 1:
             raise HTTPException(422, f"{name} is given twice, with different values.")
 
@@ -46,16 +47,16 @@ def add_model_routes(app: FastAPI, follower: Follower) -> None:
     checks = [Depends(_check_query)]
 
     @app.get("/users/{id:any_id}/recommendations", response_model=Rows[schemas.Recommendation], dependencies=checks)
-    async def recommend(id: UserId, query: ListQuery) -> Response:
-        """A user's best unrated items. An unknown user gets well-liked popular items, marked as a fallback."""
+    async def recommend(id: UserId, query: Annotated[schemas.RecommendationQuery, Query()]) -> Response:
+        """A user's best unseen items. An unknown user gets well-liked popular items, marked as a fallback."""
         lookup = follower.model.lookup
         only, exclude = separate(query.only, lookup.items.ids), separate(query.exclude, lookup.items.ids)
-        return await _run(answers.recommend_for, query.n, lookup, id, {}, query.n, only, exclude)
+        return await _run(answers.recommend_for, query.n, lookup, id, {}, query.n, only, exclude, query.include_seen)
 
     @app.post("/recommendations", response_model=Rows[schemas.Recommendation], dependencies=checks)
     async def recommend_for(body: schemas.RecommendationBody) -> Response:
-        """The best unrated items for a profile, for a user, or for a user with fresh ratings. Nothing is stored."""
-        arguments = (body.user, body.profile or {}, body.n, body.only, body.exclude)
+        """The best unseen items for a profile, for a user, or for a user with fresh ratings. Nothing is stored."""
+        arguments = (body.user, body.entries, body.n, body.only, body.exclude, body.include_seen)
         return await _run(answers.recommend_for, body.n, follower.model.lookup, *arguments)
 
     @app.post("/predictions", response_model=Rows[schemas.Prediction], dependencies=checks)
@@ -72,7 +73,7 @@ def add_model_routes(app: FastAPI, follower: Follower) -> None:
     @app.post("/explanation", response_model=Rows[schemas.Reason], dependencies=checks)
     def explain_for(body: schemas.ExplanationBody) -> Response:
         """Why this item, for the user and the profile of POST /recommendations."""
-        return _reply(answers.explain(follower.model.lookup, body.user, body.profile or {}, body.item, body.n))
+        return _reply(answers.explain(follower.model.lookup, body.user, body.entries, body.item, body.n))
 
     @app.get("/items/{id:any_id}/similar", response_model=Rows[schemas.SimilarItem], dependencies=checks)
     def similar(id: ItemId, query: ListQuery) -> Response:
@@ -85,6 +86,8 @@ def add_model_routes(app: FastAPI, follower: Follower) -> None:
 async def _run(ask: Callable[..., Answer], n: int, lookup: Lookup, *arguments: Any) -> Response:
     """Large work goes to a thread, so that it holds up nobody. FastAPI does so for routes that are not `async`."""
     size = n + sum(len(each) for each in arguments if isinstance(each, list | dict))
+    new_items = lookup.trained.exposure.new_items
+    size += len(new_items.items) // _NEW_ITEMS_PER_ID if new_items else 0
     if size > _SMALL or not isinstance(lookup.trained.scorer, FactorScorer | NoRatings):
         return await asyncio.to_thread(lambda: _reply(ask(lookup, *arguments)))
     # By yielding twice, waiting requests are all parsed, then all ranked, then all sent, which suits the CPU's cache.

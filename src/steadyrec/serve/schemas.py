@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, Strict, StrictFloat, StrictInt, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, Strict, StrictBool, StrictFloat, StrictInt, StringConstraints
 from typing_extensions import TypedDict
 
 MOST_BODY_BYTES = 2**20
@@ -30,6 +30,11 @@ class ListQuery(Asked):
     """Leave these items out."""
 
 
+class RecommendationQuery(ListQuery):
+    include_seen: bool = False
+    """List the user's own items too."""
+
+
 class ExplanationQuery(Asked):
     item: IdText
     """The item to explain."""
@@ -40,7 +45,13 @@ class Person(Asked):
     user: Id | None = None
     """A user, whose ratings from training count. With neither user nor profile, the reply is the fallback."""
     profile: Annotated[dict[str, StrictFloat], Field(max_length=10_000)] | None = None
-    """Item to rating. These join the user's ratings, if a user is named, for this request only."""
+    """Item to rating, or to a count of events. These join the user's own, if one is named, for this request only."""
+    events: Annotated[dict[str, IdText], Field(max_length=10_000)] | None = None
+    """For a model of events: item to the kind of event, such as "purchase". These join the profile."""
+
+    @property
+    def entries(self) -> dict[str, float | str]:
+        return {**(self.profile or {}), **(self.events or {})}
 
 
 class RecommendationBody(Person):
@@ -49,6 +60,8 @@ class RecommendationBody(Person):
     """Choose among these items."""
     exclude: Candidates | None = None
     """Leave these items out."""
+    include_seen: StrictBool = False
+    """List the user's own items too."""
 
 
 class ExplanationBody(Person):

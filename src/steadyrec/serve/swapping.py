@@ -110,7 +110,7 @@ class Follower:
 def warm(model: Model) -> None:
     """Ask once in each way, so that no request waits for a kernel to compile or an index to be built."""
     lookup, user, items = model.lookup, model.users[0], model.items[:3].to_list()
-    profile = dict(zip(items[1:], model.scale, strict=False))
+    profile = dict(zip(items[1:], model.scale if model.trained.has_ratings else (1, 1), strict=False))
     asked = [
         answers.recommend_for(lookup, user, {}, 2, None, None),
         answers.recommend_for(lookup, None, profile, 2, None, None),

@@ -18,7 +18,7 @@ from steadyrec.arrays import NamedArrays
 from steadyrec.errors import ModelFileError, OutputError
 from steadyrec.files import PathLike, as_path, opens_with, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _VERSION_KEY = "steadyrec_format"
 _FORCED = {"forced": "true"}
 _LENGTH_BYTES = 8
@@ -60,6 +60,10 @@ def lengths(path: PathLike) -> dict[str, int]:
 def was_forced(content: Bytes) -> bool:
     """Whether the file was saved to replace a model of any size."""
     return _FORCED.items() <= _header(content[: _LENGTH_BYTES + _MOST_HEADER_BYTES].tobytes())[0].items()
+
+
+def version_of(content: Bytes) -> int:
+    return int(_header(content[: _LENGTH_BYTES + _MOST_HEADER_BYTES].tobytes())[0][_VERSION_KEY])
 
 
 def read(path: PathLike) -> Bytes:
@@ -121,7 +125,7 @@ def _header(opening: bytes) -> tuple[dict[str, Any], dict[str, Any], int]:
 def _view(data: Bytes, entry: dict[str, Any]) -> NDArray[Any]:
     (first, stop), shape = entry["data_offsets"], entry["shape"]
     array = data[first:stop].view(_TYPES[entry["dtype"]]).reshape(shape)
-    if first < 0 or array.size != math.prod(shape) or not array.flags.aligned:
+    if first < 0 or array.size != math.prod(shape) or stop - first != array.nbytes or not array.flags.aligned:
         raise ValueError(entry)
     return array
 

@@ -4,19 +4,22 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from pydantic import Field
 
+from steadyrec.arrays import NamedArrays
 from steadyrec.data import Ids, Scale
 from steadyrec.errors import ModelFileError, OutputError, SteadyrecError
 from steadyrec.files import PathLike
 from steadyrec.forks import check_polars_works
 from steadyrec.models.base import NoRatings, Recommender
+from steadyrec.models.parts.interests import Mix
 from steadyrec.models.parts.stored import Stored
-from steadyrec.models.parts.trained import Trained
+from steadyrec.models.parts.trained import PARTS, Trained
 from steadyrec.registry import MODELS
 from steadyrec.settings import Settings
 from steadyrec.store import container
@@ -36,7 +39,10 @@ class _Description(Settings):
     options: dict[str, Any]
     defence: str | None
     scale: tuple[float, float]
-    has_ratings: bool = True
+    parts: list[str]
+    """The optional groups of arrays. A later release may add one, and files without it stay as they are."""
+    mix: Mix
+    event_weights: dict[str, Annotated[float, Field(ge=-1, le=1e30)]]
 
 
 def write_model(path: PathLike, contents: Contents, force: bool = False) -> None:
@@ -52,7 +58,9 @@ def write_model(path: PathLike, contents: Contents, force: bool = False) -> None
         options=recommender.model_dump(mode="json"),
         defence=defence,
         scale=trained.scale,
-        has_ratings=trained.has_ratings,
+        parts=trained.parts,
+        mix=trained.mix,
+        event_weights=trained.event_weights,
     )
     ids = {"site.user_ids": _packed(user_ids), "site.item_ids": _packed(item_ids)}
     container.write(path, description.model_dump_json(), {**trained.arrays(), **ids}, force)
@@ -62,16 +70,25 @@ def read_model(path: PathLike, content: container.Bytes | None = None) -> Conten
     """`content` is the file's bytes, if the caller holds them already. The model's arrays are then views of them."""
     check_polars_works()
     with loading(path):
-        text, arrays = container.unpack(container.read(path) if content is None else content)
-        description = _Description(**json.loads(text))
+        content = container.read(path) if content is None else content
+        (text, arrays), version = container.unpack(content), container.version_of(content)
+        description = _Description(**json.loads(text), **(_format_1(arrays) if version == 1 else {}))
         if description.scale[0] > description.scale[1]:
             raise ModelFileError("its scale runs backwards")
+        if unknown := sorted(set(description.parts) - PARTS):
+            raise ModelFileError(f"it has the part {unknown[0]!r}, which this release does not know. Upgrade steadyrec")
         site = Stored(arrays, 0, 0, Scale(*description.scale)).part("site")
         user_ids, item_ids = (_unpacked(site.array(name, np.uint8, None)) for name in ("user_ids", "item_ids"))
-        stored = Stored(arrays, len(user_ids), len(item_ids), site.scale)
+        stored = Stored(arrays, len(user_ids), len(item_ids), site.scale, version, frozenset(description.parts))
         recommender = MODELS.find(description.model)(**description.options)
-        trained = Trained.restore(recommender.restore(stored) if description.has_ratings else NoRatings(), stored)
+        scorer = recommender.restore(stored) if "ratings" in stored.parts else NoRatings()
+        trained = Trained.restore(scorer, stored, description.mix, description.event_weights)
     return Contents(recommender, description.defence, user_ids, item_ids, trained)
+
+
+def _format_1(arrays: NamedArrays) -> dict[str, Any]:
+    """What its description did not say."""
+    return {"parts": ["ratings", *["profiles"] * ("site.profiles.starts" in arrays)], "mix": Mix(), "event_weights": {}}
 
 
 @contextmanager

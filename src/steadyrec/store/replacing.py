@@ -18,7 +18,7 @@ class Size(NamedTuple):
 
     @classmethod
     def of(cls, trained: Trained) -> "Size":
-        return cls(trained.seen.height, len(trained.item_means), len(trained.seen.columns))
+        return cls(trained.seen.height, trained.n_items, len(trained.seen.columns))
 
     def collapse_from(self, earlier: "Size") -> str | None:
         """How this is far smaller than `earlier`, if it is."""
@@ -36,7 +36,9 @@ def check_size(path: PathLike, size: Size) -> None:
     """Refuse to replace a model with a far smaller one. Only the old file's header is read."""
     with writing(path):
         lengths = container.lengths(path) if as_path(path).exists() else {}
-    users, items, ratings = (lengths.get(f"site.{name}", 0) for name in ("seen.starts", "item_means", "seen.columns"))
+    users, items, ratings = (
+        lengths.get(name, 0) for name in ("site.seen.starts", "embedding.item_mass", "site.seen.columns")
+    )
     if collapse := size.collapse_from(Size(users - 1, items, ratings)):
         raise OutputError(
             f"Will not replace {path} with a far smaller model: {collapse} If not, give --force (force=True in Python)."

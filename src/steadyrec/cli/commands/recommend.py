@@ -28,6 +28,7 @@ def run(
     n: Length = 10,
     only: Only = None,
     exclude: Exclude = None,
+    include_seen: Annotated[bool, typer.Option("--include-seen", help="List the user's own items too.")] = False,
     items: Items = None,
     as_json: AsJson = False,
 ) -> None:
@@ -40,11 +41,11 @@ def run(
         raise SettingsError("The user's id is empty. Name a user, or leave it out for all users.")
     choice = choice_of_items(trained, only, exclude)
     if profile is None:
-        table = trained.recommend(trained.users if asked is None else asked, n, **choice)
+        table = trained.recommend(trained.users if asked is None else asked, n, include_seen=include_seen, **choice)
     elif asked and len(asked) > 1:
         raise SettingsError("A profile is one person's history. Name one user with it, or none.")
     else:
-        table = trained.recommend_for(profile, n, user=asked[0] if asked else None, **choice)
+        table = trained.recommend_for(profile, n, user=asked[0] if asked else None, include_seen=include_seen, **choice)
     show(with_titles(table, titles), as_json)
 
     fallbacks = table.filter("fallback")

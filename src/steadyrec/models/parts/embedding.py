@@ -1,14 +1,12 @@
-"""Who rated what, whatever the values, in a few dimensions; and from that, how likely a user is to pick an item."""
+"""Who rated what, whatever the values, in a few dimensions."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from steadyrec.arrays import Floats, Ints, NamedArrays, Rows
+from steadyrec.arrays import Floats, NamedArrays, Rows
 from steadyrec.kernels.products import inner_products, sparse_product
 from steadyrec.kernels.spectrum import start_by_seed, truncated_svd
-from steadyrec.kernels.top_n import weighted_lengths
 from steadyrec.models.parts.stored import Stored, under
 
 _RANK = 96
@@ -50,6 +48,18 @@ class Embedding:
         right *= item_scale[:, None]
         return cls(right, item_mass, strengths.astype(np.float32), (signal / (signal.max() or 1)).astype(np.float32))
 
+    def refitted(self, weights_by_user: Rows, weights_by_item: Rows) -> "Embedding":
+        """To other weights of the same rows, by one more round. It nearly forgets a row whose weight is now 0."""
+        item_mass = weights_by_item.sums().astype(np.float32)
+        item_scale = (item_mass[:, None] + 1) ** -ITEM_DAMPING
+        left = sparse_product(weights_by_user, self.item_vectors)
+        left *= ((weights_by_user.sums() + 1) ** (-2 * USER_DAMPING)).astype(np.float32)[:, None]
+        right = sparse_product(weights_by_item, left)
+        right *= item_scale
+        right /= np.sqrt(np.einsum("ik,ik->k", right, right)) + np.float32(1e-20)
+        right *= item_scale
+        return Embedding(right, item_mass, self.strengths, self.signal)
+
     def of_profiles(self, profiles: Rows) -> Floats:
         """The sum of the vectors of each profile's items."""
         return sparse_product(profiles.holding(np.ones(len(profiles.columns), np.float32)), self.item_vectors)
@@ -72,45 +82,3 @@ class Embedding:
 def _chance_length(matrix: Rows, vectors: Floats) -> Floats:
     row_squares = matrix.holding(matrix.values**2).sums().astype(np.float32)
     return np.sqrt(inner_products(row_squares[:, None], vectors**2)).ravel()
-
-
-# Popularity counts as much as this many rated items: it carries short profiles, and fades beside long ones.
-_POPULARITY_RATINGS = 3.0
-
-
-@dataclass(frozen=True)
-class Exposure:
-    """The user's row of who-rated-what, rebuilt from its strong directions (PureSVD, Cremonesi et al. 2010).
-
-        exposure_ui = max(0, sum_{j rated by u} (e_j * signal) . e_i (n_i + 1)^0.5) + 3 n_i / sum(n)
-
-    e are the embedding's item vectors and n the summed weights, so discounted ratings buy no exposure.
-    """
-
-    embedding: Embedding
-
-    @cached_property
-    def boost(self) -> Floats:
-        return (self.embedding.item_mass + 1) ** (2 * ITEM_DAMPING)
-
-    @cached_property
-    def floor(self) -> Floats:
-        mass = self.embedding.item_mass
-        return mass * np.float32(_POPULARITY_RATINGS / mass.sum(dtype=np.float64))
-
-    @cached_property
-    def lengths(self) -> Floats:
-        """The length of each item's vector, with the directions weighted by their signal."""
-        return weighted_lengths(self.embedding.item_vectors, self.embedding.signal)
-
-    def shares(self, rated: Ints, item: int) -> Floats:
-        """Each rated item's term of the sum in the formula, `boost` included."""
-        vectors = self.embedding.item_vectors
-        towards = vectors[item] * self.embedding.signal * self.boost[item]
-        return np.asarray(np.einsum("jk,k->j", vectors[rated], towards))
-
-    def affinity(self, profiles: Rows) -> Floats:
-        """Profiles x items: the sum in the formula, before `boost`."""
-        return np.asarray(
-            (self.embedding.of_profiles(profiles) * self.embedding.signal) @ self.embedding.item_vectors.T
-        )

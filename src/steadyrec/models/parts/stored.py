@@ -23,6 +23,10 @@ class Stored:
     n_users: int
     n_items: int
     scale: Scale
+    version: int = 2
+    """Of the file's format."""
+    parts: frozenset[str] = frozenset()
+    """The optional groups of arrays that the file has."""
     prefix: str = ""
 
     def part(self, prefix: str) -> "Stored":
