@@ -72,7 +72,7 @@ def test_events_keep_their_repeats_kinds_and_counts():
 
 
 def test_events_are_not_taken_for_ratings():
-    with pytest.raises(sr.DataError, match="cannot find the rating column"):
+    with pytest.raises(sr.DataError, match="Ratings are needed"):
         sr.read_ratings(Dataset.from_frame(LOG))
 
 

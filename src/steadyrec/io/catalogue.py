@@ -64,9 +64,9 @@ def _others(found: Loaded) -> list[pl.Series]:
     columns = (typed(table[key], from_text=not found.records.typed).rename(name) for name, key in keys.items())
     filled = [column for column in columns if column.count()]
     for column in filled:
-        if isinstance(column.dtype, pl.List) and column.dtype.inner.is_float():
-            if column.list.len().replace(0, None).drop_nulls().n_unique() > 1:
-                found.records.remarks.append(f"the lists in {quoted(column.name)} differ in length, so are no vectors")
+        of_floats = isinstance(column.dtype, pl.List) and column.dtype.inner.is_float()
+        if of_floats and column.list.len().replace(0, None).drop_nulls().n_unique() > 1:
+            found.records.remarks.append(f"the lists in {quoted(column.name)} differ in length, so are no vectors")
     return filled
 
 

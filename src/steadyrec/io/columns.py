@@ -80,14 +80,14 @@ def _assign(table: Table, layout: Layout, options: ReadOptions, start: int, name
         flags = ", ".join(f"--{role}-column" for role in lacking)
         may_be_data = " If this line is data with a bad value, correct that." * (start > 0 and own > 2 and not columns)
         option = (
-            f"Name yours with {flags}, or give --wide if there is a column for each item."
+            f"Name your columns with {flags}, or give --wide if there is a column for each item."
             if len(names) > 2
             else f"If the columns were not told apart, give --separator; else name them with {flags}."
         )
         raise UnclearError(
             f"{where}: cannot find the {' or '.join(lacking)} column. {found}. "
             f"The usual names are {', '.join(layout.needed)}.{may_be_data}",
-            f"{option} {GIVE_EVENTS}" if "rating" in lacking else option,
+            f"{GIVE_EVENTS} {option}" if "rating" in lacking else option,
         )
     if layout in (RATINGS, EVENTS):
         spare = [at for at in range(own) if at not in columns.values()]

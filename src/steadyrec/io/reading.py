@@ -9,7 +9,7 @@ import polars as pl
 from steadyrec.arrays import Floats
 from steadyrec.data import Ids, Ratings, Scale
 from steadyrec.data.dataset import Dataset
-from steadyrec.errors import SettingsError
+from steadyrec.errors import DataError
 from steadyrec.io.attributes import read_attributes
 from steadyrec.io.catalogue import with_catalogue
 from steadyrec.io.checks import check_roles, find_scale
@@ -86,8 +86,8 @@ def _read(source: Source, options: ReadOptions, events: bool) -> Dataset:
 
 
 def read_and_explain(source: Source, options: ReadOptions, events: bool = False) -> tuple[Dataset, Loaded]:
-    if options.for_events and not events:
-        raise SettingsError("Only ratings can be read here, and the options are those of events. See read_events.")
+    if holds_events(source, options) and not events:
+        raise DataError("Ratings are needed here, and the data or its options are those of events.")
     if events and isinstance(source, Dataset) and source.has_votes:
         options = replace(options, scale=options.scale or source.scale)
     with task("Reading"), loaded(source, EVENTS if events else RATINGS, options) as found:
