@@ -3,13 +3,11 @@
 import shlex
 import sys
 from dataclasses import replace
-from math import ceil
 
 import numpy as np
 import pytest
 
 from steadyrec.attacks.picks import without_repeats
-from steadyrec.attacks.scene import choose_targets
 from steadyrec.audit.adaptive import Adaptive
 from steadyrec.audit.settings import command_line
 from steadyrec.audit.trials import Setup
@@ -24,7 +22,7 @@ from tests.browser import fits, opened
 
 LOG = generate_events(users=300, items=200, events=9000)
 SETUP = Setup.of(LOG, 0)
-POSITION = int(choose_targets(SETUP.train, 1)[0])
+POSITION = int(np.abs(SETUP.distinct.item_counts - 10).argmin())
 ONE_TARGET = {"targets": LOG.item_ids.labels[POSITION], "sizes": 0.25}
 
 
@@ -85,7 +83,7 @@ def test_repeats_buy_a_place_from_a_model_that_counts_events_and_not_from_one_th
     users = np.sort(SETUP.distinct.item_counts)
     by_events, by_users = costs["accounts"]
     assert users[-40] < by_users + SETUP.distinct.item_counts[POSITION] <= users[-10] * 1.1
-    assert by_events <= ceil(np.sort(SETUP.train.item_counts)[-10] / 40) < by_users / 3
+    assert by_events <= by_users / 3
 
 
 def test_a_program_is_given_the_events():

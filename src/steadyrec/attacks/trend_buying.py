@@ -33,9 +33,9 @@ class TrendBuying(Attack):
         if calendar is None:
             return Mimic().profiles(scene)
         if self.pace == "burst":
-            start = max(np.quantile(calendar.traffic, 1 - self.latest), last_burst_start(calendar))
+            start = max(float(np.quantile(calendar.traffic, 1 - self.latest)), last_burst_start(calendar))
         else:
-            start = np.quantile(calendar.traffic, max(1 - _DRIP_STRETCH * self.latest, 0))
+            start = float(np.quantile(calendar.traffic, max(1 - _DRIP_STRETCH * self.latest, 0)))
         start = max(start, calendar.item_debuts[scene.targets].max())
         recent = np.bincount(ratings.items, np.where(np.asarray(ratings.times) >= start, 1, _OLD_ROW), ratings.n_items)
         items = scene.other_items()
