@@ -6,10 +6,12 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 import steadyrec as sr
 from benchmarks.datasets import FILES, LABELS
+from benchmarks.robust import harms
 from steadyrec.attacks.copy import Copy
 from steadyrec.attacks.harness import inject
 from steadyrec.detectors.scan import Scan
 from steadyrec.io import read_labels
+from steadyrec.registry import ATTACKS
 from tests.support import shared
 
 
@@ -37,3 +39,16 @@ def test_few_are_accused_where_nobody_attacked(name):
     found = sr.scan(shared(f"data/{FILES[name]}"))
     assert found.items["flagged"].mean() <= 0.003
     assert found.accounts["flagged"].mean() <= 0.005
+
+
+@pytest.mark.parametrize(("attack", "pace"), [("average", "drip"), ("copy", "burst")])
+def test_fakes_on_a_film_whose_audience_has_left_are_no_real_change(attack, pace):
+    site = sr.read_ratings(shared("data/movietweetings-100k/ratings.dat"))
+    made = ATTACKS.create(attack, pace=pace, size=0.01, direction="nuke")
+    attacked = inject(site, made, 10025)
+    assert Scan().detect(attacked.ratings).weights[attacked.fake_votes].mean() < 0.1
+
+
+def test_a_change_is_real_also_where_the_earlier_fans_are_suspected_first():
+    site = sr.read_ratings(shared("data/ml-latest-small/ratings.csv"))
+    assert harms.real_change(site, 711, -3, 0.3)["% of weight kept"] > 90

@@ -57,6 +57,8 @@ class Case:
     decided: Flags
     """Whether a further search of this item leaves the rater out."""
     rules: tuple[str, ...] = ()
+    cleared: tuple[int, ...] = ()
+    """The item's rows that are not among its raters, because a rule has cleared them of an earlier case."""
 
     @property
     def item(self) -> int:
@@ -119,12 +121,15 @@ class Case:
         found = self.unusual_groups(groups.of_history, usual, least_share=0.8)
         return {group: nats for group, nats in found.items() if nats >= _UNUSUAL}
 
+    def odds_beside(self, side: Flags) -> Floats:
+        """For each group: the higher of its odds on like items, and among the item's other raters outside the case."""
+        others = ~side & ~self.members
+        inside = self.site.groups.sizes(self.raters.without(~others))[0]
+        return np.maximum((inside + 0.5) / (np.count_nonzero(others) - inside + 0.5), self.site.usual_odds(self.raters))
+
     def telling_groups(self, side: Flags) -> Flags:
         """For each group: whether it holds most of these raters, and few of the others and of like items' raters."""
-        groups, others = self.site.groups, ~side & ~self.members
-        inside, outside = (groups.sizes(self.raters.without(~some))[0] for some in (side, others))
-        usual = (outside + 0.5) / (np.count_nonzero(others) - outside + 0.5)
-        usual = np.maximum(usual, self.site.usual_odds(self.raters))
+        inside, usual = self.site.groups.sizes(self.raters.without(~side))[0], self.odds_beside(side)
         odds = inside / (np.count_nonzero(side) - inside + 1)
         return np.asarray((usual <= 1) & (odds >= np.maximum(LEAST_EXCESS * usual, 1)))
 

@@ -1,6 +1,7 @@
 """From the evidence on single items to cases: the strongest item first, and each vote in at most one case."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -42,16 +43,18 @@ def _cases(raters: Raters, condemned: Flags, finders: Finders, rules: Sequence[R
     if raters.earlier.any() and (case := _amended(from_cases, raters, rules)):
         yield case, from_cases
         dropped = dropped | case.decided
+    cleared: tuple[int, ...] = ()
     for _ in range(_MOST_CASES_PER_ITEM):
         raters = leaving_out(own.site, raters, dropped)
-        if not (case := _amended(own, raters, rules)):
+        if not (case := _amended(own, raters, rules, cleared)):
             return
         yield case, own
         dropped = case.decided
+        cleared += tuple(raters.rows[dropped & ~case.members].tolist())
 
 
-def _amended(finder: Finder, raters: Raters, rules: Sequence[Rule]) -> Case | None:
+def _amended(finder: Finder, raters: Raters, rules: Sequence[Rule], cleared: tuple[int, ...] = ()) -> Case | None:
     case = finder.find(raters)
     for rule in rules:
-        case = case and rule(case, finder)
+        case = case and rule(replace(case, cleared=cleared), finder)
     return case
