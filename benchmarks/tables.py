@@ -3,7 +3,7 @@
 import polars as pl
 
 
-def print_tables(tables):
+def print_tables(tables, digits=3):
     with pl.Config(
         tbl_formatting="MARKDOWN",
         tbl_hide_column_data_types=True,
@@ -12,7 +12,7 @@ def print_tables(tables):
         tbl_cols=-1,
         tbl_width_chars=200,
         fmt_str_lengths=120,
-        float_precision=3,
+        float_precision=digits,
     ):
         for title, table in tables.items():
             print(f"\n{title}\n\n{table}", flush=True)
