@@ -152,7 +152,7 @@ def top_ten_share(data, users, target):
     "name", ["random", "bandwagon", "co-visitation", "click-farm", "copy", "trend-buying", "revadv"]
 )
 def test_it_buys_top_ten_places_from_the_undefended_model(name):
-    result = attacked(name, size=0.2)
+    result = attacked(name, size=0.2, pace="drip")  # lists forget a burst that is long past
     before = top_ten_share(SHOP, np.arange(SHOP.n_users), TARGET)
     assert top_ten_share(result.ratings, result.user_map, result.targets[0]) > before + 0.03
 

@@ -44,7 +44,7 @@ def test_list_quality_by_hand():
 
 def test_evaluate_reports_what_the_public_calls_give():
     test = splits.hold_out(SITE).test.to_frame()
-    model = sr.fit(splits.hold_out(SITE).train, "bayes-mf")
+    model = sr.fit(replace(splits.hold_out(SITE).train, times=None), "bayes-mf")  # a random split has no trends
     errors = model.predict(test["user"], test["item"]) - test["rating"].to_numpy()
     liked = test.filter(test["rating"] >= SITE.values.mean())
     lists = model.recommend(liked["user"].unique())

@@ -9,6 +9,7 @@ import pytest
 import steadyrec as sr
 from steadyrec.io.writing import json_text
 from tests.serve.server import serving
+from tests.store.released import PRESENT, SUFFIX
 from tests.support import two_camps
 from tests.using.site import NAMES, fitted
 
@@ -22,6 +23,24 @@ def server(tmp_path_factory):
 def assert_is(reply, table, fallback=False):
     assert reply.status_code == 200, reply.text
     assert reply.json() == {"items": json.loads(json_text(table)), "fallback": fallback}
+
+
+def test_every_route_for_a_model_of_events(server):
+    model, get, post = sr.load(PRESENT / f"events-with-catalogue{SUFFIX}"), server.http.get, server.http.post
+    server.swap_in(model)
+    profile, new = {"3": "Purchase", "4": 2, "5": -1}, model.items[-1]
+    assert_is(get("/users/7/recommendations"), model.recommend(7))
+    assert_is(get("/users/7/recommendations?include_seen=true"), model.recommend(7, include_seen=True))
+    assert_is(
+        post("/recommendations", json={"user": 7, "profile": profile, "include_seen": True}),
+        model.recommend_for(profile, user=7, include_seen=True),
+    )
+    assert_is(post("/explanation", json={"profile": profile, "item": 3}), model.explain_for(profile, 3))
+    assert_is(get(f"/items/{new}/similar"), model.similar(new))
+    assert "purchase" in get("/openapi.json").text
+    assert get("/docs").status_code == 200
+    assert "predicts no ratings" in post("/predictions", json={"pairs": [{"user": 7, "item": 3}]}).json()["detail"]
+    assert "kinds of event (cart, " in post("/recommendations", json={"profile": {"3": "wish"}}).json()["detail"]
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -22,7 +22,8 @@ from steadyrec.recommend.model import Model
 from steadyrec.settings import checked_seed
 
 _MODELS = ("bayes-mf", "hardened")
-_ON_RATINGS, _ON_EVENTS = Mimic(size=0.2), ClickFarm(size=0.1)
+# They drip in up to the end of the data, since lists forget a burst that is long past.
+_ON_RATINGS, _ON_EVENTS = Mimic(size=0.2, pace="drip"), ClickFarm(size=0.1, pace="drip")
 _TARGET_RATERS = 40
 
 

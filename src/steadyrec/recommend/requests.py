@@ -15,7 +15,7 @@ from steadyrec.io import Source, read_profile
 OneOrMany: TypeAlias = Id | Iterable[Id]
 Profile: TypeAlias = Mapping[Any, float | str] | Sequence[Id] | Source
 
-_LARGEST_COUNT = 1_000_000_000
+LARGEST_COUNT = 1_000_000_000
 
 
 def listed(ids: OneOrMany) -> list[Any]:
@@ -98,10 +98,10 @@ def profile_events(profile: Profile, worth: Mapping[str, float]) -> tuple[list[A
 def _amount(item: Any, event: Any, worth: Mapping[str, float]) -> float:
     if isinstance(event, str) and event.strip().lower() in worth:
         return worth[event.strip().lower()]
-    if isinstance(event, Real) and -_LARGEST_COUNT <= event <= _LARGEST_COUNT:  # type: ignore[operator]
+    if isinstance(event, Real) and -LARGEST_COUNT <= event <= LARGEST_COUNT:  # type: ignore[operator]
         return float(event)
     kinds = f", or one of the model's kinds of event ({', '.join(list(worth)[:10])})" if worth else ""
-    raise DataError(f"The profile gives item {item!r} {event!r}. Give a count of up to {_LARGEST_COUNT:,}{kinds}.")
+    raise DataError(f"The profile gives item {item!r} {event!r}. Give a count of up to {LARGEST_COUNT:,}{kinds}.")
 
 
 def _as_mapping(profile: Any) -> Mapping[Any, Any] | None:

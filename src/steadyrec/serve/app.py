@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 
 from steadyrec.errors import SteadyrecError
 from steadyrec.recommend.model import Model
+from steadyrec.recommend.requests import LARGEST_COUNT
 from steadyrec.serve.gate import OPEN_PATHS, TOO_LARGE, Gate, refusal
 from steadyrec.serve.metrics import report
 from steadyrec.serve.routes import add_model_routes
@@ -96,17 +97,26 @@ async def _invalid(request: Request, error: Exception) -> Response:
     if problem["type"] == "extra_forbidden":
         fields = ", ".join(get_type_hints(request.scope["endpoint"])[source].model_fields)
         return refusal(422, f"There is no field {steps[-1]!r}{f' (fields: {fields})' if len(steps) == 1 else ''}.")
+    if steps[2:] == ["float"]:  # the kind that a profile's value was first tried as
+        steps = steps[:2]
     if steps[-1:] == ["constrained-str"] or source == "path":  # the first is the kind that an id was first tried as
         steps, cause = steps[:-1], f"An id is a whole number, or text of {MOST_ID_CHARACTERS:,} characters at most"
     return refusal(422, f"{'.'.join(map(str, steps)) or f'The {source}'}: {cause}.")
 
 
+def _profile_value(model: Model) -> dict[str, Any]:
+    if model.trained.has_ratings:
+        return {"type": "number", "minimum": model.scale.low, "maximum": model.scale.high}
+    count = {"type": "number", "minimum": -LARGEST_COUNT, "maximum": LARGEST_COUNT}
+    return {"anyOf": [count, {"enum": list(model.event_weights)}]} if model.event_weights else count
+
+
 def _document(app: FastAPI, model: Model, key: str | None) -> dict[str, Any]:
-    """FastAPI's OpenAPI document, with what it cannot know: the served model's scale, and the gate's key."""
+    """FastAPI's OpenAPI document, with what it cannot know: what the model takes in a profile, and the gate's key."""
     document = deepcopy(app.openapi())
     for schema in document["components"]["schemas"].values():
-        if model.trained.has_ratings and (profile := schema["properties"].get("profile")):
-            profile["anyOf"][0]["additionalProperties"] |= {"minimum": model.scale.low, "maximum": model.scale.high}
+        if profile := schema["properties"].get("profile"):
+            profile["anyOf"][0]["additionalProperties"] = _profile_value(model)
     if key:
         document["components"]["securitySchemes"] = _KEY_SCHEMES
         for path, operations in document["paths"].items():

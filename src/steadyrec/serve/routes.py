@@ -56,8 +56,9 @@ def add_model_routes(app: FastAPI, follower: Follower) -> None:
     @app.post("/recommendations", response_model=Rows[schemas.Recommendation], dependencies=checks)
     async def recommend_for(body: schemas.RecommendationBody) -> Response:
         """The best unseen items for a profile, for a user, or for a user with fresh ratings. Nothing is stored."""
-        arguments = (body.user, body.entries, body.n, body.only, body.exclude, body.include_seen)
-        return await _run(answers.recommend_for, body.n, follower.model.lookup, *arguments)
+        lookup = follower.model.lookup
+        arguments = (body.user, _profile(body, lookup), body.n, body.only, body.exclude, body.include_seen)
+        return await _run(answers.recommend_for, body.n, lookup, *arguments)
 
     @app.post("/predictions", response_model=Rows[schemas.Prediction], dependencies=checks)
     async def predict(body: schemas.PredictionBody) -> Response:
@@ -73,7 +74,8 @@ def add_model_routes(app: FastAPI, follower: Follower) -> None:
     @app.post("/explanation", response_model=Rows[schemas.Reason], dependencies=checks)
     def explain_for(body: schemas.ExplanationBody) -> Response:
         """Why this item, for the user and the profile of POST /recommendations."""
-        return _reply(answers.explain(follower.model.lookup, body.user, body.entries, body.item, body.n))
+        lookup = follower.model.lookup
+        return _reply(answers.explain(lookup, body.user, _profile(body, lookup), body.item, body.n))
 
     @app.get("/items/{id:any_id}/similar", response_model=Rows[schemas.SimilarItem], dependencies=checks)
     def similar(id: ItemId, query: ListQuery) -> Response:
@@ -81,6 +83,14 @@ def add_model_routes(app: FastAPI, follower: Follower) -> None:
         lookup = follower.model.lookup
         only, exclude = separate(query.only, lookup.items.ids), separate(query.exclude, lookup.items.ids)
         return _reply(answers.similar(lookup, id, query.n, only, exclude))
+
+
+def _profile(body: schemas.Person, lookup: Lookup) -> dict[str, float | str]:
+    """Text in it is a kind of event, never a number."""
+    profile = body.profile or {}
+    if lookup.trained.has_ratings and str in map(type, profile.values()):
+        raise HTTPException(422, "profile: This model learned from ratings, so each value must be a number.")
+    return profile
 
 
 async def _run(ask: Callable[..., Answer], n: int, lookup: Lookup, *arguments: Any) -> Response:

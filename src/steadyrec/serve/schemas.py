@@ -44,14 +44,11 @@ class ExplanationQuery(Asked):
 class Person(Asked):
     user: Id | None = None
     """A user, whose ratings from training count. With neither user nor profile, the reply is the fallback."""
-    profile: Annotated[dict[str, StrictFloat], Field(max_length=10_000)] | None = None
-    """Item to rating, or to a count of events. These join the user's own, if one is named, for this request only."""
-    events: Annotated[dict[str, IdText], Field(max_length=10_000)] | None = None
-    """For a model of events: item to the kind of event, such as "purchase". These join the profile."""
+    profile: Annotated[dict[str, StrictFloat | IdText], Field(max_length=10_000)] | None = None
+    """Item to rating, or for a model of events to a count or a kind of event.
 
-    @property
-    def entries(self) -> dict[str, float | str]:
-        return {**(self.profile or {}), **(self.events or {})}
+    These join the user's own, if one is named, for this request only.
+    """
 
 
 class RecommendationBody(Person):

@@ -17,7 +17,7 @@ NO_AGES = np.empty(0, np.float32)
 # In standard deviations from the mean rating. Interest is 0 here, and moves by _STEEPNESS for each one.
 _INDIFFERENT, _STEEPNESS, _LEAST_INTEREST = -0.75, 2.0, -0.5
 # Among many good ratings a low one still shows interest in its kind of item, and interest moves only by this much.
-_GENTLENESS = 0.2
+_GENTLENESS = 0.1
 _OLD_INTEREST = 0.25  # what is left of an old entry's interest, beside the user's latest
 _REPEAT_HALF_LIFE = 0.3
 _REFUSED = -1e6  # far below any affinity, so that such an item comes last
@@ -55,7 +55,8 @@ class Interests(NamedTuple):
         """`votes` are the ratings' mean and deviation, or None if the profiles hold amounts. `ages` may be empty.
 
             amount a:  x = 2 a / (|a| + 1),  own = repeats a^repeat_power 2^(-age / 0.3)
-            rating z:  x = g (1 + 0.2 z) + (1 - g) h,  h = clip(2 (z + 0.75), -0.5, 1),  g = sum max(h, 0) / (n + 2)
+            rating z:  x = g (1 + 0.1 z) + (1 - g) h,  h = clip(2 (z + 0.75), -0.5, 1)
+                       g = min(2 sum max(h, 0) / (n + 2), 1), over the profile's n ratings
 
         So a few low ratings push away from their items' neighbours, but not a few among many high ones. Each x is then
         multiplied by 0.25 + 0.75 2^(-(age - the profile's least) / half_life), over the profile's mean of that.
@@ -124,7 +125,7 @@ def _of_ratings(ratings: Floats, mean: np.float32, deviation: np.float32, out: F
     for k in range(len(ratings)):
         out[k] = min(max(f(_STEEPNESS) * ((ratings[k] - mean) / deviation - f(_INDIFFERENT)), f(_LEAST_INTEREST)), f(1))
         good += max(out[k], f(0))
-    good /= f(len(ratings) + 2)
+    good = min(f(2) * good / f(len(ratings) + 2), f(1))
     for k in range(len(ratings)):
         out[k] += good * (f(1) + f(_GENTLENESS) * (ratings[k] - mean) / deviation - out[k])
 
