@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Ints, gather
+from steadyrec.arrays import Floats, Ints, gather
 from steadyrec.data.dataset import Dataset, Scale
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.grouping import group
+
+EVENTS = "events"
+"""The attribute of a pick that counts its events."""
 
 
 class Pairs(NamedTuple):
@@ -34,6 +37,39 @@ class Pairs(NamedTuple):
             events, users=users, items=items, values=ones, scale=Scale(1, 1), times=times, attributes=pl.DataFrame()
         )
         return cls(data, of_row)
+
+
+class Distinct(NamedTuple):
+    """Data as a detector sees it: ratings as they are, and events as one pick for each user and item."""
+
+    data: Dataset
+    """Picks have the number of their events, and the highest trust among them."""
+    source: Dataset
+    of_row: Ints | None = None
+    """For each row of the source: its pick, or -1 for an event against the item, which teaches nobody else."""
+
+    @classmethod
+    def of(cls, source: Dataset) -> "Distinct":
+        if not source.is_events:
+            return cls(source, source)
+        favoured = source.values > 0
+        events = source if favoured.all() else replace(source, attributes=pl.DataFrame()).take(favoured)
+        picks, of_event = Pairs.of(events)
+        columns, of_row = {EVENTS: np.bincount(of_event).astype(np.float32)}, np.full(len(source), -1, np.int32)
+        of_row[favoured] = of_event
+        if source.trust is not None:
+            columns["trust"] = np.zeros(len(picks), np.float32)
+            np.maximum.at(columns["trust"], of_event, source.trust[favoured])
+        return cls(picks.with_attributes(**columns), source, of_row)
+
+    def per_row(self, weights: Floats) -> Floats:
+        """From weights for `data` to weights for the source. An event of less trust than its pick weighs less."""
+        if self.of_row is None:
+            return weights
+        spread, trust = gather(np.append(weights, np.float32(1)), self.of_row), self.source.trust
+        if trust is None:
+            return spread
+        return np.where(trust < gather(self.data.numbers("trust"), self.of_row), np.minimum(spread, trust), spread)
 
 
 @kernel

@@ -25,6 +25,8 @@ def campaign_of(case: Case, finder: Finder) -> Campaign | None:
 
 
 def _direction(case: Case) -> Direction:
+    if not case.site.votes.ratings.has_votes:
+        return "push"
     gaps = case.values[case.members] - case.others_mean()
     if np.mean(gaps > 0) >= _LEAST_ONE_SIDED:
         return "push"

@@ -70,7 +70,7 @@ def _cases(
 ) -> list[tuple[Case, Finder]]:
     """Once the suspects are many, start over against a null that is fitted without them."""
     ratings, examined = votes.ratings, raters.examinable()
-    if not len(examined.items) or len(votes.levels) < 2:
+    if not len(examined.items):
         return []
     site, enough = Site.fit(votes, features, raters), _LEAST_SHARE_TO_REFIT * len(ratings)
     # Clones can bend the null so far that the real users become the suspects, so they are left out from the start.

@@ -13,6 +13,8 @@ from steadyrec.scan.levels import Levels
 from steadyrec.scan.twins import Twins
 
 DAY = 86_400.0
+VOTES, NO_VOTES = "votes", "no votes"
+"""What a feature or evidence may need: ratings that differ, or data that only says who picked what."""
 # Stray dates must not blow up the arrays that are indexed by day.
 _MOST_DAYS_FROM_MEDIAN = 20_000
 
@@ -50,7 +52,9 @@ class Votes:
         return cls(ratings, levels, starts, rows, gather(ratings.users, rows), cast, days, row_days, undated)
 
     def has(self, columns: tuple[str, ...]) -> bool:
-        return all(self.undated > 0 if name == "time" else name in self.ratings.attributes.columns for name in columns)
+        """Besides attributes: "time", and VOTES or NO_VOTES."""
+        present = {*self.ratings.attributes.columns} - {VOTES, NO_VOTES}
+        return {*columns} <= present | {VOTES if self.ratings.has_votes else NO_VOTES, "time" if self.undated else ""}
 
     @cached_property
     def by_item(self) -> Rows:

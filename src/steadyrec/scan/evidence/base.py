@@ -14,7 +14,7 @@ class Evidence(ABC):
     sign: ClassVar[str]
     meaning: ClassVar[str]
     needs: ClassVar[tuple[str, ...]] = ()
-    """Optional columns of the data."""
+    """What it needs of the data: see `Votes.has`."""
     by_votes: ClassVar[bool] = True
     """Whether its candidates say how the campaign votes. Those outline it better than size does."""
     from_cases: ClassVar[bool] = False

@@ -15,6 +15,7 @@ from steadyrec.scan.null.site import Expected, Site
 from steadyrec.scan.null.surprise import logit, stands_out, surprise, vote_surprise, with_credit
 from steadyrec.scan.null.votes import ExpectedVotes, block, predict_vote
 from steadyrec.scan.raters import Raters
+from steadyrec.scan.votes import VOTES
 
 # A group that holds more of the raters than this has nobody left to be compared with.
 _MOST_WITH_CONTRAST = 0.8
@@ -25,6 +26,7 @@ class Bloc(Evidence):
 
     sign: ClassVar[str] = "bloc"
     meaning: ClassVar[str] = "accounts of one kind vote as one, and unlike the item's other raters"
+    needs: ClassVar[tuple[str, ...]] = (VOTES,)
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)

@@ -10,18 +10,19 @@ from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.logistic import sigmoid
 from steadyrec.scan.case import Candidate, Case
 from steadyrec.scan.evidence.base import Evidence
-from steadyrec.scan.evidence.wording import contrast
+from steadyrec.scan.evidence.wording import contrast, pace
 from steadyrec.scan.features.base import CODES
 from steadyrec.scan.null.site import Expected, Site
 from steadyrec.scan.null.surprise import logit, stands_out, surprise, vote_surprise, with_credit
 from steadyrec.scan.null.votes import ExpectedVotes, block, predict_vote
 from steadyrec.scan.raters import Raters
+from steadyrec.scan.votes import VOTES
 
-_WIDTHS_IN_DAYS = (2, 6, 15, 45)
+WIDTHS_IN_DAYS = (2, 6, 15, 45)
 # The variance of the log odds that an honest rating falls in a window, around the window's share of all traffic.
-_SPREAD = 0.3
+SPREAD = 0.3
 # In nats. Launches and news are honest surges, so a window's sheer volume adds no more than this.
-_COST, _MOST_CREDIT = 0.5, 7.0
+_COST, MOST_CREDIT = 0.5, 7.0
 
 
 class Burst(Evidence):
@@ -29,7 +30,7 @@ class Burst(Evidence):
 
     sign: ClassVar[str] = "burst"
     meaning: ClassVar[str] = "votes come close together in time, and differ from the item's ratings at other times"
-    needs: ClassVar[tuple[str, ...]] = ("time",)
+    needs: ClassVar[tuple[str, ...]] = (VOTES, "time")
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)
@@ -56,17 +57,7 @@ class Burst(Evidence):
         return Candidate(inside, band, (first, stop))
 
     def clauses(self, case: Case, found: Floats) -> list[str]:
-        days, votes = case.raters.days, self.site.votes
-        dated = days[case.members & (days < votes.undated)]
-        inside = dated[(found[1] <= dated) & (dated < found[2])]
-        # The search saw one window. The members may reach a little beyond it.
-        if not len(inside) or np.ptp(dated) < 3 * (found[2] - found[1]):
-            inside = dated
-        first, stop = (inside[0], inside[-1] + 1) if len(inside) else map(int, found[1:3])
-        share = (votes.traffic[stop] - votes.traffic[first]) / (votes.traffic[-1] - votes.traffic[min(days[0], first)])
-        period = "on one day" if stop - first == 1 else f"within {stop - first} days"
-        usual = f"the other raters' pace would bring {share * np.count_nonzero(~case.members):,.1f} ratings"
-        return [f"{len(inside):,} of them voted {period}, where {usual}", contrast(case, int(found[3]))]
+        return [pace(case, int(found[1]), int(found[2])), contrast(case, int(found[3]))]
 
 
 EVIDENCE = Burst
@@ -101,7 +92,7 @@ def _search(
     for k in range(len(found)):
         days = raters.days[raters.firsts[k] : raters.stops[k]]
         n, (cast, predicted) = len(days), _accumulate(raters, k, votes, outside)
-        for width in _WIDTHS_IN_DAYS:
+        for width in WIDTHS_IN_DAYS:
             before = end = after = 0
             for m in range(n):
                 day = days[m]
@@ -129,7 +120,7 @@ def _search(
                         share *= outsider_shares[k] if only else 1.0
                         # A few days inside a longer surge are no burst.
                         share = max(share, (block(cast, only, before, after, 0, n_levels) - size) / 2 / n)
-                        credit = min(surprise(size, n, logit(share), _SPREAD), _MOST_CREDIT)
+                        credit = min(surprise(size, n, logit(share), SPREAD), MOST_CREDIT)
                         inside = block(predicted, only, m, end, first, stop)
                         rest = block(predicted, 0, 0, n, first, stop) - inside
                         habit = logit(inside / size) - logit(rest / (n - size))

@@ -8,8 +8,8 @@ from steadyrec.arrays import Floats
 from steadyrec.scan.case import Candidate, Case
 from steadyrec.scan.evidence.base import Evidence
 from steadyrec.scan.evidence.wording import usual_share
-from steadyrec.scan.null.site import LEAST_EXCESS, Expected, Site
-from steadyrec.scan.null.surprise import logit, size_cost, surprise
+from steadyrec.scan.null.site import Expected, Site
+from steadyrec.scan.null.surprise import size_cost
 from steadyrec.scan.raters import Raters
 
 # With no votes to back it, size alone has to show this many nats more than a bloc.
@@ -29,25 +29,15 @@ class Flood(Evidence):
         nats = self.site.excess(raters, expected.raters, self._groups) - _COST
         found = np.zeros((len(nats), 2))
         for k in np.flatnonzero((nats > 0).any(axis=1)).tolist():
-            group = int(nats[k].argmax())
-            evidence = self._allowing_for_lengths(raters.of_item(k), group, expected.raters.centres[k, group])
-            found[k] = max(evidence, 0), group
+            own, group = raters.of_item(k), int(nats[k].argmax())
+            size = float(np.count_nonzero(self.site.groups.members(group, own)))
+            evidence = self.site.excess_for_lengths(own, group, expected.raters.centres[k, group])
+            found[k] = max(evidence - _COST - size_cost(size), 0), group
         return found
 
-    def _allowing_for_lengths(self, raters: Raters, group: int, usual_log_odds: float) -> float:
-        """Short profiles show little taste, so an audience of light users fills the group honestly."""
-        members, lengths = self.site.groups.members(group, raters), self.site.votes.ratings.user_counts[raters.users]
-        centre = max(usual_log_odds, logit(self.site.groups.share_by_lengths(group, members, lengths)))
-        size, variance = float(members.sum()), self.site.rater_null.variances[group]
-        return surprise(size, float(len(members)), float(centre), float(variance)) - _COST - size_cost(size)
-
     def candidate(self, raters: Raters, found: Floats) -> Candidate:
-        """The most surprising group may be just the tip of the flood, so take the cut that holds most of the excess."""
-        groups, odds = self.site.groups, self.site.usual_odds(raters)
-        sizes, alike = groups.sizes(raters)[0], self._groups & (groups.spans[:, 0] == groups.spans[int(found[1]), 0])
-        excess = sizes - LEAST_EXCESS * odds * (len(raters.users) - sizes + 1)
-        group = int(np.argmax(np.where(alike, excess, -np.inf)))
-        return Candidate(groups.members(group, raters), None, odds=float(odds[group]))
+        group, odds = self.site.widest(raters, int(found[1]), self.site.usual_odds(raters))
+        return Candidate(self.site.groups.members(group, raters), None, odds=odds)
 
     def clauses(self, case: Case, found: Floats) -> list[str]:
         group, groups = int(found[1]), self.site.groups

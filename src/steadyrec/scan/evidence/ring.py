@@ -12,9 +12,10 @@ from steadyrec.scan.features.base import STRONG
 from steadyrec.scan.null.site import Expected
 from steadyrec.scan.null.surprise import HANDFUL, vote_surprise, with_credit
 from steadyrec.scan.raters import Raters
+from steadyrec.scan.votes import VOTES
 
 # At least this share of their own campaign must have turned out, and this share of those must have voted as one.
-_LEAST_TURNOUT, _LEAST_UNITY = 0.25, 0.9
+LEAST_TURNOUT, _LEAST_UNITY = 0.25, 0.9
 
 
 class Ring(Evidence):
@@ -22,6 +23,7 @@ class Ring(Evidence):
 
     sign: ClassVar[str] = "ring"
     meaning: ClassVar[str] = "the accounts also rate other items together, far more often than chance would have it"
+    needs: ClassVar[tuple[str, ...]] = (VOTES,)
     from_cases: ClassVar[bool] = True
 
     def search(self, raters: Raters, expected: Expected) -> Floats:
@@ -29,7 +31,7 @@ class Ring(Evidence):
         for k, span in enumerate(map(slice, raters.firsts, raters.stops)):
             known = raters.earlier[span] > 0
             size = np.count_nonzero(known)
-            if size < HANDFUL or size < _LEAST_TURNOUT * np.median(raters.earlier[span][known]):
+            if size < HANDFUL or size < LEAST_TURNOUT * np.median(raters.earlier[span][known]):
                 continue
             hits, others = (in_band[:, raters.cast[span][side]].sum(axis=1) for side in (known, ~known))
             usual = expected.votes.usual[k] + np.column_stack([others, len(known) - size - others])

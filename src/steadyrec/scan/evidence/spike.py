@@ -13,6 +13,7 @@ from steadyrec.scan.null.site import Expected
 from steadyrec.scan.null.surprise import stands_out, vote_surprise
 from steadyrec.scan.null.votes import ExpectedVotes
 from steadyrec.scan.raters import Raters
+from steadyrec.scan.votes import VOTES
 
 # In nats. Other evidence looks at hundreds of groups, and this at one.
 _CREDIT = 1.0
@@ -23,6 +24,7 @@ _LEAST_SHARE, _FEWEST_DISSENTERS = 0.3, 10
 class Spike(Evidence):
     sign: ClassVar[str] = "spike"
     meaning: ClassVar[str] = "one rating is far more common than the item's other ratings predict"
+    needs: ClassVar[tuple[str, ...]] = (VOTES,)
 
     def search(self, raters: Raters, expected: Expected) -> Floats:
         found = np.zeros((len(raters.items), 3))

@@ -30,6 +30,22 @@ def contrast(case: Case, band: int) -> str:
     return f"{own}, where {usual[0] / usual.sum():.0%} of the raters usually would"
 
 
+def pace(case: Case, first: int, stop: int) -> str:
+    """How many members came in about these days, beside the ratings that such days usually bring."""
+    days, votes = case.raters.days, case.site.votes
+    dated = days[case.members & (days < votes.undated)]
+    inside = dated[(first <= dated) & (dated < stop)]
+    # The search saw one window. The members may reach a little beyond it.
+    if not len(inside) or np.ptp(dated) < 3 * (stop - first):
+        inside = dated
+    if len(inside):
+        first, stop = inside[0], inside[-1] + 1
+    share = (votes.traffic[stop] - votes.traffic[first]) / (votes.traffic[-1] - votes.traffic[min(days[0], first)])
+    period = "on one day" if stop - first == 1 else f"within {stop - first} days"
+    usual = f"the other raters' pace would bring {share * np.count_nonzero(~case.members):,.1f} ratings"
+    return f"{len(inside):,} of them voted {period}, where {usual}"
+
+
 def usual_share(case: Case, group: int) -> str:
     share = 1 - 1 / (1 + case.site.usual_odds(case.raters)[group])
     return f"{share:.0%}" if share >= 0.01 else "under 1%"

@@ -42,6 +42,8 @@ class End(NamedTuple):
     """The share of the site's ratings at this end whose accounts count as outsiders in a burst."""
     from_twin: bool = False
     """Whether an account moves towards this end when another one copies it."""
+    backs_twins: bool = False
+    """Whether copies lie at this end, and the accounts that they copy do not."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Feature:
     """Values are kept in 256 steps over this range, so that rounding noise cannot pass for a difference."""
     ends: tuple[End, ...]
     needs: tuple[str, ...] = ()
-    """Optional columns of the data."""
+    """What it needs of the data: see `Votes.has`."""
     of_history: bool = True
     """Whether it describes the account, and not the occasion of this one vote."""
 

@@ -7,7 +7,7 @@ import numpy as np
 from steadyrec.arrays import Floats, gather
 from steadyrec.scan.features.base import ODD, STRONG, End, Feature
 from steadyrec.scan.features.coherence import coherence
-from steadyrec.scan.votes import Votes
+from steadyrec.scan.votes import VOTES, Votes
 
 _RANK = 8
 # An item's mean starts from this many votes at the site's.
@@ -22,7 +22,7 @@ def _much(value: float) -> str:
     return f"have an opinion score over {value:z.1f}, which says that they stray from the averages in one pattern"
 
 
-FEATURES = (Feature("opinion", (-1.5, 8), (End("low", STRONG, _little), End("high", ODD, _much, from_twin=True))),)
+FEATURES = (Feature("opinion", (-1.5, 8), (End("low", STRONG, _little), End("high", ODD, _much, from_twin=True)), (VOTES,)),)
 
 
 def measure(votes: Votes) -> Iterator[Floats]:

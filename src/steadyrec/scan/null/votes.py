@@ -86,7 +86,7 @@ def _inputs(counts: Floats, site: Floats, levels: Levels) -> tuple[Floats, Float
     inside, positions = levels.in_band, levels.positions
     distance = np.abs(positions - (inside @ positions / inside.sum(axis=1))[:, None])
     marks = np.stack([distance, distance**2, np.broadcast_to(positions, distance.shape)], axis=-1)
-    marks -= np.einsum("bl,blk->bk", site * ~inside, marks)[:, None] / (~inside @ site)[:, None, None]
+    marks -= np.einsum("bl,blk->bk", site * ~inside, marks)[:, None] / np.maximum(~inside @ site, 1e-12)[:, None, None]
     telling = ~inside @ counts.T + _HALF_TELLING_VOTES
     inputs = np.ones((*telling.shape, 5))
     inputs[..., 1] = np.log((counts.sum(axis=1) + 1) / 30)

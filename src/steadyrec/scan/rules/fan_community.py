@@ -30,7 +30,7 @@ def _amend(case: Case, _: Finder) -> Case:
     # A case names only those who vote one way, so their fellows who vote otherwise count too.
     fans, stars = members | (niche.likeness(case.chance) > 0), case.values / votes.ratings.scale.star
     lift = 0 if fans.all() else abs(stars[fans].mean() - stars[~fans].mean())
-    agreement = _agreement(votes, users[members], niche.items)
+    agreement = _agreement(votes, users[members], niche.items) if votes.ratings.has_votes else 0
     if favour < _LEAST_FAVOUR or lift > _MOST_LIFT_IN_STARS or agreement > _MOST_AGREEMENT:
         return case
     return replace(case, chance=np.zeros(len(users)))

@@ -10,7 +10,7 @@ from steadyrec.scan.rules.base import Rule
 def _amend(case: Case, _: Finder) -> Case:
     ratings, values = case.site.votes.ratings, case.values
     mild = np.abs(values - case.others_mean()) < ratings.scale.star
-    mild &= (ratings.grid[0] < values) & (values < ratings.grid[-1])
+    mild &= (ratings.grid[0] < values) == (values < ratings.grid[-1])  # at neither end, or where there is only one
     return case.sparing(mild & (ratings.user_counts[case.raters.users] == 1))
 
 
