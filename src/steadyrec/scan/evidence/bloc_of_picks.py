@@ -21,7 +21,7 @@ _COST, _LEAST = 4.0, 1.5
 
 
 class BlocOfPicks(Evidence):
-    """evidence = the surprise of the leading group + half that of the other features, up to as much again - the cost
+    """evidence = the surprise of the leading group + half that of the other features, up to twice as much - the cost
 
     Copying an item's real users makes twins of them, but leaves what they have in common as it was. So twins lead only
     as far as the users have too little in common, or too much.
@@ -39,18 +39,18 @@ class BlocOfPicks(Evidence):
         site, groups, found = self.site, self.site.groups, np.zeros((len(raters.items), 2))
         nats = np.maximum(site.excess(raters, expected, np.ones(len(groups.ends), bool)) - _LEAST, 0)
         for_twins = 3 * (nats * [end.backs_twins for end in groups.ends]).max(axis=1, initial=0)
-        leads = np.where(groups.from_twin, np.minimum(nats, for_twins[:, None]), nats) * site.unreal
-        # All that an account owes to its twin counts once.
-        kinds = np.where(groups.from_twin & site.unreal, -1, groups.spans[:, 0])
-        for k in np.flatnonzero(2 * leads.max(axis=1, initial=0) > _COST).tolist():
-            group, own, backing = int(leads[k].argmax()), raters.of_item(k), np.zeros(len(groups.features) + 1)
+        leads = np.where(groups.from_twin, np.minimum(nats, for_twins[:, None]), nats)
+        leads *= site.unreal | (site.minorities & [end.bait for end in groups.ends])
+        kinds = groups.spans[:, 0]
+        for k in np.flatnonzero(3 * leads.max(axis=1, initial=0) > _COST).tolist():
+            group, own, backing = int(leads[k].argmax()), raters.of_item(k), np.zeros(len(groups.features))
             lead = leads[k, group]
             if not groups.from_twin[group]:
                 lead = min(lead, site.excess_for_lengths(own, group, expected.centres[k, group]))
             np.maximum.at(backing, kinds, nats[k])
             backing[kinds[group]] = 0
             size = float(np.count_nonzero(groups.members(group, own)))
-            found[k] = max(lead + min(_BACKING * backing.sum(), lead) - _COST - size_cost(size), 0), group
+            found[k] = max(lead + min(_BACKING * backing.sum(), 2 * lead) - _COST - size_cost(size), 0), group
         return found
 
     def candidate(self, raters: Raters, found: Floats) -> Candidate:

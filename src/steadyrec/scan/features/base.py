@@ -42,6 +42,8 @@ class End(NamedTuple):
     """The share of the site's ratings at this end whose accounts count as outsiders in a burst."""
     from_twin: bool = False
     """Whether an account moves towards this end when another one copies it."""
+    bait: bool = False
+    """Whether fakes lie at this end when they pick items to reach those items' users."""
     backs_twins: bool = False
     """Whether copies lie at this end, and the accounts that they copy do not."""
 

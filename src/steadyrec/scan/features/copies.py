@@ -6,7 +6,7 @@ import numpy as np
 
 from steadyrec.arrays import Floats, gather
 from steadyrec.scan.features.base import STRONG, End, Feature
-from steadyrec.scan.votes import Votes
+from steadyrec.scan.votes import VOTES, Votes
 
 
 def _same_votes(root: float) -> str:
@@ -20,8 +20,8 @@ def _same_items(root: float) -> str:
 
 # Square roots of 1 + nats, and of a share. The spans start where a likeness begins to mean something.
 FEATURES = (
-    Feature("copied votes", (2.2, 12), (End("high", STRONG, _same_votes, outsiders=0.12, from_twin=True),)),
-    Feature("copied items", (0.22, 1), (End("high", STRONG, _same_items, from_twin=True),)),
+    Feature("copied votes", (2.2, 12), (End("high", STRONG, _same_votes, outsiders=0.12, from_twin=True),), (VOTES,)),
+    Feature("copied items", (0.22, 1), (End("high", STRONG, _same_items, from_twin=True),), (VOTES,)),
 )
 
 

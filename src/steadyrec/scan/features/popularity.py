@@ -17,7 +17,7 @@ def _famous(value: float) -> str:
     return f"pick items that typically have over {np.exp(value):,.0f} raters"
 
 
-FEATURES = (Feature("popularity", (0, 13), (End("low", ODD, _obscure), End("high", ODD, _famous))),)
+FEATURES = (Feature("popularity", (0, 13), (End("low", ODD, _obscure), End("high", ODD, _famous, bait=True))),)
 
 
 def measure(votes: Votes) -> Iterator[Floats]:

@@ -57,7 +57,11 @@ class Site:
     @cached_property
     def unreal(self) -> Flags:
         """For each group: whether real people rarely fill it."""
-        return self.groups.of_suspicion(STRONG) & (self.groups.shares <= _MOST_SHARE_OF_UNREAL)
+        return self.groups.of_suspicion(STRONG) & self.minorities
+
+    @cached_property
+    def minorities(self) -> Flags:
+        return self.groups.shares <= _MOST_SHARE_OF_UNREAL
 
     def excess(self, raters: Raters, expected: ExpectedRaters, among: Flags) -> Floats:
         """Items x groups: the surprise of the group's size, where it is one of `among` and over-represented."""
@@ -76,7 +80,7 @@ class Site:
     def widest(self, raters: Raters, group: int, usual_odds: Floats) -> tuple[int, float]:
         """The most surprising group may be just the tip, so the cut that holds most of the excess, and its odds."""
         groups, sizes = self.groups, self.groups.sizes(raters)[0]
-        alike = self.unreal & (groups.spans[:, 0] == groups.spans[group, 0])
+        alike = self.minorities & np.array([end is groups.ends[group] for end in groups.ends])
         excess = sizes - LEAST_EXCESS * usual_odds * (raters.counts[0] - sizes + 1)
         best = int(np.argmax(np.where(alike, excess, -np.inf)))
         return best, float(usual_odds[best])
