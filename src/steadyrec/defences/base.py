@@ -5,17 +5,20 @@ from typing import NamedTuple
 
 from steadyrec.arrays import Flags, Floats
 from steadyrec.data import Ratings
+from steadyrec.data.pairs import Distinct
 from steadyrec.scan.results import Detection
 from steadyrec.settings import Component
 
 
 class Screening(NamedTuple):
     weights: Floats
-    """For each rating, float32 in [0, 1]: how much it may teach other users. Outside trust is included."""
+    """For each row, float32 in [0, 1]: how much it may teach other users. Outside trust is included."""
     removed: Flags | None = None
     """The ratings that leave their own user's profile too."""
     detection: Detection | None = None
     """The findings behind the weights, where a detector made them."""
+    judged: Distinct | None = None
+    """The data to whose rows those findings refer."""
 
 
 class Defence(Component):

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from steadyrec.data import Ratings
+from steadyrec.data.pairs import Distinct
 from steadyrec.defences.base import Defence, Screening
 from steadyrec.errors import SettingsError
 from steadyrec.scan.results import Campaign, Detection
@@ -22,11 +23,17 @@ class Detector(Defence):
     """The kinds of evidence that it names, and what each means. The report lists them."""
 
     @abstractmethod
-    def detect(self, ratings: Ratings, seed: int = 0) -> Detection: ...
+    def detect(self, ratings: Ratings, seed: int = 0) -> Detection:
+        """Of events it gets one row for each user and item, with the value 1."""
 
     def screen(self, ratings: Ratings, seed: int = 0) -> Screening:
-        detection = self.checked_detection(ratings, seed)
-        return Screening(detection.weights, detection=detection)
+        judged = Distinct.of(ratings)
+        detection = self.checked_detection(judged.data, seed)
+        return Screening(judged.per_row(detection.weights), detection=detection, judged=judged)
+
+    def signs_in(self, ratings: Ratings) -> Mapping[str, str]:
+        """Its `signs`, as they apply to this data."""
+        return self.signs
 
     def checked_detection(self, ratings: Ratings, seed: int = 0) -> Detection:
         """What `detect` found, in arrays that fit the ratings. The kernels that take its weights check no bounds."""

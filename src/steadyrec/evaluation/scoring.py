@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from steadyrec.arrays import Flags, Floats
+from steadyrec.data.pairs import Distinct
 from steadyrec.detectors.base import Detector
 from steadyrec.errors import DataError
 from steadyrec.forks import check_polars_works
@@ -39,7 +40,7 @@ def score(
     check_polars_works()
     seed, reading = checked_seed(seed), ReadOptions.taken_from(options)
     chosen = DETECTORS.create_each(detectors, **options)
-    verdicts, table = read_labels(labels), read_data(ratings, **reading)
+    verdicts, table = read_labels(labels), Distinct.of(read_data(ratings, **reading)).data
     fake, honest = judged_ratings(table, verdicts).accounts(table)
     known = fake | honest
     if not known.any():

@@ -16,7 +16,7 @@ _PRIOR_RATINGS = 4
 def item_averages(ratings: Ratings, weights: Floats) -> pl.DataFrame:
     """The weighted mean, which is the raw mean where nothing is discounted, and a 95% interval.
 
-    Both are null where too little is left. The interval is Student's, with the item's variance shrunk towards the
+    Both are null where too little is left, and for events. The interval is Student's, with the item's variance shrunk towards the
     variance within all items.
     """
     from scipy.special import stdtrit
@@ -39,7 +39,7 @@ def item_averages(ratings: Ratings, weights: Floats) -> pl.DataFrame:
     degrees, which = np.unique(np.round(freedom + _PRIOR_RATINGS), return_inverse=True)
     margin = stdtrit(degrees, 0.975)[which] * np.sqrt(variance / np.maximum(kept, 1))
     raw = ratings.scale.low + total(values) / np.where(counts > 0, counts, np.nan)
-    return pl.DataFrame(
+    table = pl.DataFrame(
         {
             "item": ratings.item_ids.labels,
             "ratings": counts,
@@ -51,3 +51,5 @@ def item_averages(ratings: Ratings, weights: Floats) -> pl.DataFrame:
         },
         nan_to_null=True,
     )
+    unknown = ("raw_mean", "corrected_mean", "low", "high") * ratings.is_events
+    return table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in unknown)

@@ -11,7 +11,9 @@ import polars as pl
 from steadyrec.arrays import Ints
 from steadyrec.data import Ratings, Scale, as_datetimes, id_text
 from steadyrec.detectors.base import Campaign, Detection
+from steadyrec.findings.wording import worded_for
 from steadyrec.forks import check_polars_works
+from steadyrec.io.problems import counted
 
 NEW_FOR_DAYS = 30
 """An account is new for this long after its first rating, which is all that ratings tell of its age."""
@@ -58,7 +60,7 @@ def describe_campaigns(ratings: Ratings, detection: Detection, votes: pl.DataFra
         "campaign",
         ratings.item_ids.at(facts["item"].to_numpy()).alias("item"),
         "direction",
-        pl.Series("evidence", [_evidence(row, each, ratings.scale) for row, each in rows], pl.String),
+        pl.Series("evidence", [_evidence(row, each, ratings) for row, each in rows], pl.String),
         pl.Series("signs", [", ".join(each.signs) for each in campaigns], pl.String),
         pl.Series("strength", [float(each.strength) for each in campaigns], pl.Float64),
         *("accounts", "new_accounts", "mean", "other_raters", "other_mean", "first", "last"),
@@ -96,17 +98,24 @@ def _facts(ratings: Ratings, votes: pl.DataFrame) -> pl.DataFrame:
     totals = pl.Series(np.bincount(ratings.items, ratings.values, ratings.n_items)[items])
     others = pl.Series(ratings.item_counts[items]) - pl.col("accounts")
     other_mean = pl.when(others > 0).then((totals - pl.col("mean") * pl.col("accounts")) / others)
-    return facts.with_columns(other_raters=others, other_mean=other_mean)
+    facts = facts.with_columns(other_raters=others, other_mean=other_mean)
+    return facts.with_columns(
+        pl.lit(None, pl.Float64).alias(name) for name in ("mean", "other_mean") * ratings.is_events
+    )
 
 
-def _evidence(facts: Mapping[str, Any], campaign: Campaign, scale: Scale) -> str:
+def _evidence(facts: Mapping[str, Any], campaign: Campaign, ratings: Ratings) -> str:
     """Such as "47 accounts, 44 of them new, gave 5 stars between 3 and 9 March 2024; the other 61 raters average 2.4."
 
     A sentence for each sign follows.
     """
-    summary = f"{_who(facts)} gave {_votes(facts, scale)}{_when(facts)}; {_others(facts, scale)}."
+    if ratings.has_votes:
+        summary = f"{_who(facts)} gave {_votes(facts, ratings.scale)}{_when(facts)}; {_others(facts, ratings.scale)}."
+    else:
+        summary = f"{_who(facts)} picked it{_when(facts)}; it has {counted(facts['other_raters'], 'other user')}."
     signs = (sign for sign in campaign.signs if campaign.sentences.get(sign))
-    return " ".join([summary, *(f"{sign[:1].upper()}{sign[1:]}: {campaign.sentences[sign]}." for sign in signs)])
+    sentences = (f"{sign[:1].upper()}{sign[1:]}: {campaign.sentences[sign]}." for sign in signs)
+    return worded_for(ratings, " ".join([summary, *sentences]))
 
 
 def _who(facts: Mapping[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from steadyrec.data.pairs import Distinct
 from steadyrec.detectors.base import Detector
 from steadyrec.files import PathLike
 from steadyrec.findings.previous import Previous
@@ -26,7 +27,7 @@ def scan(
 ) -> Findings:
     """Find suspicious campaigns and accounts.
 
-    ratings: `Ratings`, or anything that `read_ratings` takes.
+    ratings: ratings or events, or anything that `read_ratings` takes.
     detector: the campaign scan, the name of a published detector, or your own `Detector` or its `module:Class`.
     labels: moderators' verdicts, a table or file with `user` and `fake`, and optionally `item` and `time`.
     previous: earlier findings, or the folder they were saved in. What they lack is marked `new`.
@@ -41,9 +42,9 @@ def scan(
         previous = Previous.of(previous.members, previous.accounts)
     elif previous is not None and not isinstance(previous, Previous):
         previous = Previous.read(previous)
-    table = read_data(ratings, **reading)
+    judged = Distinct.of(read_data(ratings, **reading))
     with using_threads():
-        detection = method.checked_detection(table, seed)
+        detection = method.checked_detection(judged.data, seed)
         if verdicts is not None:
-            detection = apply_verdicts(table, detection, verdicts, seed)
-    return Findings(table, detection, method, previous)
+            detection = apply_verdicts(judged.data, detection, verdicts, seed)
+    return Findings(judged, detection, method, previous)

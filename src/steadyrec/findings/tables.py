@@ -5,11 +5,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from steadyrec.data import Ratings, as_datetimes
+from steadyrec.data import as_datetimes
+from steadyrec.data.pairs import Distinct
 from steadyrec.detectors.base import Detection, Detector
 from steadyrec.findings.averages import item_averages
 from steadyrec.findings.campaigns import campaign_ratings, describe_campaigns, ring_numbers
 from steadyrec.findings.previous import Previous
+from steadyrec.findings.wording import worded_for
 from steadyrec.forks import check_polars_works
 from steadyrec.scan.results import Change
 
@@ -23,13 +25,15 @@ class Findings:
     """
 
     def __init__(
-        self, ratings: Ratings, detection: Detection, detector: Detector, previous: Previous | None = None
+        self, judged: Distinct, detection: Detection, detector: Detector, previous: Previous | None = None
     ) -> None:
-        self.ratings = ratings
+        self.ratings = judged.data
+        """Of events, a row for each user and item."""
+        self._judged = judged
         self.detection = detection
         self.previous = previous
         self.detector = detector.name
-        self.signs = detector.signs
+        self.signs = {sign: worded_for(judged.data, text) for sign, text in detector.signs_in(judged.data).items()}
 
     def __repr__(self) -> str:
         flagged, accounts = int(self.detection.flagged.sum()), self.ratings.n_users
@@ -95,9 +99,11 @@ class Findings:
 
     @cached_property
     def weights(self) -> pl.DataFrame:
-        """Every rating, in the order of the source: user, item, weight."""
-        users, items = self.ratings.user_ids.at(self.ratings.users), self.ratings.item_ids.at(self.ratings.items)
-        return pl.DataFrame({"user": users, "item": items, "weight": self.detection.weights})
+        """Every rating or event, in the order of the source: user, item, weight."""
+        rows, weights = self._judged.source, self._judged.per_row(self.detection.weights)
+        return pl.DataFrame(
+            {"user": rows.user_ids.at(rows.users), "item": rows.item_ids.at(rows.items), "weight": weights}
+        )
 
     @cached_property
     def changes(self) -> pl.DataFrame:
@@ -125,7 +131,10 @@ class Findings:
         kind = pl.col("direction").replace_strict({"push": "push of", "nuke": "nuke of"}, default="campaign on")
         others = pl.col("votes") - 1
         more = pl.when(others > 0).then(pl.format(" and in {} more", others)).otherwise(pl.lit(""))
-        votes = votes.select("user", voted=pl.format("voted in a suspicious {} item {}{}", kind, item_text, more))
+        votes = votes.select(
+            "user",
+            voted=pl.format(worded_for(self.ratings, "voted in a suspicious {} item {}{}"), kind, item_text, more),
+        )
         rings = self._ring_positions.group_by("user").agg(ring=pl.format("in ring {}", pl.min("ring")))
         table = pl.DataFrame({"flagged": self.detection.flagged}).select(
             "flagged", user=pl.int_range(pl.len(), dtype=pl.Int32)

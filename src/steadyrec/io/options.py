@@ -87,7 +87,7 @@ def _scale(given: Any) -> Scale:
     written = _RANGE.fullmatch(given) if isinstance(given, str) else None
     try:
         low, high = map(float, written.groups() if written else () if isinstance(given, str) else given)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         low = high = math.nan
     if not -math.inf < low < high < math.inf:
         raise SettingsError(f"The scale must be the lowest and the highest rating, such as 1,5, not {given!r}.")
@@ -99,7 +99,7 @@ def _event_weights(given: Any) -> tuple[tuple[str, float], ...]:
     try:
         pairs = (each.rsplit("=", 1) for each in given.split(",")) if isinstance(given, str) else dict(given).items()
         weights = tuple((id_text(kind), float(weight)) for kind, weight in pairs)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         weights = ()
     if not weights or any(_NOT_TEXT.search(kind) or not abs(weight) <= _LARGEST_WEIGHT for kind, weight in weights):
         raise SettingsError(

@@ -56,7 +56,9 @@ class FittedScorer(NamedTuple):
         ratings, detection, trained = self.ratings, self.screening.detection, self.trained()
         defence = self.defence.name if self.defence else None
         contents = Contents(self.recommender, defence, ratings.user_ids, ratings.item_ids, trained)
-        found = Findings(ratings, detection, self.defence) if detection and isinstance(self.defence, Detector) else None
+        judged, found = self.screening.judged, None
+        if detection and judged and isinstance(self.defence, Detector):
+            found = Findings(judged, detection, self.defence)
         return Model(contents, found)
 
 
@@ -127,9 +129,9 @@ def _screen(ratings: Ratings, defence: Defence | None, labels: Source | None, se
     screening = defence.screen(ratings, seed)
     if verdicts is None:
         return screening
-    if screening.detection is None:
+    if screening.detection is None or screening.judged is None:
         raise SettingsError(f"The defence {defence.name!r} cannot learn from labels. Use a detector, such as 'scan'.")
     from steadyrec.verdicts.applying import apply_verdicts
 
-    detection = apply_verdicts(ratings, screening.detection, verdicts, seed)
-    return Screening(detection.weights, screening.removed, detection)
+    detection = apply_verdicts(screening.judged.data, screening.detection, verdicts, seed)
+    return screening._replace(weights=screening.judged.per_row(detection.weights), detection=detection)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Flags, Floats, Ints
+from steadyrec.arrays import Flags, Ints
 from steadyrec.data import Ratings, as_datetimes
 from steadyrec.files import PathLike, as_path
 from steadyrec.findings.campaigns import NEW_FOR_DAYS
 from steadyrec.findings.tables import TABLES, Findings
+from steadyrec.findings.wording import worded_for
 from steadyrec.io import Source, read_titles, titled
 from steadyrec.io.problems import counted
 from steadyrec.io.writing import csv_text, has_columns
@@ -82,7 +83,8 @@ def _page(found: Findings, tables: dict[str, pl.DataFrame], source: str) -> str:
         flagged=flagged,
         most_accounts=_MOST_ACCOUNTS,
         discounted=int(np.count_nonzero(found.detection.weights < _DISCOUNTED)),
-        rules={rule.name: rule.reason for rule in RULES},
+        rules={rule.name: worded_for(ratings, rule.reason) for rule in RULES},
+        noun="rating" if ratings.has_votes else "pick",
         new_for_days=NEW_FOR_DAYS,
     )
 
@@ -96,10 +98,11 @@ def _cases(found: Findings, campaigns: pl.DataFrame) -> Iterator[dict[str, Any]]
         item = own["item"][0]
         rows = ratings.by_item.order[ratings.by_item.rows.span(item)]
         suspicious = np.isin(rows, own["row"].to_numpy())
-        by_time = None if ratings.times is None else timeline(ratings.times[rows], suspicious)
+        by_vote = histogram(ratings, rows, suspicious) if ratings.has_votes else None
+        by_time = None if ratings.times is None else timeline(ratings, rows, suspicious)
         yield campaign | {
             "average": found.items.row(item, named=True),
-            "charts": [histogram(ratings, rows, suspicious), *([by_time] if by_time else [])],
+            "charts": [chart for chart in (by_vote, by_time) if chart],
             "members": ratings.user_ids.at(own["user"].head(_MOST_MEMBERS).to_numpy()).to_list(),
         }
 
@@ -116,8 +119,9 @@ def histogram(ratings: Ratings, rows: Ints, suspicious: Flags) -> Chart:
     return _stacked(bins, suspicious, x, "How many gave each rating")
 
 
-def timeline(times: Floats, suspicious: Flags) -> Chart | None:
+def timeline(ratings: Ratings, rows: Ints, suspicious: Flags) -> Chart | None:
     """None where none of the ratings has a time."""
+    times = np.asarray(ratings.times)[rows]
     dated = ~np.isnan(times)
     if not dated.any():
         return None
@@ -127,13 +131,13 @@ def timeline(times: Floats, suspicious: Flags) -> Chart | None:
     length = int(units.max()) // _PERIODS + 1
     bins, count = units // length, int(units.max()) // length + 1
     first, last = map(shown, as_datetimes(np.array([start, times.max()])))
-    caption = f"When they rated: a bar is {counted(length, noun)}"
+    caption = worded_for(ratings, f"When they voted: a bar is {counted(length, noun)}")
     return _stacked(bins, suspicious[dated], Axis(0, count, {0: first, count: last}), caption)
 
 
 def _stacked(bins: Ints, suspicious: Flags, x: Axis, caption: str) -> Chart:
     others, totals = (np.bincount(part, minlength=int(x.end)) for part in (bins[~suspicious], bins))
-    chart = Chart(x, Axis.linear(0, int(totals.max()), "Ratings", "whole", most=4), caption, 290, 100)
+    chart = Chart(x, Axis.linear(0, int(totals.max()), "Accounts", "whole", most=4), caption, 290, 100)
     chart.bars(np.zeros_like(others), others, "others")
     chart.bars(others, totals, "suspects")
     return chart

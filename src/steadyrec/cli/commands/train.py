@@ -66,7 +66,7 @@ def run(
 
 def _summary(findings: "sr.Findings", noun: str) -> str:
     detection = findings.detection
-    discounted, flagged = int((detection.weights < 0.5).sum()), int(detection.flagged.sum())
+    discounted, flagged = int((findings.weights["weight"] < 0.5).sum()), int(detection.flagged.sum())
     if not detection.campaigns and not discounted:
         return "Nothing looked like a campaign."
     return (

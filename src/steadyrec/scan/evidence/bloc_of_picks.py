@@ -23,8 +23,8 @@ _COST, _LEAST = 4.0, 1.5
 class BlocOfPicks(Evidence):
     """evidence = the surprise of the leading group + half that of the other features, up to twice as much - the cost
 
-    Copying an item's real users makes twins of them, but leaves what they have in common as it was. So twins lead only
-    as far as the users have too little in common, or too much.
+    Copying an item's real users makes twins of them, and only times can tell who came first. Without times, twins lead
+    only as far as the users are also unusual in ways that copying cannot bring about.
     """
 
     sign: ClassVar[str] = "bloc"
@@ -38,20 +38,24 @@ class BlocOfPicks(Evidence):
         """For each item: the evidence, and the leading group."""
         site, groups, found = self.site, self.site.groups, np.zeros((len(raters.items), 2))
         nats = np.maximum(site.excess(raters, expected, np.ones(len(groups.ends), bool)) - _LEAST, 0)
-        for_twins = 3 * (nats * [end.backs_twins for end in groups.ends]).max(axis=1, initial=0)
-        leads = np.where(groups.from_twin, np.minimum(nats, for_twins[:, None]), nats)
-        leads *= site.unreal | (site.minorities & [end.bait for end in groups.ends])
-        kinds = groups.spans[:, 0]
+        leads = nats * (site.unreal | (site.minorities & [end.bait for end in groups.ends]))
         for k in np.flatnonzero(3 * leads.max(axis=1, initial=0) > _COST).tolist():
-            group, own, backing = int(leads[k].argmax()), raters.of_item(k), np.zeros(len(groups.features))
-            lead = leads[k, group]
+            if not site.votes.undated:
+                most = 2 * self._by_feature(nats[k] * ~groups.from_twin).sum()
+                leads[k] = np.where(groups.from_twin, np.minimum(leads[k], most), leads[k])
+            group, own = int(leads[k].argmax()), raters.of_item(k)
+            lead, backing = leads[k, group], self._by_feature(nats[k])
             if not groups.from_twin[group]:
                 lead = min(lead, site.excess_for_lengths(own, group, expected.centres[k, group]))
-            np.maximum.at(backing, kinds, nats[k])
-            backing[kinds[group]] = 0
+            backing[groups.spans[group, 0]] = 0
             size = float(np.count_nonzero(groups.members(group, own)))
             found[k] = max(lead + min(_BACKING * backing.sum(), 2 * lead) - _COST - size_cost(size), 0), group
         return found
+
+    def _by_feature(self, nats: Floats) -> Floats:
+        best = np.zeros(len(self.site.groups.features))
+        np.maximum.at(best, self.site.groups.spans[:, 0], nats)
+        return best
 
     def candidate(self, raters: Raters, found: Floats) -> Candidate:
         group, odds = self.site.widest(raters, int(found[1]), self.site.usual_odds(raters))

@@ -44,8 +44,6 @@ class End(NamedTuple):
     """Whether an account moves towards this end when another one copies it."""
     bait: bool = False
     """Whether fakes lie at this end when they pick items to reach those items' users."""
-    backs_twins: bool = False
-    """Whether copies lie at this end, and the accounts that they copy do not."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,9 @@ def _much(value: float) -> str:
     return f"have an opinion score over {value:z.1f}, which says that they stray from the averages in one pattern"
 
 
-FEATURES = (Feature("opinion", (-1.5, 8), (End("low", STRONG, _little), End("high", ODD, _much, from_twin=True)), (VOTES,)),)
+FEATURES = (
+    Feature("opinion", (-1.5, 8), (End("low", STRONG, _little), End("high", ODD, _much, from_twin=True)), (VOTES,)),
+)
 
 
 def measure(votes: Votes) -> Iterator[Floats]:

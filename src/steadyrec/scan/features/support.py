@@ -51,7 +51,7 @@ FEATURES = (
     Feature(
         "overlap",
         (np.log(_LEAST_OVERLAP), 2),
-        (End("low", WEAK, _apart, backs_twins=True), End("high", ODD, _alike, backs_twins=True)),
+        (End("low", WEAK, _apart), End("high", ODD, _alike)),
         (NO_VOTES,),
         of_history=False,
     ),

@@ -9,8 +9,9 @@ from steadyrec.scan.rules import (
     originals,
     other_side,
     real_change,
+    shared_list,
     window,
 )
 
-_ORDER = (other_side, window, elders, originals, due, real_change, fan_community, mild_vote, established)
+_ORDER = (other_side, shared_list, window, elders, originals, due, real_change, fan_community, mild_vote, established)
 RULES = tuple(module.RULE for module in _ORDER)

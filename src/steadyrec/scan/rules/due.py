@@ -22,7 +22,9 @@ def _amend(case: Case, _: Finder) -> Case:
     if site.votes.undated:
         return case
     if case.band is None:  # nothing says how many such picks are due, but a flag takes more than twins
-        return case.sparing(case.members, to=0) if not site.votes.ratings.has_votes and _only_twins(case, STRONG) else case
+        return (
+            case.sparing(case.members, to=0) if not site.votes.ratings.has_votes and _only_twins(case, STRONG) else case
+        )
     in_band = site.votes.levels.in_band[case.band][case.raters.cast]
     hits, misses = site.vote_null.expect(case.raters).usual[0, case.band]
     excess = surprise(float(in_band.sum()), float(len(in_band)), np.log(hits / misses), 1 / hits + 1 / misses)

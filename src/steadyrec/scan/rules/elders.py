@@ -15,7 +15,7 @@ _LEAST_LEAD = 3
 
 def _amend(case: Case, finder: Finder) -> Case:
     votes, users = case.site.votes, case.raters.users
-    if not votes.undated or "burst" in case.strengths:
+    if not votes.undated or ("burst" in case.strengths and votes.ratings.has_votes):
         return case
     twins = close_twins(case.site, users)
     twin = np.where(twins[0] >= 0, twins[0], twins[1])
