@@ -50,15 +50,19 @@ class Scanned:
     events: Dataset
 
     @cached_property
-    def found(self):
+    def screening(self):
         """The scan sees the users numbered in random order."""
         numbers = Ids(pl.int_range(self.events.n_users, eager=True))
-        return Scan().detect(replace(self.events, user_ids=numbers))
+        return Scan().screen(replace(self.events, user_ids=numbers))
+
+    @property
+    def found(self):
+        return self.screening.detection
 
     @cached_property
     def pairs(self):
         """user, item, and the weight that the scan left to their events."""
-        rows = self.events.to_frame([]).with_columns(weight=self.found.weights)
+        rows = self.events.to_frame([]).with_columns(weight=self.screening.weights)
         return rows.group_by("user", "item").agg(pl.max("weight"))
 
     @cached_property
@@ -76,7 +80,7 @@ class Scanned:
 
     @cached_property
     def hardened(self):
-        return self.undefended if self.found.weights.min() == 1 else self._lists(self.found.weights)
+        return self.undefended if self.screening.weights.min() == 1 else self._lists(self.screening.weights)
 
     def _lists(self, weights):
         trained = fit_scorer(self.events, "bayes-mf", weights=weights).trained()

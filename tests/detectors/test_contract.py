@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.love_hate import LoveHate
 from steadyrec.attacks.scene import choose_targets
+from steadyrec.data.pairs import Distinct
 from steadyrec.errors import SettingsError
 from steadyrec.findings.tables import TABLES, Findings
 from steadyrec.kernels.threads import using_threads
@@ -37,7 +38,7 @@ def test_awkward_ratings_give_a_valid_detection(name, case):
     ratings = AWKWARD[case]()
     detection = detect(name, ratings)
     check_detection(detection, ratings)
-    tables = {table: getattr(Findings(ratings, detection, DETECTORS.create(name)), table) for table in TABLES}
+    tables = {table: getattr(Findings(Distinct.of(ratings), detection, DETECTORS.create(name)), table) for table in TABLES}
     assert tables["items"]["corrected_mean"].is_between(*ratings.scale).all()
 
 

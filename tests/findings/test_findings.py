@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.scene import choose_targets
+from steadyrec.data.pairs import Distinct
 from steadyrec.data.synthetic import generate
 from steadyrec.detectors.base import Campaign
 from steadyrec.errors import DataError, SettingsError
@@ -105,7 +106,7 @@ def test_two_waves_on_one_item_are_one_campaign():
         Campaign(0, "push", campaign.rows[:30], ("ring",), 1.0, 0),
         Campaign(0, "push", campaign.rows[20:], ("burst",), 2.0, sentences=campaign.sentences),
     )
-    split = Findings(whole.ratings, replace(whole.detection, campaigns=waves), TopVotes())
+    split = Findings(Distinct.of(whole.ratings), replace(whole.detection, campaigns=waves), TopVotes())
     assert split.campaigns.equals(whole.campaigns)
     assert split.members.equals(whole.members)
 

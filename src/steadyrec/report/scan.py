@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Flags, Ints
+from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.data import Ratings, as_datetimes
 from steadyrec.files import PathLike, as_path
 from steadyrec.findings.campaigns import NEW_FOR_DAYS
@@ -99,7 +99,7 @@ def _cases(found: Findings, campaigns: pl.DataFrame) -> Iterator[dict[str, Any]]
         rows = ratings.by_item.order[ratings.by_item.rows.span(item)]
         suspicious = np.isin(rows, own["row"].to_numpy())
         by_vote = histogram(ratings, rows, suspicious) if ratings.has_votes else None
-        by_time = None if ratings.times is None else timeline(ratings, rows, suspicious)
+        by_time = None if ratings.times is None else timeline(ratings.times[rows], suspicious)
         yield campaign | {
             "average": found.items.row(item, named=True),
             "charts": [chart for chart in (by_vote, by_time) if chart],
@@ -119,9 +119,8 @@ def histogram(ratings: Ratings, rows: Ints, suspicious: Flags) -> Chart:
     return _stacked(bins, suspicious, x, "How many gave each rating")
 
 
-def timeline(ratings: Ratings, rows: Ints, suspicious: Flags) -> Chart | None:
+def timeline(times: Floats, suspicious: Flags) -> Chart | None:
     """None where none of the ratings has a time."""
-    times = np.asarray(ratings.times)[rows]
     dated = ~np.isnan(times)
     if not dated.any():
         return None
@@ -131,7 +130,7 @@ def timeline(ratings: Ratings, rows: Ints, suspicious: Flags) -> Chart | None:
     length = int(units.max()) // _PERIODS + 1
     bins, count = units // length, int(units.max()) // length + 1
     first, last = map(shown, as_datetimes(np.array([start, times.max()])))
-    caption = worded_for(ratings, f"When they voted: a bar is {counted(length, noun)}")
+    caption = f"When they came: a bar is {counted(length, noun)}"
     return _stacked(bins, suspicious[dated], Axis(0, count, {0: first, count: last}), caption)
 
 
