@@ -121,6 +121,11 @@ class Case:
         found = self.unusual_groups(groups.of_history, usual, least_share=0.8)
         return {group: nats for group, nats in found.items() if nats >= _UNUSUAL}
 
+    def is_made_up(self) -> bool:
+        """Whether the members' histories look generated, apart from their likeness to other accounts."""
+        generated = self.site.unreal & ~self.site.groups.from_twin
+        return any(generated[group] for group in self.unusual_history())
+
     def odds_beside(self, side: Flags) -> Floats:
         """For each group: the higher of its odds on like items, and among the item's other raters outside the case."""
         others = ~side & ~self.members

@@ -43,13 +43,14 @@ class BlocOfPicks(Evidence):
             if not site.votes.undated:
                 most = 2 * self._by_feature(nats[k] * ~groups.from_twin).sum()
                 leads[k] = np.where(groups.from_twin, np.minimum(leads[k], most), leads[k])
-            group, own = int(leads[k].argmax()), raters.of_item(k)
-            lead, backing = leads[k, group], self._by_feature(nats[k])
-            if not groups.from_twin[group]:
-                lead = min(lead, site.excess_for_lengths(own, group, expected.centres[k, group]))
-            backing[groups.spans[group, 0]] = 0
-            size = float(np.count_nonzero(groups.members(group, own)))
-            found[k] = max(lead + min(_BACKING * backing.sum(), 2 * lead) - _COST - size_cost(size), 0), group
+            own, backing = raters.of_item(k), self._by_feature(nats[k])
+            for feature in np.flatnonzero(3 * self._by_feature(leads[k]) > _COST):
+                group = int(np.argmax(leads[k] * (groups.spans[:, 0] == feature)))
+                lead, size = leads[k, group], float(np.count_nonzero(groups.members(group, own)))
+                if not groups.from_twin[group]:
+                    lead = min(lead, site.excess_for_lengths(own, group, expected.centres[k, group]))
+                evidence = lead + min(_BACKING * (backing.sum() - backing[feature]), 2 * lead) - _COST - size_cost(size)
+                found[k] = max((*found[k],), (evidence, group))
         return found
 
     def _by_feature(self, nats: Floats) -> Floats:

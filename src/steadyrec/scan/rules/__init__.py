@@ -6,6 +6,7 @@ from steadyrec.scan.rules import (
     established,
     fan_community,
     mild_vote,
+    no_votes,
     originals,
     other_side,
     real_change,
@@ -13,5 +14,5 @@ from steadyrec.scan.rules import (
     window,
 )
 
-_ORDER = (other_side, shared_list, window, elders, originals, due, real_change, fan_community, mild_vote, established)
+_ORDER = (other_side, shared_list, window, elders, originals, due, real_change, fan_community, mild_vote, no_votes, established)
 RULES = tuple(module.RULE for module in _ORDER)

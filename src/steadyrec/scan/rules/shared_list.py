@@ -6,7 +6,6 @@ import numpy as np
 
 from steadyrec.arrays import count_each
 from steadyrec.scan.case import Case
-from steadyrec.scan.families import close_twins
 from steadyrec.scan.finder import Finder
 from steadyrec.scan.rules.base import Rule
 
@@ -16,16 +15,15 @@ _FEWEST_ITEMS = 20
 
 
 def _amend(case: Case, _: Finder) -> Case:
-    site, ratings, users = case.site, case.site.votes.ratings, case.raters.users[case.members]
-    if ratings.has_votes or "burst" in case.strengths or (close_twins(site, users, users)[1] < 0).mean() > 0.5:
+    ratings, users = case.site.votes.ratings, case.raters.users[case.members]
+    if ratings.has_votes or "burst" in case.strengths:
         return case
     turnouts = count_each(ratings.by_user.rows.take(users).columns, ratings.n_items)
     listed = turnouts >= np.maximum(_LEAST_TURNOUT * len(users), _LEAST_SHARE * ratings.item_counts)
     # A list that nobody else picks together is made up, and one that an outsider has too is a copy of that account's.
     holders = count_each(ratings.by_item.rows.take(np.flatnonzero(listed)).columns, ratings.n_users)
     holders[case.raters.users] = 0
-    is_made_up = (case.telling_groups(case.members) & site.unreal & ~site.groups.from_twin).any()
-    if listed.sum() < _FEWEST_ITEMS or is_made_up or holders.max() >= listed.sum() - 1:
+    if listed.sum() < _FEWEST_ITEMS or holders.max() >= listed.sum() - 1 or case.is_made_up():
         return case
     return replace(case, chance=np.zeros(len(case.chance)))
 
