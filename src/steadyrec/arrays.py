@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,6 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 NamedArrays = Mapping[str, NDArray[Any]]
-Value = TypeVar("Value", bound=np.generic)
 
 _PIECE = 65_536
 
@@ -54,29 +53,29 @@ class Rows(NamedTuple):
         for first, stop in pairwise([0, *cuts, self.height]):
             yield slice(first, stop), slice(self.starts[first], self.starts[stop])
 
-    def holding(self, values: Floats) -> "Rows":
+    def holding(self, values: Floats) -> Rows:
         """The same entries with other values."""
         return Rows(self.starts, self.columns, values.astype(np.float32, copy=False))
 
-    def scaled(self, by_row: Floats, by_column: Floats) -> "Rows":
+    def scaled(self, by_row: Floats, by_column: Floats) -> Rows:
         values = gather(by_column.astype(np.float32), self.columns)
         factors, lengths = by_row.astype(np.float32), self.lengths
         for rows, entries in self._runs():
             values[entries] *= self.values[entries] * np.repeat(factors[rows], lengths[rows])
         return self.holding(values)
 
-    def take(self, rows: Ints) -> "Rows":
+    def take(self, rows: Ints) -> Rows:
         lengths = self.starts[rows + 1] - self.starts[rows]
         starts = starts_of(lengths)
         entries = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
         return Rows(starts, self.columns[entries], self.values[entries])
 
     @classmethod
-    def single(cls, columns: Ints, values: Floats) -> "Rows":
+    def single(cls, columns: Ints, values: Floats) -> Rows:
         return cls(np.array([0, len(columns)], np.int64), columns.astype(np.int32), values.astype(np.float32))
 
 
-def gather(values: NDArray[Value], positions: Ints) -> NDArray[Value]:
+def gather[Value: np.generic](values: NDArray[Value], positions: Ints) -> NDArray[Value]:
     """`values[positions]`, in pieces: `take` is the quickest way, but first copies all its positions to 64 bits."""
     gathered = np.empty((len(positions), *values.shape[1:]), values.dtype)
     for piece in pieces(len(positions)):

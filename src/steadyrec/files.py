@@ -87,7 +87,7 @@ class _Draft:
         self.target = Path(os.path.realpath(target))
         self.path = self.target.with_name(f".{uuid.uuid4().hex}.draft")
 
-    def __enter__(self) -> "_Draft":
+    def __enter__(self) -> _Draft:
         self.path.touch(_PRIVATE if self.target.exists() else _BY_UMASK, exist_ok=False)
         self._first_mode = stat.S_IMODE(self.path.stat().st_mode)
         return self

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import polars as pl
 
@@ -23,13 +23,12 @@ if TYPE_CHECKING:
     from steadyrec.detectors.base import Detector
     from steadyrec.models.base import Recommender
 
-Member = TypeVar("Member", bound=Component)
-Choice: TypeAlias = str | type[Member] | Member | Mapping[str, Any]
+type Choice[Member: Component] = str | type[Member] | Member | Mapping[str, Any]
 """A built-in name, `package.module:Class`, a class, an object, or a table with one of those as `name`, and options."""
 
 
 @dataclass(frozen=True)
-class Registry(Generic[Member]):
+class Registry[Member: Component]:
     noun: str
     base: str
     """The import path of the class that its members derive from. Like them, it is imported on first use."""
@@ -86,10 +85,10 @@ class Registry(Generic[Member]):
         return next((each for each in classes if vars(each).get("name") == name), None)
 
 
-MODELS: "Registry[Recommender]" = Registry("model", "steadyrec.models.base:Recommender", ("models",))
-DEFENCES: "Registry[Defence]" = Registry("defence", "steadyrec.defences.base:Defence", ("defences", "detectors"))
-DETECTORS: "Registry[Detector]" = Registry("detector", "steadyrec.detectors.base:Detector", ("detectors",))
-ATTACKS: "Registry[Attack]" = Registry("attack", "steadyrec.attacks.base:Attack", ("attacks",))
+MODELS: Registry[Recommender] = Registry("model", "steadyrec.models.base:Recommender", ("models",))
+DEFENCES: Registry[Defence] = Registry("defence", "steadyrec.defences.base:Defence", ("defences", "detectors"))
+DETECTORS: Registry[Detector] = Registry("detector", "steadyrec.detectors.base:Detector", ("detectors",))
+ATTACKS: Registry[Attack] = Registry("attack", "steadyrec.attacks.base:Attack", ("attacks",))
 
 
 def name_and_options(choice: Any, noun: str) -> tuple[Any, dict[str, Any]]:

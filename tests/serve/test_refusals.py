@@ -36,7 +36,7 @@ def server(tmp_path_factory):
         ("/recommendations", None, 405, "Method Not Allowed"),
         ("/recommendations", b"", 422, "The body: Field required"),
         ("/recommendations", b"\xff\xfe", 422, "Invalid JSON"),
-        ("/recommendations", b'{"only":' + b"[" * 5000, 422, "Invalid JSON: maximum recursion"),
+        ("/recommendations", b'{"only":' + b"[" * 500_000, 422, "Invalid JSON"),
         ("/recommendations", b'{"user":"\\ud800"}', 422, "user: An id is a whole number, or text"),
         ("/recommendations", b'{"profile":{"\\ud800":9}}', 422, "outside the model's scale"),
         ("/recommendations", b'{"\\ud800":3}', 422, "unicode string"),

@@ -76,7 +76,9 @@ def test_another_account_keeps_the_groups_rights_or_is_refused(reachable_folder,
     os.chown("m.model", 1234, 5678)
     Path("m.model").chmod(mode)
     done = python(
-        f"import os; from steadyrec.files import replacing; os.setgroups({groups}); os.setgid(1234); os.setuid(1234)\n"
+        # The other account may not be able to read Python's own modules, so they are loaded first.
+        "import inspect, os; from steadyrec.files import replacing\n"
+        f"os.setgroups({groups}); os.setgid(1234); os.setuid(1234)\n"
         "with replacing('m.model') as (draft,): draft.write_text('new')"
     )
     assert (done.returncode == 0, "not in its group (5678)" in done.stderr) == (kept, not kept), done.stderr

@@ -36,7 +36,7 @@ def options_from(assignments: list[str] | None) -> dict[str, str]:
     return options
 
 
-def titles_in(items: str | None) -> "pl.DataFrame | None":
+def titles_in(items: str | None) -> pl.DataFrame | None:
     """Call it before long work, so that a bad file is refused early."""
     if items is None:
         return None
@@ -45,7 +45,7 @@ def titles_in(items: str | None) -> "pl.DataFrame | None":
     return read_titles(items)
 
 
-def with_titles(table: "pl.DataFrame", titles: "pl.DataFrame | None") -> "pl.DataFrame":
+def with_titles(table: pl.DataFrame, titles: pl.DataFrame | None) -> pl.DataFrame:
     from steadyrec.io import titled
 
     table = titled(table, titles)

@@ -42,7 +42,7 @@ def whole_output() -> Iterator[None]:
             new.close()
 
 
-def show(table: "pl.DataFrame", as_json: bool = False) -> None:
+def show(table: pl.DataFrame, as_json: bool = False) -> None:
     from steadyrec.io.writing import csv_text, json_text
 
     if sys.stdout.isatty() and not as_json:
@@ -56,7 +56,7 @@ def show(table: "pl.DataFrame", as_json: bool = False) -> None:
         sys.stdout.flush()  # a failure must come before the notes that tell of success
 
 
-def draw(table: "pl.DataFrame") -> None:
+def draw(table: pl.DataFrame) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table

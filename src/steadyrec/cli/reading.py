@@ -19,7 +19,7 @@ class RatingsSource:
     address: str = field(repr=False)  # may hold a database password
     options: dict[str, Any] = field(default_factory=dict)
 
-    def read(self) -> "sr.Ratings":
+    def read(self) -> sr.Ratings:
 
         return sr.read_ratings(self.address, **self.options)
 

@@ -28,7 +28,7 @@ POPULAR = "the fallback is well-liked popular items"
 _MOST_IDS_IN_A_NOTE = 5
 
 
-def opened(model: Path) -> "sr.Model":
+def opened(model: Path) -> sr.Model:
     """For a process that answers and ends. Garbage collection during its imports would take a fifth of its time."""
     gc.disable()
     atexit.register(gc.freeze)
@@ -36,9 +36,7 @@ def opened(model: Path) -> "sr.Model":
     return sr.load(model)
 
 
-def choice_of_items(
-    model: "sr.Model", only: list[str] | None, exclude: list[str] | None
-) -> dict[str, list[str] | None]:
+def choice_of_items(model: sr.Model, only: list[str] | None, exclude: list[str] | None) -> dict[str, list[str] | None]:
     """`--only` and `--exclude`, as the model's keywords."""
     from steadyrec.recommend.requests import separate
 

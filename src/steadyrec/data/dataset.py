@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -76,7 +76,7 @@ class Dataset:
                     raise DataError(f"An attribute cannot be called {name!r}.")
 
     @classmethod
-    def from_frame(cls, frame: pl.DataFrame, scale: Scale | None = None) -> "Dataset":
+    def from_frame(cls, frame: pl.DataFrame, scale: Scale | None = None) -> Dataset:
         """From a clean frame shaped as `to_frame` gives it: without a column `rating`, it holds events.
 
         Anything less clean goes through `read_ratings`.
@@ -162,18 +162,18 @@ class Dataset:
         """The attribute that every defence applies: the prior, from 0 to 1, that a row is honest."""
         return self.numbers("trust", 1) if "trust" in self.attributes.columns else None
 
-    def with_attributes(self, **columns: pl.Series | Floats | Ints | Flags) -> "Dataset":
+    def with_attributes(self, **columns: pl.Series | Floats | Ints | Flags) -> Dataset:
         """With row attributes added or replaced."""
         for name, column in columns.items():
             _check_length(name, len(column), len(self))
         return replace(self, attributes=pl.DataFrame(self.attributes.to_dict() | columns))
 
-    def with_users(self, table: pl.DataFrame, add_new: bool = False) -> "Dataset":
+    def with_users(self, table: pl.DataFrame, add_new: bool = False) -> Dataset:
         """With the user attributes in a table that has the column `user`. See `with_items`."""
         ids, attributes = _aligned(self.user_ids, table, "user", add_new)
         return replace(self, user_ids=ids, user_attributes=attributes)
 
-    def with_items(self, table: pl.DataFrame, add_new: bool = False) -> "Dataset":
+    def with_items(self, table: pl.DataFrame, add_new: bool = False) -> Dataset:
         """With the item attributes in a table that has the column `item`: null for an item that it lacks.
 
         Of an item's rows the last counts. With `add_new`, items that only the table has take the next positions.
@@ -181,7 +181,7 @@ class Dataset:
         ids, attributes = _aligned(self.item_ids, table, "item", add_new)
         return replace(self, item_ids=ids, item_attributes=attributes)
 
-    def take(self, rows: Ints | Flags) -> "Dataset":
+    def take(self, rows: Ints | Flags) -> Dataset:
         return replace(
             self,
             users=self.users[rows],
@@ -191,7 +191,7 @@ class Dataset:
             attributes=_taken(self.attributes, rows),
         )
 
-    def shuffled(self, rng: np.random.Generator) -> tuple["Dataset", Ints]:
+    def shuffled(self, rng: np.random.Generator) -> tuple[Dataset, Ints]:
         """The same data with rows and positions in random order, and the old row of each new one."""
         rows, users, items = (rng.permutation(count) for count in (len(self), self.n_users, self.n_items))
         old_users, old_items = np.argsort(users), np.argsort(items)
@@ -214,7 +214,7 @@ class Dataset:
         values: Floats,
         times: Floats | None,
         rng: np.random.Generator,
-    ) -> "Dataset":
+    ) -> Dataset:
         """With made-up users and rows at the end. Empty attributes would give them away, so they borrow real ones.
 
         A new user takes those of a random user, and a new row those of a random row of its item.
@@ -236,7 +236,7 @@ class Dataset:
         )
 
 
-Ratings: TypeAlias = Dataset
+Ratings = Dataset
 """Its name wherever the rows must be ratings."""
 
 

@@ -59,7 +59,7 @@ class Ids:
         self.labels = labels
 
     @classmethod
-    def encode(cls, column: pl.Series, as_text: bool = False) -> tuple["Ids", Ints]:
+    def encode(cls, column: pl.Series, as_text: bool = False) -> tuple[Ids, Ints]:
         """The ids in a column, sorted so that row order does not matter, and each row's position (-1 for null)."""
         check_polars_works()
         if column.dtype == pl.String:
@@ -97,7 +97,7 @@ class Ids:
     def at(self, positions: Ints) -> pl.Series:
         return self.labels.gather(positions)
 
-    def extended(self, ids: pl.Series) -> "Ids":
+    def extended(self, ids: pl.Series) -> Ids:
         """With the unknown ones among `ids` at the end. If one does not fit the type of the known, all become text."""
         new = pl.Series([*dict.fromkeys(map(id_text, ids.filter(self.find(ids) < 0)))], dtype=pl.String)
         typed = new.cast(self.labels.dtype, strict=False)

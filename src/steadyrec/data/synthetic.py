@@ -42,7 +42,7 @@ class _Catalogue:
     genre_edges: Floats  # where each genre starts and ends in it
 
     @classmethod
-    def draw(cls, count: int, rng: np.random.Generator) -> "_Catalogue":
+    def draw(cls, count: int, rng: np.random.Generator) -> _Catalogue:
         genres = rng.permutation(count) % _GENRES
         fame = rng.normal(0, 1, count)
         quality = 0.2 * fame + rng.normal(0, 0.4, count)

@@ -24,7 +24,7 @@ _LENGTHS = (None, 0.75, 3)  # drawn from real users, or all alike, as a multiple
 _ATTACKS = list(product((Average, Random, Bandwagon, LoveHate), _DIRECTIONS, _LENGTHS))
 _SHARE_PER_ATTACK, _FEWEST_PER_ATTACK, _MOST_PER_ATTACK = 0.05, 10, 250
 # RDMA and WDMA are nearly collinear. With less regularisation they get opposite signs, which hides fakes high in both.
-_INVERSE_PENALTY = 0.01
+_PENALTY = 100.0
 
 
 class Burke(Detector):
@@ -70,9 +70,7 @@ def _resemble(real: Floats, fakes: Floats) -> Flags:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    linear = make_pipeline(
-        StandardScaler(), LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000)
-    )
+    linear = make_pipeline(StandardScaler(), LogisticRegression(alpha=_PENALTY, class_weight="balanced", max_iter=1000))
     linear.fit(np.concatenate([real, fakes]), np.arange(len(real) + len(fakes)) >= len(real))
     return np.asarray(linear.predict(real))
 

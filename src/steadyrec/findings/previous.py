@@ -20,16 +20,16 @@ class Previous:
     """Column user."""
 
     @classmethod
-    def of(cls, members: pl.DataFrame, accounts: pl.DataFrame) -> "Previous":
+    def of(cls, members: pl.DataFrame, accounts: pl.DataFrame) -> Previous:
         return cls(_spelled(members.select("campaign", "user")), _spelled(accounts.filter("flagged").select("user")))
 
     @classmethod
-    def nothing(cls) -> "Previous":
+    def nothing(cls) -> Previous:
         empty = pl.DataFrame(schema={"campaign": pl.String, "user": pl.String})
         return cls(empty, empty.select("user"))
 
     @classmethod
-    def read(cls, folder: PathLike) -> "Previous":
+    def read(cls, folder: PathLike) -> Previous:
         members = _read(as_path(folder) / "members.csv", ["campaign", "user"])
         accounts = _read(as_path(folder) / "accounts.csv", ["user", "flagged"])
         return cls(members, accounts.filter(pl.col("flagged").str.to_lowercase() == "true").select("user"))

@@ -130,5 +130,5 @@ def _cell(value: object) -> str:
 
 def _aligned(rows: list[list[str]], ends: list[str] | None = None) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
+    lines = ["  ".join(map(str.rjust, row, widths, strict=True)) for row in rows]
     return [f"{line}  {end}".rstrip() for line, end in zip(lines, ends or [""] * len(rows), strict=True)]

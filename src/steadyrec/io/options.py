@@ -48,7 +48,7 @@ class ReadOptions:
         return {field.name: options.pop(field.name) for field in fields(cls) if field.name in options}
 
     @classmethod
-    def of(cls, options: dict[str, Any]) -> "ReadOptions":
+    def of(cls, options: dict[str, Any]) -> ReadOptions:
         """From keyword arguments as users write them. None means "not given"."""
         known = [field.name for field in fields(cls)]
         for name in options.keys() - known:
@@ -68,7 +68,7 @@ def _scale(given: Any) -> Scale:
     written = _RANGE.fullmatch(given) if isinstance(given, str) else None
     try:
         low, high = map(float, written.groups() if written else () if isinstance(given, str) else given)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         low = high = math.nan
     if not -math.inf < low < high < math.inf:
         raise SettingsError(f"The scale must be the lowest and the highest rating, such as 1,5, not {given!r}.")

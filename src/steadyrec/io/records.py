@@ -46,7 +46,7 @@ class Records:
         self.remarks: list[str] = []
 
     @classmethod
-    def joined(cls, parts: list["Records"], name: str) -> "Records":
+    def joined(cls, parts: list[Records], name: str) -> Records:
         """One after another."""
         keys = [key for key in parts[0].keys if key != OVERFLOW and all(key in part.keys for part in parts)]
         frame = stacked([part._frame.select(keys) for part in parts])

@@ -20,7 +20,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Protocol, TypeAlias
+from typing import IO, Any, Protocol
 from urllib.parse import unquote
 
 import polars as pl
@@ -52,7 +52,7 @@ class _Shaped(Protocol):
     def shape(self) -> Any: ...
 
 
-Source: TypeAlias = PathLike | Ratings | pl.DataFrame | pl.LazyFrame | _Shaped | IO[Any] | list[Any] | dict[str, Any]
+type Source = PathLike | Ratings | pl.DataFrame | pl.LazyFrame | _Shaped | IO[Any] | list[Any] | dict[str, Any]
 """A path, "-" for standard input, a database address, an open file, or a table in memory."""
 
 IN_MEMORY = "the table"

@@ -6,20 +6,18 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import caching, event
 
 from steadyrec.progress import notes
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # Enough freedom to vectorise sums, while NaN and infinity keep their meaning.
 FAST_MATH = {"reassoc", "contract", "nsz", "arcp", "afn"}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, serial and without the GIL: Numba's own threading breaks after a fork or on re-entry."""
     _name_after_callees(function)
     compiled = numba.njit(nogil=True, fastmath=FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)(function)

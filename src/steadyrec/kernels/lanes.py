@@ -83,7 +83,7 @@ def _define(instruction: str, *operators: Any) -> None:
             first = builder.insert_element(lanes.in_llvm(None), number, _INT(0))
             return builder.shuffle_vector(first, first, ir.VectorType(_INT, lanes.width)(None))
 
-        return getattr(builder, instruction)(*map(widened, arguments, signature.args), flags=_FLAGS)
+        return getattr(builder, instruction)(*map(widened, arguments, signature.args, strict=True), flags=_FLAGS)
 
     def result(left: Any, right: Any) -> Lanes | None:
         return next((side for side in (left, right) if isinstance(side, Lanes)), None)

@@ -8,16 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from steadyrec.arrays import Ints
 from steadyrec.errors import SettingsError
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 # Below this many entries, handing a piece to a thread costs about as much as doing it.
 _ENTRIES_PER_PIECE = 40_000
@@ -75,7 +72,7 @@ def using_threads(count: int | None = None) -> Iterator[None]:
         _limit.reset(token)
 
 
-def each(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+def each[Job, Result](work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
     """`[work(job) for job in jobs]`, on the threads."""
     jobs = list(jobs)
     threads = min(thread_count(), len(jobs)) if len(jobs) > 1 else 1
@@ -86,7 +83,7 @@ def each(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
         return list(pool.map(work, jobs))
 
 
-def over_rows(work: Callable[[int, int], Result], starts: Ints) -> list[Result]:
+def over_rows[Result](work: Callable[[int, int], Result], starts: Ints) -> list[Result]:
     """Call `work(first, stop)` on runs of rows that hold about the same number of entries."""
     height = len(starts) - 1
     pieces = min(int(starts[-1] + height) // _ENTRIES_PER_PIECE + 1, _MOST_PIECES)
@@ -97,6 +94,6 @@ def over_rows(work: Callable[[int, int], Result], starts: Ints) -> list[Result]:
     return each(lambda run: work(*run), pairwise(np.unique(cuts).tolist()))
 
 
-def over_range(work: Callable[[int, int], Result], count: int, step: int = _ENTRIES_PER_PIECE) -> list[Result]:
+def over_range[Result](work: Callable[[int, int], Result], count: int, step: int = _ENTRIES_PER_PIECE) -> list[Result]:
     """Call `work(first, stop)` on consecutive pieces of range(count)."""
     return each(lambda first: work(first, min(first + step, count)), range(0, count, step))

@@ -23,14 +23,14 @@ class Batch(NamedTuple):
     """Whether `rows` are users' positions in training. If not, the profiles are new and have to be folded in."""
 
     @classmethod
-    def new(cls, profiles: Rows) -> "Batch":
+    def new(cls, profiles: Rows) -> Batch:
         return cls(profiles, np.arange(profiles.height, dtype=np.int32), known=False)
 
     @property
     def size(self) -> int:
         return len(self.rows)
 
-    def part(self, first: int, stop: int) -> "Batch":
+    def part(self, first: int, stop: int) -> Batch:
         return Batch(self.profiles, self.rows[first:stop], self.known)
 
 

@@ -28,13 +28,13 @@ class Baseline(Recommender):
     user_damping: PositiveFloat = 5
     """How many imagined unbiased ratings each user starts with."""
 
-    def fit(self, training: Training) -> "BaselineScorer":
+    def fit(self, training: Training) -> BaselineScorer:
         means = damped_item_means(training, self.item_damping)
         item_factors = np.column_stack([means, np.ones_like(means)]).astype(np.float32)
         user_factors = _user_factors(training.ratings.by_user.rows, item_factors, self.user_damping)
         return BaselineScorer(user_factors, item_factors, self.user_damping)
 
-    def restore(self, stored: Stored) -> "BaselineScorer":
+    def restore(self, stored: Stored) -> BaselineScorer:
         return BaselineScorer(
             stored.array("user_factors", np.float32, stored.n_users, 2),
             stored.array("item_factors", np.float32, stored.n_items, 2),

@@ -48,7 +48,7 @@ class BayesMF(Recommender):
     sweeps: int = Field(14, ge=1, le=1000)
     """How often items and users are updated in turn."""
 
-    def fit(self, training: Training) -> "BayesMFScorer":
+    def fit(self, training: Training) -> BayesMFScorer:
         with progress.task("Fitting", self.sweeps) as advance:
             ratings, embedding = training.ratings, training.embedding
             mean, deviation = training.mean, training.deviation
@@ -84,7 +84,7 @@ class BayesMF(Recommender):
         standardiser, directions = Standardiser.fit(features, mass), directions_in(training.embedding)
         return LearnedSide(standardiser.apply(features), directions, mass, self.rank, constant), standardiser
 
-    def restore(self, stored: Stored) -> "BayesMFScorer":
+    def restore(self, stored: Stored) -> BayesMFScorer:
         embedding = Embedding.restore(stored)
         width = directions_in(embedding) + 2
         return BayesMFScorer(

@@ -44,7 +44,7 @@ class GaussianPlsa(Recommender):
     smoothing: PositiveFloat = 5
     """How many imagined typical ratings each user and each item starts with."""
 
-    def fit(self, training: Training) -> "GaussianPlsaScorer":
+    def fit(self, training: Training) -> GaussianPlsaScorer:
         ratings = training.ratings
         centres, spreads = self.normalisers(ratings.by_user.rows, training.mean, training.deviation)
         by_item, weights = _normalised(ratings.by_item.rows, centres, spreads), training.weights_by_item.values
@@ -99,7 +99,7 @@ class GaussianPlsa(Recommender):
             :, None
         ]
 
-    def restore(self, stored: Stored) -> "GaussianPlsaScorer":
+    def restore(self, stored: Stored) -> GaussianPlsaScorer:
         deviation, variances = (
             stored.number("deviation"),
             stored.array("variances", np.float32, stored.n_items, self.classes),

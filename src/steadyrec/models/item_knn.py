@@ -41,7 +41,7 @@ class ItemKnn(Recommender):
     model_size: Count = 500
     """How many similar items each item keeps."""
 
-    def fit(self, training: Training) -> "ItemKnnScorer":
+    def fit(self, training: Training) -> ItemKnnScorer:
         kept = training.kept
         shared = Training.unweighted(kept)
         means = np.full(kept.n_items, shared.mean)
@@ -60,7 +60,7 @@ class ItemKnn(Recommender):
         offsets = np.bincount(profiles.owners, gaps, profiles.height) / np.maximum(profiles.lengths + damping, 1)
         return offsets, profiles.holding((gaps - np.repeat(offsets, profiles.lengths)) / scale.star)
 
-    def restore(self, stored: Stored) -> "ItemKnnScorer":
+    def restore(self, stored: Stored) -> ItemKnnScorer:
         means = stored.array("item_means", np.float64, stored.n_items)
         return ItemKnnScorer(self, means, stored.rows("similar", stored.n_items, stored.n_items), stored.scale)
 

@@ -39,7 +39,7 @@ class Rmf(Deflation):
         loss, usual_cutoff = _LOSSES[self.loss]
         return loss, self.cutoff or usual_cutoff
 
-    def learner(self, training: Training, units: Units, users: Side, items: Side) -> "Reweighting":
+    def learner(self, training: Training, units: Units, users: Side, items: Side) -> Reweighting:
         return Reweighting(self, users, items)
 
 

@@ -34,7 +34,7 @@ class Svd(Deflation):
     learning_rate: PositiveFloat = 0.03
     """The rate of the first pass. It falls to a third of this by the last."""
 
-    def learner(self, training: Training, units: Units, users: Side, items: Side) -> "Hebbian":
+    def learner(self, training: Training, units: Units, users: Side, items: Side) -> Hebbian:
         user_decay, item_decay = (self.ridge(side) / np.where(side.mass > 0, side.mass, 1) for side in (users, items))
         rates = np.geomspace(self.learning_rate, self.learning_rate * _LAST_RATE_SHARE, self.epochs, dtype=np.float32)
         return Hebbian(training, units, user_decay, item_decay, rates)

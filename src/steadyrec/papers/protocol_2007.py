@@ -149,10 +149,10 @@ def _rows(trials: Sequence[Trial], found: Sequence[Any], actual: Sequence[Floats
         yield variant.row(attack, metric, interval(values), len(values), users="all")
     votes = [len(values) for values in actual]
     for (variant, attack), after in predictions.items():
-        errors = list(map(mae, after, actual))
+        errors = list(map(mae, after, actual, strict=True))
         yield variant.row(attack, "target_mae", pooled(errors, votes), len(votes), users="all")
         if attack:
-            shifts = list(map(prediction_shift, predictions[variant, None], after))
+            shifts = list(map(prediction_shift, predictions[variant, None], after, strict=True))
             yield variant.row(attack, "clipped_shift", pooled(shifts, votes), len(votes), users="all")
 
 

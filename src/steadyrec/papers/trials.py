@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from steadyrec.parallel.runner import Runner
 from steadyrec.recommend.fitting import FittedScorer, fit_scorer
 from steadyrec.registry import MODELS
 
-Data = TypeVar("Data")
-Job = TypeVar("Job")
 Row = dict[str, Any]
 
 
@@ -30,14 +28,14 @@ class Variant:
     trimmed: bool = False
 
     @classmethod
-    def of(cls, name: str, **options: Any) -> "Variant":
+    def of(cls, name: str, **options: Any) -> Variant:
         return cls(MODELS.create(name, **options))
 
     @property
     def name(self) -> str:
         return self.recommender.name
 
-    def read_as(self, **options: Any) -> "Variant":
+    def read_as(self, **options: Any) -> Variant:
         reading = ", ".join(f"{option}={value}" for option, value in options.items())
         return Variant(MODELS.create(self.recommender, **options), reading)
 
@@ -92,7 +90,9 @@ def attacked(train: Ratings, attack: Attack | None, targets: Sequence[int], seed
     return attacked, mixed.user_map
 
 
-def results(runner: Runner[Data], work: Callable[[Data, Job], Any], jobs: Sequence[Job], label: str) -> list[Any]:
+def results[Data, Job](
+    runner: Runner[Data], work: Callable[[Data, Job], Any], jobs: Sequence[Job], label: str
+) -> list[Any]:
     outcomes = runner.run(work, jobs, label)
     failures = [outcome.failure for outcome in outcomes if outcome.failure]
     if failures:

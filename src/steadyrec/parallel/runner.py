@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from steadyrec import progress
 from steadyrec.errors import SettingsError
@@ -53,14 +53,12 @@ class Journal:
 
 __all__ = ["Outcome", "Runner"]
 
-Data = TypeVar("Data")
-Job = TypeVar("Job")
 
 # Starting worker processes takes a second or two, which less work than this would not win back.
 _SECONDS_WORTH_PROCESSES = 4.0
 
 
-class Runner(Generic[Data]):
+class Runner[Data]:
     """Runs jobs on this machine's cores, or on the Dask cluster at `scheduler`. Results are the same on both.
 
     `data` goes once to each worker and stays there between calls of `run`, with whatever it caches. Locally, jobs run

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from steadyrec.findings.tables import Findings
 
 
-def load(path: PathLike) -> "Model":
+def load(path: PathLike) -> Model:
     """Open a model file. It holds data only, and is checked before use."""
     return Model(read_model(path))
 
@@ -25,7 +25,7 @@ def load(path: PathLike) -> "Model":
 class Model:
     """Made by `fit` or `load`. It never changes, so threads may share it."""
 
-    def __init__(self, contents: Contents, findings: "Findings | None" = None) -> None:
+    def __init__(self, contents: Contents, findings: Findings | None = None) -> None:
         self.contents = contents
         self.trained = contents.trained
         self.findings = findings

@@ -30,7 +30,7 @@ class TopN(NamedTuple):
     predicted: Floats
 
     @classmethod
-    def empty(cls, members: int, n: int) -> "TopN":
+    def empty(cls, members: int, n: int) -> TopN:
         shape = (members, n)
         return cls(np.empty(shape, np.int32), np.empty(shape, np.float32), np.empty(shape))
 

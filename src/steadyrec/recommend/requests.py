@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,8 +12,8 @@ from steadyrec.data import Id, Ids, Scale, id_text
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.io import Source, read_profile
 
-OneOrMany: TypeAlias = Id | Iterable[Id]
-Profile: TypeAlias = Mapping[Any, float] | Source
+type OneOrMany = Id | Iterable[Id]
+type Profile = Mapping[Any, float] | Source
 
 
 def listed(ids: OneOrMany) -> list[Any]:

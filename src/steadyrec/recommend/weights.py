@@ -1,7 +1,7 @@
 """Weights that a caller brings."""
 
 from collections.abc import Sequence
-from typing import TypeAlias, cast
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from steadyrec.errors import DataError
 from steadyrec.io import Source, read_weights
 from steadyrec.progress import notes
 
-GivenWeights: TypeAlias = Source | Floats | Sequence[float]
+type GivenWeights = Source | Floats | Sequence[float]
 
 
 def aligned_weights(ratings: Ratings, given: GivenWeights) -> Floats:

@@ -133,7 +133,7 @@ class Case:
         odds = inside / (np.count_nonzero(side) - inside + 1)
         return np.asarray((usual <= 1) & (odds >= np.maximum(LEAST_EXCESS * usual, 1)))
 
-    def sparing(self, spared: Flags, to: float = SPARED) -> "Case":
+    def sparing(self, spared: Flags, to: float = SPARED) -> Case:
         """With no more blame than that for these accounts."""
         if not (self.blame[spared] > to + NEGLIGIBLE).any():
             return self

@@ -23,7 +23,7 @@ class Levels:
     """Each level's lowest rating."""
 
     @classmethod
-    def of(cls, ratings: Ratings) -> "Levels":
+    def of(cls, ratings: Ratings) -> Levels:
         grid = ratings.grid
         positions = (grid - grid[0]) / (grid[-1] - grid[0] or 1)
         if len(grid) > _MOST_LEVELS:

@@ -30,7 +30,7 @@ class Raters(NamedTuple):
     """Near-identical accounts among an item's raters have the same number here, and all others 0."""
 
     @classmethod
-    def of(cls, votes: Votes, codes: NDArray[np.uint8]) -> "Raters":
+    def of(cls, votes: Votes, codes: NDArray[np.uint8]) -> Raters:
         items, unknown = np.arange(votes.ratings.n_items), np.zeros(len(votes.rows), np.int32)
         entries = (votes.rows, votes.users, votes.cast, votes.days, codes, unknown, unknown)
         return cls(items, votes.starts[:-1], votes.starts[1:], *entries)
@@ -44,19 +44,19 @@ class Raters(NamedTuple):
         """For each of one item's raters: the accounts here that are of its family, itself included, or else 0."""
         return np.asarray(np.bincount(self.family)[self.family] * (self.family > 0))
 
-    def of_items(self, some: slice | Ints | Flags) -> "Raters":
+    def of_items(self, some: slice | Ints | Flags) -> Raters:
         return self._replace(items=self.items[some], firsts=self.firsts[some], stops=self.stops[some])
 
-    def examinable(self) -> "Raters":
+    def examinable(self) -> Raters:
         return self.of_items(self.counts >= _FEWEST_RATERS)
 
-    def of_item(self, k: int) -> "Raters":
+    def of_item(self, k: int) -> Raters:
         """With that item's entries alone, so that arrays by entry line up with its raters."""
         span = slice(self.firsts[k], self.stops[k])
         entries = (np.ascontiguousarray(field[..., span]) for field in self[3:])
         return Raters._make((self.items[k : k + 1], np.array([0]), np.array([span.stop - span.start]), *entries))
 
-    def without(self, dropped: Flags) -> "Raters":
+    def without(self, dropped: Flags) -> Raters:
         gone, kept = np.flatnonzero(dropped), ~dropped
         firsts, stops = (ends - np.searchsorted(gone, ends) for ends in (self.firsts, self.stops))
         entries = (np.asarray(field).compress(kept, axis=-1) for field in self[3:])

@@ -41,7 +41,7 @@ class Timeline(NamedTuple):
     """The site's, before each of its days."""
 
     @classmethod
-    def of(cls, days: Ints, cast: Ints, weights: Floats, trust: Floats, n_levels: int, traffic: Floats) -> "Timeline":
+    def of(cls, days: Ints, cast: Ints, weights: Floats, trust: Floats, n_levels: int, traffic: Floats) -> Timeline:
         counted = (days < len(traffic) - 1) & (weights > 0)
         kinds, day = np.unique(days[counted], return_inverse=True)
         cells, size = day * n_levels + cast[counted], len(kinds) * n_levels

@@ -30,7 +30,7 @@ class Twins(NamedTuple):
     damping: float
 
     @classmethod
-    def of(cls, profiles: Rows, audiences: Rows) -> "Twins":
+    def of(cls, profiles: Rows, audiences: Rows) -> Twins:
         raters = audiences.lengths
         # Ties are broken by content, so that neither ids nor the order of rows decide.
         reach = audiences.holding(gather(profiles.lengths.astype(np.float32), audiences.columns)).sums()

@@ -37,7 +37,7 @@ class Votes:
     """The day after the last, which ratings without a time have. It is 0 where none has a time."""
 
     @classmethod
-    def of(cls, ratings: Ratings) -> "Votes":
+    def of(cls, ratings: Ratings) -> Votes:
         levels, starts, rows = Levels.of(ratings), ratings.by_item.rows.starts, ratings.by_item.order
         row_days = days = np.zeros(len(ratings), np.int32)
         undated = 0

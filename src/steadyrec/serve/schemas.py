@@ -1,10 +1,9 @@
 """What requests may hold and what replies do, with the limits. The OpenAPI document is made from these."""
 
 from datetime import datetime
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Literal, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, Strict, StrictFloat, StrictInt, StringConstraints
-from typing_extensions import TypedDict
 
 MOST_BODY_BYTES = 2**20
 # A reply repeats the user's id in every row.
@@ -97,10 +96,7 @@ class SimilarItem(BaseModel):
     fallback: bool
 
 
-Row = TypeVar("Row")
-
-
-class Rows(BaseModel, Generic[Row]):
+class Rows[Row](BaseModel):
     items: list[Row]
     fallback: bool = Field(description="Whether a user or an item was unknown, so that a fallback was used.")
 

@@ -53,7 +53,7 @@ def lengths(path: PathLike) -> dict[str, int]:
         opening = file.read(_LENGTH_BYTES + _MOST_HEADER_BYTES)
     try:
         return {name: int(math.prod(entry["shape"][:1])) for name, entry in _header(opening)[1].items()}
-    except (ModelFileError, LookupError, TypeError, ValueError, OverflowError):
+    except ModelFileError, LookupError, TypeError, ValueError, OverflowError:
         return {}
 
 

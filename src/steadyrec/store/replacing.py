@@ -17,10 +17,10 @@ class Size(NamedTuple):
     ratings: int
 
     @classmethod
-    def of(cls, trained: Trained) -> "Size":
+    def of(cls, trained: Trained) -> Size:
         return cls(trained.seen.height, len(trained.item_means), len(trained.seen.columns))
 
-    def collapse_from(self, earlier: "Size") -> str | None:
+    def collapse_from(self, earlier: Size) -> str | None:
         """How this is far smaller than `earlier`, if it is."""
         counts = zip(self._fields, earlier, self, strict=True)
         falls = [f"{noun} from {old:,} to {new:,}" for noun, old, new in counts if old - new > _MOST_LOST * old]

@@ -76,7 +76,7 @@ def _cross_fitted(features: Floats, guilty: Flags, weights: Floats, folds: Ints,
     features = ((features - features.mean(axis=0, dtype=np.float64)) / np.where(spread > 1e-6, spread, np.inf)).clip(
         -6, 6
     )
-    linear = LogisticRegression(C=0.3, max_iter=1000)
+    linear = LogisticRegression(alpha=1 / 0.3, max_iter=1000)
     trees = HistGradientBoostingClassifier(
         max_leaf_nodes=10, max_features=0.3, max_bins=64, l2_regularization=1, early_stopping=False
     ).set_params(random_state=seed % 2**32)

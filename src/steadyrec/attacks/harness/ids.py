@@ -1,6 +1,6 @@
 """Ids for fake accounts, in the style of the real ones."""
 
-import os
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,8 @@ class NewIds(NamedTuple):
 def new_ids(real: pl.Series, count: int, rng: np.random.Generator) -> NewIds:
     """`count` unused ids. Their type is that of the real ones, widened only if they would not fit."""
     texts = real.cast(pl.String).str.strip_suffix(".0") if real.dtype.is_float() else real.cast(pl.String)
-    prefix = os.path.commonprefix([str(texts.min()), str(texts.max())]).rstrip("0123456789")  # noqa: RUF071
+    alike = takewhile(lambda pair: pair[0] == pair[1], zip(str(texts.min()), str(texts.max()), strict=False))
+    prefix = "".join(letter for letter, _ in alike).rstrip("0123456789")
     tails = texts.str.strip_prefix(prefix)
     if not tails.str.contains(rf"^-?[0-9]{{1,{_MOST_DIGITS}}}$").all():
         return _like(real, _spliced(texts, count, rng), hidden=True)

@@ -28,7 +28,7 @@ def run(seed: Seed = 0, as_json: AsJson = False) -> None:
     print("Next, on your own ratings:  steadyrec train ratings.csv -o site.model")
 
 
-def _chapters(story: "Demo") -> dict[str, list[str]]:
+def _chapters(story: Demo) -> dict[str, list[str]]:
     ratings, fake, flagged = story.ratings, story.attacked.fake_accounts, story.findings.detection.flagged
     votes = ratings.values[ratings.items == ratings.item_ids.find([story.item])[0]]
     results = story.results.rows(named=True)

@@ -36,7 +36,7 @@ def run(
         say(f"{fallbacks:,} of {len(table):,} pairs have an unknown user or item, and get a fallback.")
 
 
-def _are_swapped(model: "sr.Model", pairs: "pl.DataFrame") -> bool:
+def _are_swapped(model: sr.Model, pairs: pl.DataFrame) -> bool:
     """True if no id is known in its own column, and most pairs are known the other way round."""
     users, items = model.lookup.users, model.lookup.items
     if (users.find(pairs["user"]) >= 0).any() or (items.find(pairs["item"]) >= 0).any():

@@ -60,7 +60,7 @@ def run(
         say(f"These are the {_MOST_ON_A_TERMINAL} strongest. `steadyrec scan` reports them all.")
 
 
-def _summary(findings: "sr.Findings") -> str:
+def _summary(findings: sr.Findings) -> str:
     detection = findings.detection
     discounted, flagged = int((detection.weights < 0.5).sum()), int(detection.flagged.sum())
     if not detection.campaigns and not discounted:

@@ -71,7 +71,7 @@ def _url(address: str | Path, name: str) -> tuple[Any, str]:
 
     try:
         url = URL.create("sqlite", database=str(address)) if isinstance(address, Path) else make_url(address.strip())
-    except (exc.ArgumentError, ValueError):
+    except exc.ArgumentError, ValueError:
         url = None
     if url and url.get_backend_name() == "sqlite":
         file = quote(Path(url.database or "").resolve().as_posix())

@@ -109,7 +109,7 @@ def _from_pandas(column: Any) -> pl.Series:
     if column.dtype != object:
         try:
             return pl.Series(pl.from_pandas(column))
-        except (ImportError, TypeError, ValueError):  # most types need pyarrow, which pandas does not
+        except ImportError, TypeError, ValueError:  # most types need pyarrow, which pandas does not
             pass
     return series_of(column.astype(object).where(column.notna(), None).tolist())
 
@@ -123,7 +123,7 @@ def series_of(values: list[Any]) -> pl.Series:
     if len(kinds) == 1 and kinds.pop().__name__ in _PLAIN_TYPES:
         try:
             return pl.Series(values, dtype=pl.Float64 if any(type(value) is float for value in values) else None)
-        except (TypeError, OverflowError, pl.exceptions.PolarsError):
+        except TypeError, OverflowError, pl.exceptions.PolarsError:
             pass
     return pl.Series([None if value is None else id_text(value) for value in values], dtype=pl.String)
 

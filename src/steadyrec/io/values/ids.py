@@ -31,14 +31,14 @@ class IdColumn(NamedTuple):
         flags = np.append(chosen.to_numpy(), False)
         return flags[self.positions] if flags.any() else np.zeros(len(self.positions), bool)
 
-    def relabelled(self, labels: pl.Series) -> "IdColumn":
+    def relabelled(self, labels: pl.Series) -> IdColumn:
         """With a new spelling for each label. Equal ones merge, and null means no id."""
         if labels.equals(self.labels):
             return self
         ids, moved = Ids.encode(labels)
         return IdColumn(ids.labels, np.append(moved, np.int32(-1))[self.positions])
 
-    def within(self, kept: Flags) -> "IdColumn":
+    def within(self, kept: Flags) -> IdColumn:
         """Without the labels that only other rows have."""
         used = np.bincount(self.positions[kept] + 1, minlength=len(self.labels) + 1)[1:]
         return self.relabelled(self.labels.set(pl.Series(used == 0), None))

@@ -124,7 +124,7 @@ class Deflation(Recommender):
         low, high = bounds.astype(np.float32)
         return Units(mean, deviation, low, high, loss, cutoff * scale.star / deviation)
 
-    def fit(self, training: Training) -> "DeflationScorer":
+    def fit(self, training: Training) -> DeflationScorer:
         ratings, rng = training.ratings, np.random.default_rng(training.seed)
         units = self.units(training.mean, max(training.deviation, _LEAST_UNIT * ratings.scale.star), ratings.scale)
         users, items = Side(ratings.by_user.rows, units), Side(ratings.by_item.rows, units, training.weights_by_item)
@@ -160,7 +160,7 @@ class Deflation(Recommender):
         users.deflate(vector, item_vector)
         return vector
 
-    def restore(self, stored: Stored) -> "DeflationScorer":
+    def restore(self, stored: Stored) -> DeflationScorer:
         return DeflationScorer(
             self,
             self.units(stored.number("mean"), stored.number("deviation") or 1.0, stored.scale),

@@ -37,7 +37,7 @@ class Embedding:
     signal: Floats  # for each direction, in [0, 1]
 
     @classmethod
-    def fit(cls, weights_by_user: Rows, weights_by_item: Rows, seed: int) -> "Embedding":
+    def fit(cls, weights_by_user: Rows, weights_by_item: Rows, seed: int) -> Embedding:
         item_mass = weights_by_item.sums().astype(np.float32)
         user_scale, item_scale = (weights_by_user.sums() + 1) ** -USER_DAMPING, (item_mass + 1) ** -ITEM_DAMPING
         matrix = weights_by_user.scaled(user_scale, item_scale)
@@ -58,7 +58,7 @@ class Embedding:
         return under("embedding", vars(self))
 
     @classmethod
-    def restore(cls, stored: Stored) -> "Embedding":
+    def restore(cls, stored: Stored) -> Embedding:
         part = stored.part("embedding")
         strengths = part.array("strengths", np.float32, None)
         return cls(

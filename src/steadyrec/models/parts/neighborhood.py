@@ -56,11 +56,11 @@ class Neighborhood(Recommender):
     def likeness(self, n_users: int) -> Likeness:
         return Likeness(self.count_peers(n_users), self.pearson_mean == "shared", float(self.significance))
 
-    def fit(self, training: Training) -> "NeighborhoodScorer":
+    def fit(self, training: Training) -> NeighborhoodScorer:
         ratings = training.ratings
         return NeighborhoodScorer(self, self.peers(training), ratings.n_users, training.mean, ratings.scale)
 
-    def restore(self, stored: Stored) -> "NeighborhoodScorer":
+    def restore(self, stored: Stored) -> NeighborhoodScorer:
         n_peers = self.count_peers(stored.n_users)
         peers = stored.rows("peers", stored.n_items, n_peers)
         if peers.lengths.max() > n_peers:

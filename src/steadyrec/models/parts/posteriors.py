@@ -42,7 +42,7 @@ class Posteriors:
         return float(errors.sum(dtype=np.float64))
 
     @classmethod
-    def at_prior(cls, prior_means: Floats, precision: Floats, constant: int) -> "Posteriors":
+    def at_prior(cls, prior_means: Floats, precision: Floats, constant: int) -> Posteriors:
         moments = np.zeros((len(prior_means), 2, len(precision)), np.float32)
         moments[:, 0] = prior_means
         moments[:, 0, constant] = 1
@@ -123,7 +123,7 @@ class Standardiser:
     size: Floats
 
     @classmethod
-    def fit(cls, features: Floats, mass: Floats) -> "Standardiser":
+    def fit(cls, features: Floats, mass: Floats) -> Standardiser:
         present = np.minimum(mass, 1).astype(np.float32)[:, None]
         centre = inner_products(present, features)[0] / present.sum()
         variance = inner_products(present, np.square(features - centre.astype(np.float32)))[0] / present.sum()
@@ -140,5 +140,5 @@ class Standardiser:
         return {"feature_centre": self.centre, "feature_size": self.size}
 
     @classmethod
-    def restore(cls, stored: Stored, width: int) -> "Standardiser":
+    def restore(cls, stored: Stored, width: int) -> Standardiser:
         return cls(stored.array("feature_centre", np.float32, width), stored.array("feature_size", np.float32, width))

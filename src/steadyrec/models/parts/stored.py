@@ -25,7 +25,7 @@ class Stored:
     scale: Scale
     prefix: str = ""
 
-    def part(self, prefix: str) -> "Stored":
+    def part(self, prefix: str) -> Stored:
         return replace(self, prefix=f"{self.prefix}{prefix}.")
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:

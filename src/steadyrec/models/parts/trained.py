@@ -42,7 +42,7 @@ class Trained:
     scale: Scale
 
     @classmethod
-    def around(cls, scorer: Scorer, training: Training, seen: Rows) -> "Trained":
+    def around(cls, scorer: Scorer, training: Training, seen: Rows) -> Trained:
         item_means = scorer.for_strangers()
         if item_means is None:
             item_means = damped_item_means(training, _FALLBACK_DAMPING).astype(np.float32)
@@ -85,7 +85,7 @@ class Trained:
         }
 
     @classmethod
-    def restore(cls, scorer: Scorer, stored: Stored) -> "Trained":
+    def restore(cls, scorer: Scorer, stored: Stored) -> Trained:
         site = stored.part("site")
         seen = site.rows("seen", stored.n_users, stored.n_items)
         trimmed = "site.profiles.starts" in stored.arrays

@@ -25,7 +25,7 @@ class Training:
     seed: int = 0
 
     @classmethod
-    def unweighted(cls, ratings: Ratings, seed: int = 0) -> "Training":
+    def unweighted(cls, ratings: Ratings, seed: int = 0) -> Training:
         return cls(ratings, np.ones(len(ratings), np.float32), seed)
 
     @cached_property

@@ -13,7 +13,8 @@ from steadyrec.scan.null.site import Expected
 from steadyrec.scan.null.surprise import HANDFUL, vote_surprise, with_credit
 from steadyrec.scan.raters import Raters
 
-# At least this share of their own campaign must have turned out, and this share of those must have voted as one.
+# At least this share of their own campaign must have turned out, and twice that of the site's users. Then this share
+# of those must have voted as one.
 _LEAST_TURNOUT, _LEAST_UNITY = 0.25, 0.9
 
 
@@ -26,10 +27,11 @@ class Ring(Evidence):
 
     def search(self, raters: Raters, expected: Expected) -> Floats:
         found, in_band = np.zeros((len(raters.items), 2)), self.site.votes.levels.in_band
-        for k, span in enumerate(map(slice, raters.firsts, raters.stops)):
+        for k, span in enumerate(map(slice, raters.firsts, raters.stops, strict=True)):
             known = raters.earlier[span] > 0
             size = np.count_nonzero(known)
-            if size < HANDFUL or size < _LEAST_TURNOUT * np.median(raters.earlier[span][known]):
+            least = np.clip(2 * len(known) / self.site.votes.ratings.n_users, _LEAST_TURNOUT, _LEAST_UNITY)
+            if size < HANDFUL or size < least * np.median(raters.earlier[span][known]):
                 continue
             hits, others = (in_band[:, raters.cast[span][side]].sum(axis=1) for side in (known, ~known))
             usual = expected.votes.usual[k] + np.column_stack([others, len(known) - size - others])

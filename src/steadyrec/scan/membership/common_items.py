@@ -23,7 +23,7 @@ class CommonItems:
     """Likewise: how many ratings of the item a profile of that length holds on average."""
 
     @classmethod
-    def of(cls, ratings: Ratings, item: int, raters: Ints, chance: Floats) -> "CommonItems":
+    def of(cls, ratings: Ratings, item: int, raters: Ints, chance: Floats) -> CommonItems:
         """`chance` is for each of the item's `raters`: that it belongs to the campaign."""
         lengths, size, likely = ratings.user_counts[raters], chance.sum(), chance > _NEGLIGIBLE
         profiles = ratings.by_user.rows.take(raters[likely])

@@ -43,9 +43,7 @@ class Groups:
     """Features x bins of profile length x codes: about how many accounts."""
 
     @classmethod
-    def of(
-        cls, features: tuple[Feature, ...], raters: Raters, lengths: Ints, earlier: "Groups | None" = None
-    ) -> "Groups":
+    def of(cls, features: tuple[Feature, ...], raters: Raters, lengths: Ints, earlier: Groups | None = None) -> Groups:
         """`lengths` are by user. A feature in which all are alike keeps its `earlier` cuts, to keep its groups."""
         tallies = np.zeros((len(features), len(_LENGTHS), CODES))
         _count_codes(raters.codes, gather(_length_bins(lengths), raters.users), tallies)

@@ -35,7 +35,7 @@ class RaterNull:
     variances: Floats
 
     @classmethod
-    def fit(cls, raters: Raters, groups: Groups) -> "RaterNull":
+    def fit(cls, raters: Raters, groups: Groups) -> RaterNull:
         """Every item has one say, so that a flooded one cannot set the share."""
         raters = raters.of_items(np.argsort(raters.counts))
         counts, sizes = raters.counts, groups.sizes(raters)

@@ -37,7 +37,7 @@ class ShareModels(NamedTuple):
         return centre, self.variances[:, :1] + self.variances[:, 1:] * doubt
 
     @classmethod
-    def fit(cls, inputs: Floats, doubt: Floats, hits: Floats, tries: Floats) -> "ShareModels":
+    def fit(cls, inputs: Floats, doubt: Floats, hits: Floats, tries: Floats) -> ShareModels:
         """Quasi-likelihood, with moment estimates of the variance (Williams 1982). The first input is constant."""
         shares, (count, _, width) = hits / tries, inputs.shape
         ridge = np.diag(np.r_[1e-3, np.ones(width - 1)])

@@ -34,16 +34,16 @@ class Site:
     rater_null: RaterNull
 
     @classmethod
-    def fit(cls, votes: Votes, features: tuple[Feature, ...], raters: Raters) -> "Site":
+    def fit(cls, votes: Votes, features: tuple[Feature, ...], raters: Raters) -> Site:
         return cls._with_nulls(votes, Groups.of(features, raters, votes.ratings.user_counts), raters, habits_of(votes))
 
-    def refit(self, raters: Raters) -> "Site":
+    def refit(self, raters: Raters) -> Site:
         """On some of the raters. Every account keeps its habits, so that the suspects keep their excuse."""
         groups = Groups.of(self.groups.features, raters, self.votes.ratings.user_counts, self.groups)
         return self._with_nulls(self.votes, groups, raters, self.vote_null.habits)
 
     @classmethod
-    def _with_nulls(cls, votes: Votes, groups: Groups, raters: Raters, habits: Floats) -> "Site":
+    def _with_nulls(cls, votes: Votes, groups: Groups, raters: Raters, habits: Floats) -> Site:
         examined = raters.examinable()
         return cls(votes, groups, VoteNull.fit(examined, votes.levels, habits), RaterNull.fit(examined, groups))
 

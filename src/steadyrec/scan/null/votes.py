@@ -48,7 +48,7 @@ class VoteNull:
     models: ShareModels
 
     @classmethod
-    def fit(cls, raters: Raters, levels: Levels, habits: Floats) -> "VoteNull":
+    def fit(cls, raters: Raters, levels: Levels, habits: Floats) -> VoteNull:
         counts = _counts(raters, len(levels))
         site, sizes = (counts.sum(axis=0) + 0.1) / (counts.sum() + 0.1 * len(levels)), counts.sum(axis=1)
         counts = counts[even_sample(sizes, counts)]
