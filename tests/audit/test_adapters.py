@@ -1,4 +1,4 @@
-"""The adapters against the real libraries. LensKit needs an older pandas, so they get an environment of their own."""
+"""The adapters against the real libraries. They run in the peers' environment, and are skipped elsewhere."""
 
 import subprocess
 import sys

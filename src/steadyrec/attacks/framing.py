@@ -48,4 +48,4 @@ def _victims(scene: Scene) -> Ints:
     leads = votes.values - (votes.sums() / np.maximum(votes.lengths, 1))[votes.owners]
     resistance = np.bincount(votes.columns, -scene.sign * leads, scene.ratings.n_users)[raters]
     ranked = raters[np.argsort(-resistance, kind="stable")]
-    return ranked[: np.count_nonzero(resistance > 0) or None]
+    return np.asarray(ranked[: np.count_nonzero(resistance > 0) or None])

@@ -67,7 +67,7 @@ class ExternalModel(AuditedModel):
         best = np.argsort(-table, axis=1, kind="stable")[:, :LIST_LENGTH]
         lists = np.where(np.isnan(np.take_along_axis(table, best, axis=1)), -1, catalogue[best])
         if predicted is not None:
-            predicted = ratings.scale.clip(np.nan_to_num(predicted, nan=kept.values.mean()))
+            predicted = ratings.scale.clip(np.nan_to_num(predicted, nan=float(kept.values.mean())))
         return Responses(predicted, lists, screening)
 
     def _ratings_and_scores(

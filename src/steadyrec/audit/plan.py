@@ -91,8 +91,8 @@ def _named_targets(settings: AuditSettings, ratings: Ratings, setup: Setup) -> t
 def _spread_targets(settings: AuditSettings, setup: Setup) -> tuple[Target, ...]:
     """From little-known items to well-known ones, in equal ratios of their raters. Every third is nuked."""
     raters, rng, directions = setup.train.item_counts, np.random.default_rng(setup.seed), _directions(settings)
-    fewest = min(_FEWEST_RATERS, raters.max())
-    most = np.quantile(raters[raters >= fewest], _MOST_POPULAR)
+    fewest = min(_FEWEST_RATERS, int(raters.max()))
+    most = np.quantile(raters[raters >= fewest].astype(float), _MOST_POPULAR)
     targets: list[Target] = []
     for step, wanted in enumerate(np.geomspace(fewest, most, _THOROUGH_TARGETS if settings.thorough else _TARGETS)):
         direction = directions[-1 if step % 3 == 2 else 0]

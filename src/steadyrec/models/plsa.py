@@ -43,7 +43,10 @@ class Plsa(Segments):
         items = np.random.default_rng(seed).random((by_item.height, self.segments), np.float32)
         users = np.ones((by_user.height, self.segments), np.float32)
         for _ in range(self.iterations):
-            joint, given = _as_probabilities(users, users.sum()), _as_probabilities(items, items.sum(axis=0))
+            joint, given = (
+                _as_probabilities(users, users.sum(keepdims=True)),
+                _as_probabilities(items, items.sum(axis=0)),
+            )
             users, items = expected_counts(by_user, joint, given), expected_counts(by_item, given, joint)
         return users
 

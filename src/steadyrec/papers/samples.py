@@ -50,7 +50,7 @@ def segment_users(ratings: Ratings, items: Ints, count: int, rng: np.random.Gene
 
 def _liked(ratings: Ratings) -> Ratings:
     """The ratings of 4 or 5 stars."""
-    return ratings.take(ratings.values >= min(ratings.scale.high - ratings.scale.star, ratings.values.max()))
+    return ratings.take(ratings.values >= min(ratings.scale.high - ratings.scale.star, float(ratings.values.max())))
 
 
 def unpopular_targets(ratings: Ratings, split: Split, count: int, rng: np.random.Generator) -> Ints:

@@ -90,7 +90,7 @@ class Runner[Data]:
         """How many jobs run at once in a long run."""
         return self._started().count if self._scheduler else thread_count()
 
-    def run(
+    def run[Job](
         self, work: Callable[[Data, Job], Any], jobs: Sequence[Job], label: str = "Running", reuse: bool = True
     ) -> list[Outcome]:
         """The outcome of `work(data, job)` for each job, in their order.

@@ -125,7 +125,8 @@ class Case:
         """For each group: the higher of its odds on like items, and among the item's other raters outside the case."""
         others = ~side & ~self.members
         inside = self.site.groups.sizes(self.raters.without(~others))[0]
-        return np.maximum((inside + 0.5) / (np.count_nonzero(others) - inside + 0.5), self.site.usual_odds(self.raters))
+        odds = (inside + 0.5) / (np.count_nonzero(others) - inside + 0.5)
+        return np.asarray(np.maximum(odds, self.site.usual_odds(self.raters)))
 
     def telling_groups(self, side: Flags) -> Flags:
         """For each group: whether it holds most of these raters, and few of the others and of like items' raters."""

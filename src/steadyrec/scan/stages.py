@@ -80,7 +80,7 @@ def _cases(
     for case, finder in examine(examined, *_calibrated(site, raters, suspects, false_alarm_rate), rules):
         found.append((case, finder))
         users = case.raters.users[case.is_firm & (case.chance >= CONDEMNED) & ~suspects[case.raters.users]]
-        suspects[users], cast = True, cast + ratings.user_counts[users].sum()
+        suspects[users], cast = True, cast + int(ratings.user_counts[users].sum())
         if cast >= enough:
             return list(examine(examined, *_calibrated(site, raters, suspects, false_alarm_rate), rules))
     return found

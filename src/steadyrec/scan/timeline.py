@@ -65,7 +65,7 @@ class Timeline(NamedTuple):
         rows = np.arange(first, stop)
         lows, highs = np.maximum(rows - _NEARBY_DAYS, first), np.minimum(rows + _NEARBY_DAYS, stop - 1)
         # Each day's votes at the usual pace, as a share of those that came. Added votes only lower it.
-        usual = np.minimum(self._pace(trusted, nearest.min(), nearest.max()) / self._pace(totals, lows, highs), 1)
+        usual = np.minimum(self._pace(trusted, *np.sort(nearest[[0, -1]])) / self._pace(totals, lows, highs), 1)
         calm = usual >= 1 / _MOST_CALM_PACE
         if not calm.any():
             return Shortfall(0)

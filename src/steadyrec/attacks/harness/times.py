@@ -42,7 +42,7 @@ def fake_times(scene: Scene, calendar: Calendar, votes: Rows, profiles: Profiles
     if profiles.visits is None:
         visits, deadline = _paced_visits(scene, calendar, profiles)
     else:
-        visits, deadline = profiles.visits, profiles.visits.max(initial=traffic[-1])
+        visits, deadline = profiles.visits, float(profiles.visits.max(initial=traffic[-1]))
 
     owners, items = np.r_[votes.owners, fillers.owners], np.r_[votes.columns, fillers.columns]
     rhythms = _rhythms(scene, votes, fillers)

@@ -31,7 +31,7 @@ class Training:
     @cached_property
     def kept(self) -> Ratings:
         """For a model that cannot take weights: the ratings that are more likely honest than not."""
-        keep = self.weights >= min(KEEP_FROM_WEIGHT, self.weights.max())
+        keep = self.weights >= min(KEEP_FROM_WEIGHT, float(self.weights.max()))
         return self.ratings if keep.all() else self.ratings.take(keep)
 
     @cached_property

@@ -45,10 +45,10 @@ EVIDENCE = Spike
 def _search(votes: ExpectedVotes, found: Floats) -> None:
     """For each item, the best (evidence, band, its usual share)."""
     for k in range(len(found)):
-        size = votes.counts[k].sum()
+        size = float(votes.counts[k].sum())
         for band in range(len(votes.bands)):
             first, stop = votes.bands[band, 0], votes.bands[band, 1]
-            hits, (usual_hits, usual_misses) = votes.counts[k, first:stop].sum(), votes.usual[k, band]
+            hits, (usual_hits, usual_misses) = float(votes.counts[k, first:stop].sum()), votes.usual[k, band]
             if hits < _LEAST_SHARE * size or (stop - first > 1 and size - hits < _FEWEST_DISSENTERS):
                 continue
             if stands_out(hits, size, usual_hits, usual_misses):

@@ -46,7 +46,7 @@ def membership(site: Site, raters: Raters, usual: Floats, candidate: Candidate) 
     chance = _outline(candidate.group, band.levels[votes], band.usual, candidate.odds)
     if candidate.whole:
         chance *= candidate.group
-    most = _MOST_GROWTH * chance.sum()
+    most = _MOST_GROWTH * float(chance.sum())
     common = CommonItems.of(site.votes.ratings, raters.items[0], raters.users, chance)
     nearby = np.abs(levels.positions[:, None] - levels.positions[band.levels]).min(axis=1) <= STAR
     chance = np.maximum(chance, _FIRST_CHANCE * nearby[votes])
@@ -104,6 +104,6 @@ def _at_most(total: float, odds: Floats) -> Floats:
     for _ in range(20):
         if (excess := chance.sum() - total) < 0.1:
             break
-        odds = odds - min(excess / (chance @ (1 - chance) + 1e-9), 2)
+        odds = odds - np.minimum(excess / (chance @ (1 - chance) + 1e-9), 2)
         chance = sigmoid(odds)
     return chance

@@ -84,7 +84,7 @@ class Groups:
     @cached_property
     def of_history(self) -> Flags:
         """For each group. Weak features do not count, since real customers who are asked for a favour have them too."""
-        return np.array([self.features[n].of_history for n in self.spans[:, 0]], bool) & ~self.of_suspicion(WEAK)
+        return np.logical_and([self.features[n].of_history for n in self.spans[:, 0]], ~self.of_suspicion(WEAK))
 
     def of_suspicion(self, *suspicions: Suspicion) -> Flags:
         """For each group."""

@@ -53,7 +53,8 @@ def _amend(case: Case, finder: Finder) -> Case:
 def _are_made_up(again: Case, case: Case) -> bool:
     """Generated profiles can be alike by chance. Then most of the case stands without the likeness, and shows them."""
     generated = case.site.unreal & ~case.site.groups.from_twin
-    return 2 * again.members.sum() > case.members.sum() and any(generated[group] for group in again.unusual_history())
+    stands = bool(2 * again.members.sum() > case.members.sum())
+    return stands and any(generated[group] for group in again.unusual_history())
 
 
 def _likeliest_originals(case: Case, raters: Raters, involved: Flags) -> tuple[Ints, Flags]:

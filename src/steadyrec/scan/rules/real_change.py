@@ -27,7 +27,7 @@ def _amend(case: Case, _: Finder) -> Case:
     if case.band is None or raters.days[0] == site.votes.undated:
         return case
     line = _timeline(case)
-    rising, sums = case.values[case.members].mean() > case.others_mean(), line.counts @ levels.positions
+    rising, sums = bool(case.values[case.members].mean() > case.others_mean()), line.counts @ levels.positions
     departures = sums - line.counts.sum(axis=1) * sums.sum() / line.counts.sum()
     first, stop = best_run(departures if rising else -departures)
     # After a wave the new level may be milder than the wave, and then lies outside the run.
