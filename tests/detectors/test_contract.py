@@ -38,7 +38,9 @@ def test_awkward_ratings_give_a_valid_detection(name, case):
     ratings = AWKWARD[case]()
     detection = detect(name, ratings)
     check_detection(detection, ratings)
-    tables = {table: getattr(Findings(Distinct.of(ratings), detection, DETECTORS.create(name)), table) for table in TABLES}
+    tables = {
+        table: getattr(Findings(Distinct.of(ratings), detection, DETECTORS.create(name)), table) for table in TABLES
+    }
     assert tables["items"]["corrected_mean"].is_between(*ratings.scale).all()
 
 

@@ -19,7 +19,7 @@ class RatingsSource:
     address: str = field(repr=False)  # may hold a database password
     options: dict[str, Any] = field(default_factory=dict)
 
-    def read(self, items: str | None = None) -> "sr.Ratings":
+    def read(self, items: str | None = None) -> sr.Ratings:
         from steadyrec.io import read_data
 
         return read_data(self.address, items=items, **self.options)

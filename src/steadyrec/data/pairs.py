@@ -24,7 +24,7 @@ class Pairs(NamedTuple):
     """For each event: the row of its pair."""
 
     @classmethod
-    def of(cls, events: Dataset) -> "Pairs":
+    def of(cls, events: Dataset) -> Pairs:
         starts, order = group(events.users, events.n_users)
         of_row = np.empty(len(events), np.int32)
         firsts = _number_pairs(starts, order, events.items, events.n_items, of_row)
@@ -49,7 +49,7 @@ class Distinct(NamedTuple):
     """For each row of the source: its pick, or -1 for an event against the item, which teaches nobody else."""
 
     @classmethod
-    def of(cls, source: Dataset) -> "Distinct":
+    def of(cls, source: Dataset) -> Distinct:
         if not source.is_events:
             return cls(source, source)
         favoured = source.values > 0

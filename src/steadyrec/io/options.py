@@ -65,7 +65,7 @@ class ReadOptions:
         return {field.name: options.pop(field.name) for field in fields(cls) if field.name in options}
 
     @classmethod
-    def of(cls, options: dict[str, Any]) -> "ReadOptions":
+    def of(cls, options: dict[str, Any]) -> ReadOptions:
         """From keyword arguments as users write them. None means "not given"."""
         known = [field.name for field in fields(cls)]
         for name in options.keys() - known:

@@ -64,7 +64,7 @@ def run(
         say(f"These are the {_MOST_ON_A_TERMINAL} strongest. `steadyrec scan` reports them all.")
 
 
-def _summary(findings: "sr.Findings", noun: str) -> str:
+def _summary(findings: sr.Findings, noun: str) -> str:
     detection = findings.detection
     discounted, flagged = int((findings.weights["weight"] < 0.5).sum()), int(detection.flagged.sum())
     if not detection.campaigns and not discounted:

@@ -47,7 +47,7 @@ class Trained:
     scale: Scale
 
     @classmethod
-    def around(cls, scorer: Scorer, training: Training, seen: Rows, personal: bool = True) -> "Trained":
+    def around(cls, scorer: Scorer, training: Training, seen: Rows, personal: bool = True) -> Trained:
         if isinstance(scorer, NoRatings):
             return cls._of_events(scorer, training, personal)
         item_means = scorer.for_strangers()
@@ -58,7 +58,7 @@ class Trained:
         return cls(scorer, exposure, seen, profiles, item_means, training.mean, training.deviation, scale)
 
     @classmethod
-    def _of_events(cls, scorer: NoRatings, training: Training, personal: bool) -> "Trained":
+    def _of_events(cls, scorer: NoRatings, training: Training, personal: bool) -> Trained:
         pairs, weights = amounts_of(training.ratings, training.weights)
         shared = (weights * np.maximum(diminished(pairs.values), 0)).astype(np.float32)
         if not shared.any():
@@ -114,7 +114,7 @@ class Trained:
         }
 
     @classmethod
-    def restore(cls, scorer: Scorer, stored: Stored) -> "Trained":
+    def restore(cls, scorer: Scorer, stored: Stored) -> Trained:
         site = stored.part("site")
         seen = site.rows("seen", stored.n_users, stored.n_items)
         trimmed = "site.profiles.starts" in stored.arrays

@@ -27,7 +27,7 @@ class RingOfPicks(Evidence):
 
     def search(self, raters: Raters, expected: Expected) -> Floats:
         found = np.zeros((len(raters.items), 1))
-        for k, span in enumerate(map(slice, raters.firsts, raters.stops)):
+        for k, span in enumerate(map(slice, raters.firsts, raters.stops, strict=True)):
             earlier = raters.earlier[span]
             size = np.count_nonzero(earlier)
             if size >= max(HANDFUL, _LEAST_SHARE * len(earlier)):

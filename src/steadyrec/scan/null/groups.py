@@ -43,9 +43,7 @@ class Groups:
     """Features x bins of profile length x codes: about how many accounts."""
 
     @classmethod
-    def of(
-        cls, features: tuple[Feature, ...], raters: Raters, lengths: Ints, earlier: "Groups | None" = None
-    ) -> "Groups":
+    def of(cls, features: tuple[Feature, ...], raters: Raters, lengths: Ints, earlier: Groups | None = None) -> Groups:
         """`lengths` are by user. A feature in which all are alike keeps its `earlier` cuts, to keep its groups."""
         tallies = np.zeros((len(features), len(_LENGTHS), CODES))
         _count_codes(raters.codes, gather(_length_bins(lengths), raters.users), tallies)
@@ -86,7 +84,7 @@ class Groups:
     @cached_property
     def of_history(self) -> Flags:
         """For each group. Weak features do not count, since real customers who are asked for a favour have them too."""
-        return np.array([self.features[n].of_history for n in self.spans[:, 0]], bool) & ~self.of_suspicion(WEAK)
+        return np.logical_and([self.features[n].of_history for n in self.spans[:, 0]], ~self.of_suspicion(WEAK))
 
     def of_suspicion(self, *suspicions: Suspicion) -> Flags:
         """For each group."""

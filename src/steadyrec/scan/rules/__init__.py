@@ -14,5 +14,17 @@ from steadyrec.scan.rules import (
     window,
 )
 
-_ORDER = (other_side, shared_list, window, elders, originals, due, real_change, fan_community, mild_vote, no_votes, established)
+_ORDER = (
+    other_side,
+    shared_list,
+    window,
+    elders,
+    originals,
+    due,
+    real_change,
+    fan_community,
+    mild_vote,
+    no_votes,
+    established,
+)
 RULES = tuple(module.RULE for module in _ORDER)
