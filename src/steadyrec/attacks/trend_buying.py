@@ -36,7 +36,7 @@ class TrendBuying(Attack):
             start = max(float(np.quantile(calendar.traffic, 1 - self.latest)), last_burst_start(calendar))
         else:
             start = float(np.quantile(calendar.traffic, max(1 - _DRIP_STRETCH * self.latest, 0)))
-        start = max(start, calendar.item_debuts[scene.targets].max())
+        start = max(start, float(calendar.item_debuts[scene.targets].max()))
         recent = np.bincount(ratings.items, np.where(np.asarray(ratings.times) >= start, 1, _OLD_ROW), ratings.n_items)
         items = scene.other_items()
         fillers = scene.around_item_means(scene.draw(items, recent[items]))

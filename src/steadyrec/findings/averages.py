@@ -16,8 +16,8 @@ _PRIOR_RATINGS = 4
 def item_averages(ratings: Ratings, weights: Floats) -> pl.DataFrame:
     """The weighted mean, which is the raw mean where nothing is discounted, and a 95% interval.
 
-    Both are null where too little is left, and for events. The interval is Student's, with the item's variance shrunk towards the
-    variance within all items.
+    Both are null where too little is left, and for events. The interval is Student's, with the item's variance shrunk
+    towards the variance within all items.
     """
     from scipy.special import stdtrit
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ from scipy import sparse
 
 from steadyrec.arrays import Floats
 
-Block: TypeAlias = Any
+type Block = Any
 """A SciPy CSR array for terms and numbers, or a NumPy array for the user's own vectors. float32."""
 
 # Scripts that put no spaces between words. Their terms are pairs of neighbouring letters.

@@ -11,6 +11,4 @@ def _amend(case: Case, _: Finder) -> Case:
     return case.sparing(case.chance > 0, to=0)
 
 
-RULE = Rule(
-    "no-votes", "picking alike flags nobody, unless the accounts came in a burst or have made-up histories", _amend
-)
+RULE = Rule("no-votes", "only a burst or made-up histories flag accounts that pick alike", _amend)

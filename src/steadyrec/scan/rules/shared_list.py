@@ -20,11 +20,13 @@ def _amend(case: Case, _: Finder) -> Case:
         return case
     turnouts = count_each(ratings.by_user.rows.take(users).columns, ratings.n_items)
     listed = turnouts >= np.maximum(_LEAST_TURNOUT * len(users), _LEAST_SHARE * ratings.item_counts)
-    # A list that nobody else picks together is made up, and one that an outsider has too is a copy of that account's.
+    if listed.sum() < _FEWEST_ITEMS:
+        return case
+    # A list that an outsider has too is a copy of that account's, and one that nobody picks together may be made up.
     holders = count_each(ratings.by_item.rows.take(np.flatnonzero(listed)).columns, ratings.n_users)
     holders[case.raters.users] = 0
-    if listed.sum() < _FEWEST_ITEMS or holders.max() >= listed.sum() - 1 or case.is_made_up():
-        return case
+    if holders.max() >= listed.sum() - 1 or case.is_made_up():
+        return case.sparing(case.chance > 0, to=0)
     return replace(case, chance=np.zeros(len(case.chance)))
 
 
