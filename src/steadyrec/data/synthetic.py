@@ -42,7 +42,7 @@ class Assortment:
     appeal: Floats
 
     @classmethod
-    def draw(cls, count: int, rng: np.random.Generator) -> "Assortment":
+    def draw(cls, count: int, rng: np.random.Generator) -> Assortment:
         genres = rng.permutation(count) % GENRES
         fame = rng.normal(0, 1, count)
         quality = 0.2 * fame + rng.normal(0, 0.4, count)

@@ -27,14 +27,14 @@ class Batch(NamedTuple):
     """For each entry of new profiles, if known. Only lists heed them."""
 
     @classmethod
-    def new(cls, profiles: Rows, ages: Floats = NO_AGES) -> "Batch":
+    def new(cls, profiles: Rows, ages: Floats = NO_AGES) -> Batch:
         return cls(profiles, np.arange(profiles.height, dtype=np.int32), False, ages)
 
     @property
     def size(self) -> int:
         return len(self.rows)
 
-    def part(self, first: int, stop: int) -> "Batch":
+    def part(self, first: int, stop: int) -> Batch:
         return self._replace(rows=self.rows[first:stop])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -12,8 +12,8 @@ from steadyrec.data import Id, Ids, Scale, id_text
 from steadyrec.errors import DataError, SettingsError
 from steadyrec.io import Source, read_profile
 
-OneOrMany: TypeAlias = Id | Iterable[Id]
-Profile: TypeAlias = Mapping[Any, float | str] | Sequence[Id] | Source
+type OneOrMany = Id | Iterable[Id]
+type Profile = Mapping[Any, float | str] | Sequence[Id] | Source
 
 LARGEST_COUNT = 1_000_000_000
 

@@ -32,7 +32,7 @@ class Choice(NamedTuple):
     worth: Floats
     """Of each kind of event."""
 
-    def but(self, **numbers: float | None) -> "Choice":
+    def but(self, **numbers: float | None) -> Choice:
         return Choice(self.mix.model_copy(update=numbers), self.worth)
 
 
@@ -45,7 +45,7 @@ class Split(NamedTuple):
     """By user: the items that they went on to like or pick, with the value 1 if they had not seen them before."""
 
     @classmethod
-    def of(cls, log: Log, votes: Votes | None, seed: int) -> "Split | None":
+    def of(cls, log: Log, votes: Votes | None, seed: int) -> Split | None:
         """The latest rows are hidden, or without times a random share of the sampled users' pairs.
 
         Discounted rows judge nothing. None if too few users are left.

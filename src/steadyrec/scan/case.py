@@ -121,11 +121,17 @@ class Case:
         found = self.unusual_groups(groups.of_history, usual, least_share=0.8)
         return {group: nats for group, nats in found.items() if nats >= _UNUSUAL}
 
+    def is_made_up(self) -> bool:
+        """Whether the members' histories look generated, apart from their likeness to other accounts."""
+        generated = self.site.unreal & ~self.site.groups.from_twin
+        return any(generated[group] for group in self.unusual_history())
+
     def odds_beside(self, side: Flags) -> Floats:
         """For each group: the higher of its odds on like items, and among the item's other raters outside the case."""
         others = ~side & ~self.members
         inside = self.site.groups.sizes(self.raters.without(~others))[0]
-        return np.maximum((inside + 0.5) / (np.count_nonzero(others) - inside + 0.5), self.site.usual_odds(self.raters))
+        odds = (inside + 0.5) / (np.count_nonzero(others) - inside + 0.5)
+        return np.asarray(np.maximum(odds, self.site.usual_odds(self.raters)))
 
     def telling_groups(self, side: Flags) -> Flags:
         """For each group: whether it holds most of these raters, and few of the others and of like items' raters."""
@@ -133,7 +139,7 @@ class Case:
         odds = inside / (np.count_nonzero(side) - inside + 1)
         return np.asarray((usual <= 1) & (odds >= np.maximum(LEAST_EXCESS * usual, 1)))
 
-    def sparing(self, spared: Flags, to: float = SPARED) -> "Case":
+    def sparing(self, spared: Flags, to: float = SPARED) -> Case:
         """With no more blame than that for these accounts."""
         if not (self.blame[spared] > to + NEGLIGIBLE).any():
             return self

@@ -21,7 +21,7 @@ class FakeRows(NamedTuple):
     delays: Floats
     """Seconds from its account's first vote."""
 
-    def take(self, rows: Ints | Flags) -> "FakeRows":
+    def take(self, rows: Ints | Flags) -> FakeRows:
         return FakeRows._make(column[rows] for column in self)
 
 

@@ -50,7 +50,7 @@ class Visits(NamedTuple):
 def visits_of(scene: Scene, calendar: Calendar, profiles: Profiles) -> Visits:
     if profiles.visits is None:
         return Visits(*_paced_visits(scene, calendar, profiles), profiles.one_sitting)
-    return Visits(profiles.visits, profiles.visits.max(initial=calendar.traffic[-1]), profiles.one_sitting)
+    return Visits(profiles.visits, float(profiles.visits.max(initial=calendar.traffic[-1])), profiles.one_sitting)
 
 
 def fake_times(scene: Scene, calendar: Calendar, rows: FakeRows, visits: Visits) -> Floats:

@@ -41,7 +41,7 @@ def _print(chapters: dict[str, list[str]]) -> None:
         print()
 
 
-def _chapters(story: "Demo") -> dict[str, list[str]]:
+def _chapters(story: Demo) -> dict[str, list[str]]:
     fake, flagged = story.attacked.fake_accounts, story.findings.detection.flagged
     return {
         "1. A generated site": [_site(story)],
@@ -61,7 +61,7 @@ def _chapters(story: "Demo") -> dict[str, list[str]]:
     }
 
 
-def _site(story: "Demo") -> str:
+def _site(story: Demo) -> str:
     data = story.ratings
     own = data.values[data.items == data.item_ids.find([story.item])[0]]
     if data.is_events:
@@ -75,7 +75,7 @@ def _site(story: "Demo") -> str:
     )
 
 
-def _attack(story: "Demo") -> str:
+def _attack(story: Demo) -> str:
     fakes = f"{story.attacked.fake_accounts.sum():,} fake accounts"
     if story.ratings.is_events:
         return f"{fakes} come back to it again and again. As a disguise, each also opens hits and other items."
@@ -85,7 +85,7 @@ def _attack(story: "Demo") -> str:
     )
 
 
-def _harm(story: "Demo") -> list[str]:
+def _harm(story: Demo) -> list[str]:
     return _by_model(
         story,
         "predicted rating {rating_before:.2f} -> {rating_after:.2f}, ",
@@ -93,6 +93,6 @@ def _harm(story: "Demo") -> list[str]:
     )
 
 
-def _by_model(story: "Demo", of_ratings: str, of_lists: str) -> list[str]:
+def _by_model(story: Demo, of_ratings: str, of_lists: str) -> list[str]:
     line = "{model:<9} " + of_ratings * (not story.ratings.is_events) + of_lists
     return [line.format(**row) for row in story.results.rows(named=True)]

@@ -64,9 +64,9 @@ def run(
         say(f"These are the {_MOST_ON_A_TERMINAL} strongest. `steadyrec scan` reports them all.")
 
 
-def _summary(findings: "sr.Findings", noun: str) -> str:
+def _summary(findings: sr.Findings, noun: str) -> str:
     detection = findings.detection
-    discounted, flagged = int((detection.weights < 0.5).sum()), int(detection.flagged.sum())
+    discounted, flagged = int((findings.weights["weight"] < 0.5).sum()), int(detection.flagged.sum())
     if not detection.campaigns and not discounted:
         return "Nothing looked like a campaign."
     return (

@@ -25,7 +25,7 @@ class Content:
     vectors: Floats  # items x dimensions: the user's own vectors, then the taste that the item's content predicts
 
     @classmethod
-    def fit(cls, attributes: pl.DataFrame, tastes: Floats, mass: Floats, seed: int = 0) -> "Content":
+    def fit(cls, attributes: pl.DataFrame, tastes: Floats, mass: Floats, seed: int = 0) -> Content:
         """`tastes` is items x rank, from who picked what, and `mass` is each item's summed weight of users.
 
         Both must come from weighted rows. Only the direction of a taste matters, and a higher rank gives better lists.
@@ -40,10 +40,10 @@ class Content:
         return np.asarray((self.terms.lengths > 0) | self.vectors.any(axis=1))
 
     @cached_property
-    def _everything(self) -> "Candidates":
+    def _everything(self) -> Candidates:
         return self.among(np.arange(self.terms.height))
 
-    def among(self, items: Ints) -> "Candidates":
+    def among(self, items: Ints) -> Candidates:
         """For scoring only some items, such as those with few events. Make it once, and keep it."""
         terms, width = self.terms.take(items), int(self.terms.columns.max(initial=-1)) + 1
         order = np.argsort(terms.columns, kind="stable")
@@ -67,7 +67,7 @@ class Content:
         return under("content", {"vectors": self.vectors, **under("terms", self.terms)})
 
     @classmethod
-    def restore(cls, stored: Stored) -> "Content":
+    def restore(cls, stored: Stored) -> Content:
         part = stored.part("content")
         entries = len(part.array("terms.columns", np.int32, None))  # every term is in use, so there are no more
         return cls(part.rows("terms", stored.n_items, entries), part.array("vectors", np.float32, stored.n_items, None))

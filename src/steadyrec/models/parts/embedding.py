@@ -35,7 +35,7 @@ class Embedding:
     signal: Floats  # for each direction, in [0, 1]
 
     @classmethod
-    def fit(cls, weights_by_user: Rows, weights_by_item: Rows, seed: int) -> "Embedding":
+    def fit(cls, weights_by_user: Rows, weights_by_item: Rows, seed: int) -> Embedding:
         item_mass = weights_by_item.sums().astype(np.float32)
         user_scale, item_scale = (weights_by_user.sums() + 1) ** -USER_DAMPING, (item_mass + 1) ** -ITEM_DAMPING
         matrix = weights_by_user.scaled(user_scale, item_scale)
@@ -48,7 +48,7 @@ class Embedding:
         right *= item_scale[:, None]
         return cls(right, item_mass, strengths.astype(np.float32), (signal / (signal.max() or 1)).astype(np.float32))
 
-    def refitted(self, weights_by_user: Rows, weights_by_item: Rows) -> "Embedding":
+    def refitted(self, weights_by_user: Rows, weights_by_item: Rows) -> Embedding:
         """To other weights of the same rows, by one more round. It nearly forgets a row whose weight is now 0."""
         item_mass = weights_by_item.sums().astype(np.float32)
         item_scale = (item_mass[:, None] + 1) ** -ITEM_DAMPING
@@ -68,7 +68,7 @@ class Embedding:
         return under("embedding", vars(self))
 
     @classmethod
-    def restore(cls, stored: Stored) -> "Embedding":
+    def restore(cls, stored: Stored) -> Embedding:
         part = stored.part("embedding")
         strengths = part.array("strengths", np.float32, None)
         return cls(

@@ -36,7 +36,7 @@ class Exposure:
     content: Content | None = None
 
     @classmethod
-    def of_low_rank(cls, embedding: Embedding) -> "Exposure":
+    def of_low_rank(cls, embedding: Embedding) -> Exposure:
         return cls(embedding, no_links(len(embedding.item_mass)), Trends.none(embedding.item_mass))
 
     @cached_property
@@ -85,7 +85,7 @@ class Exposure:
         }
 
     @classmethod
-    def restore(cls, stored: Stored) -> "Exposure":
+    def restore(cls, stored: Stored) -> Exposure:
         embedding, n_items = Embedding.restore(stored), stored.n_items
         if embedding.item_mass.sum() <= 0 or min([embedding.item_mass.min(), *embedding.signal]) < 0:
             raise ModelFileError("its weights are not positive")

@@ -49,9 +49,7 @@ class Interests(NamedTuple):
     """For each entry: what is added to the exposure of its own item, where seen items are listed."""
 
     @classmethod
-    def of(
-        cls, profiles: Rows, ages: Floats, members: Ints, mix: Mix, votes: tuple[float, float] | None
-    ) -> "Interests":
+    def of(cls, profiles: Rows, ages: Floats, members: Ints, mix: Mix, votes: tuple[float, float] | None) -> Interests:
         """`votes` are the ratings' mean and deviation, or None if the profiles hold amounts. `ages` may be empty.
 
             amount a:  x = 2 a / (|a| + 1),  own = repeats a^repeat_power 2^(-age / 0.3)

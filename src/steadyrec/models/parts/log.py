@@ -33,7 +33,7 @@ class Log:
     kind_names: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, data: Dataset, weights: Floats, has_ratings: bool, timed: bool) -> "Log":
+    def of(cls, data: Dataset, weights: Floats, has_ratings: bool, timed: bool) -> Log:
         kinds: Ints | None = None if has_ratings else np.zeros(len(data), np.int32)
         names: tuple[str, ...] = ()
         if not has_ratings and "event" in data.attributes.columns:
@@ -44,7 +44,7 @@ class Log:
             object.__setattr__(log, "ages", _ages(data.times, log._activity))  # it keeps the pairs that this needed
         return log
 
-    def take(self, rows: Ints) -> "Log":
+    def take(self, rows: Ints) -> Log:
         ages, kinds = None if self.ages is None else self.ages[rows], None if self.kinds is None else self.kinds[rows]
         return Log(self.data.take(rows), self.weights[rows], ages, kinds, self.kind_names)
 

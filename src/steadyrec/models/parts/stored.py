@@ -29,7 +29,7 @@ class Stored:
     """The optional groups of arrays that the file has."""
     prefix: str = ""
 
-    def part(self, prefix: str) -> "Stored":
+    def part(self, prefix: str) -> Stored:
         return replace(self, prefix=f"{self.prefix}{prefix}.")
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:

@@ -41,7 +41,7 @@ class Votes(NamedTuple):
     """What a stranger is expected to give each item."""
 
     @classmethod
-    def of(cls, scorer: Scorer, training: Training) -> "Votes":
+    def of(cls, scorer: Scorer, training: Training) -> Votes:
         item_means = scorer.for_strangers()
         if item_means is None:
             item_means = damped_item_means(training, _FALLBACK_DAMPING).astype(np.float32)
@@ -126,7 +126,7 @@ class Trained:
         return arrays
 
     @classmethod
-    def restore(cls, scorer: Scorer, stored: Stored, mix: Mix, event_weights: Mapping[str, float]) -> "Trained":
+    def restore(cls, scorer: Scorer, stored: Stored, mix: Mix, event_weights: Mapping[str, float]) -> Trained:
         site, size, votes, ages = stored.part("site"), (stored.n_users, stored.n_items), None, NO_AGES
         seen = site.rows("seen", *size)
         profiles = site.rows("profiles", *size) if "profiles" in stored.parts else seen

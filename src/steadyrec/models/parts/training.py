@@ -25,13 +25,13 @@ class Training:
     seed: int = 0
 
     @classmethod
-    def unweighted(cls, ratings: Ratings, seed: int = 0) -> "Training":
+    def unweighted(cls, ratings: Ratings, seed: int = 0) -> Training:
         return cls(ratings, np.ones(len(ratings), np.float32), seed)
 
     @cached_property
     def kept(self) -> Ratings:
         """For a model that cannot take weights: the ratings that are more likely honest than not."""
-        keep = self.weights >= min(KEEP_FROM_WEIGHT, self.weights.max())
+        keep = self.weights >= min(KEEP_FROM_WEIGHT, float(self.weights.max()))
         return self.ratings if keep.all() else self.ratings.take(keep)
 
     @cached_property

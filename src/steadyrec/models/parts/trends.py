@@ -32,11 +32,11 @@ class Trends(NamedTuple):
     factors: Floats
 
     @classmethod
-    def none(cls, mass: Floats) -> "Trends":
+    def none(cls, mass: Floats) -> Trends:
         return cls((mass / mass.sum(dtype=np.float64)).astype(np.float32), np.ones(len(mass), np.float32))
 
     @classmethod
-    def fit(cls, shared: Training, ages: Floats, mixture: Floats, age: float = 0) -> "Trends":
+    def fit(cls, shared: Training, ages: Floats, mixture: Floats, age: float = 0) -> Trends:
         """As they stood at `age`. `ages` has one for each pair."""
         counts = _decayed(shared, ages, np.array([age]))[:, 0]
         totals = np.maximum(counts.sum(axis=0, dtype=np.float64), 1e-30)

@@ -13,6 +13,7 @@ from steadyrec.scan.null.site import Expected
 from steadyrec.scan.null.surprise import stands_out, vote_surprise
 from steadyrec.scan.null.votes import ExpectedVotes
 from steadyrec.scan.raters import Raters
+from steadyrec.scan.votes import VOTES
 
 # In nats. Other evidence looks at hundreds of groups, and this at one.
 _CREDIT = 1.0
@@ -23,6 +24,7 @@ _LEAST_SHARE, _FEWEST_DISSENTERS = 0.3, 10
 class Spike(Evidence):
     sign: ClassVar[str] = "spike"
     meaning: ClassVar[str] = "one rating is far more common than the item's other ratings predict"
+    needs: ClassVar[tuple[str, ...]] = (VOTES,)
 
     def search(self, raters: Raters, expected: Expected) -> Floats:
         found = np.zeros((len(raters.items), 3))
@@ -45,10 +47,10 @@ EVIDENCE = Spike
 def _search(votes: ExpectedVotes, found: Floats) -> None:
     """For each item, the best (evidence, band, its usual share)."""
     for k in range(len(found)):
-        size = votes.counts[k].sum()
+        size = float(votes.counts[k].sum())
         for band in range(len(votes.bands)):
             first, stop = votes.bands[band, 0], votes.bands[band, 1]
-            hits, (usual_hits, usual_misses) = votes.counts[k, first:stop].sum(), votes.usual[k, band]
+            hits, (usual_hits, usual_misses) = float(votes.counts[k, first:stop].sum()), votes.usual[k, band]
             if hits < _LEAST_SHARE * size or (stop - first > 1 and size - hits < _FEWEST_DISSENTERS):
                 continue
             if stands_out(hits, size, usual_hits, usual_misses):

@@ -10,7 +10,7 @@ from steadyrec.arrays import Flags, Floats
 from steadyrec.scan.features.base import STRONG, Feature
 from steadyrec.scan.null.groups import Groups
 from steadyrec.scan.null.raters import ExpectedRaters, RaterNull
-from steadyrec.scan.null.surprise import surprises
+from steadyrec.scan.null.surprise import logit, surprise, surprises
 from steadyrec.scan.null.votes import ExpectedVotes, VoteNull, habits_of
 from steadyrec.scan.raters import Raters
 from steadyrec.scan.votes import Votes
@@ -34,16 +34,16 @@ class Site:
     rater_null: RaterNull
 
     @classmethod
-    def fit(cls, votes: Votes, features: tuple[Feature, ...], raters: Raters) -> "Site":
+    def fit(cls, votes: Votes, features: tuple[Feature, ...], raters: Raters) -> Site:
         return cls._with_nulls(votes, Groups.of(features, raters, votes.ratings.user_counts), raters, habits_of(votes))
 
-    def refit(self, raters: Raters) -> "Site":
+    def refit(self, raters: Raters) -> Site:
         """On some of the raters. Every account keeps its habits, so that the suspects keep their excuse."""
         groups = Groups.of(self.groups.features, raters, self.votes.ratings.user_counts, self.groups)
         return self._with_nulls(self.votes, groups, raters, self.vote_null.habits)
 
     @classmethod
-    def _with_nulls(cls, votes: Votes, groups: Groups, raters: Raters, habits: Floats) -> "Site":
+    def _with_nulls(cls, votes: Votes, groups: Groups, raters: Raters, habits: Floats) -> Site:
         examined = raters.examinable()
         return cls(votes, groups, VoteNull.fit(examined, votes.levels, habits), RaterNull.fit(examined, groups))
 
@@ -57,7 +57,11 @@ class Site:
     @cached_property
     def unreal(self) -> Flags:
         """For each group: whether real people rarely fill it."""
-        return self.groups.of_suspicion(STRONG) & (self.groups.shares <= _MOST_SHARE_OF_UNREAL)
+        return self.groups.of_suspicion(STRONG) & self.minorities
+
+    @cached_property
+    def minorities(self) -> Flags:
+        return self.groups.shares <= _MOST_SHARE_OF_UNREAL
 
     def excess(self, raters: Raters, expected: ExpectedRaters, among: Flags) -> Floats:
         """Items x groups: the surprise of the group's size, where it is one of `among` and over-represented."""
@@ -66,3 +70,17 @@ class Site:
         nats = np.zeros(sizes.shape)
         surprises(sizes, counts, *expected, nats)
         return nats
+
+    def excess_for_lengths(self, raters: Raters, group: int, usual_log_odds: float) -> float:
+        """The same for one item and group. Short profiles show little taste, so light users fill a group honestly."""
+        members, lengths = self.groups.members(group, raters), self.votes.ratings.user_counts[raters.users]
+        centre = max(float(usual_log_odds), logit(self.groups.share_by_lengths(group, members, lengths)))
+        return surprise(float(members.sum()), float(len(members)), centre, float(self.rater_null.variances[group]))
+
+    def widest(self, raters: Raters, group: int, usual_odds: Floats) -> tuple[int, float]:
+        """The most surprising group may be just the tip, so the cut that holds most of the excess, and its odds."""
+        groups, sizes = self.groups, self.groups.sizes(raters)[0]
+        alike = self.minorities & np.array([end is groups.ends[group] for end in groups.ends])
+        excess = sizes - LEAST_EXCESS * usual_odds * (raters.counts[0] - sizes + 1)
+        best = int(np.argmax(np.where(alike, excess, -np.inf)))
+        return best, float(usual_odds[best])
