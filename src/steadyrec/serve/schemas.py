@@ -3,11 +3,24 @@
 from datetime import datetime
 from typing import Annotated, Literal, TypedDict
 
-from pydantic import BaseModel, ConfigDict, Field, Strict, StrictBool, StrictFloat, StrictInt, StringConstraints
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    Strict,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    StringConstraints,
+)
 
 MOST_BODY_BYTES = 2**20
 # A reply repeats the user's id in every row.
 MOST_ID_CHARACTERS = 2000
+
+# JSON Schema takes 5.0 for an integer.
+_WHOLE = BeforeValidator(lambda value: int(value) if isinstance(value, float) and value.is_integer() else value)
 
 IdText = Annotated[str, StringConstraints(max_length=MOST_ID_CHARACTERS)]
 Id = IdText | StrictInt
@@ -51,7 +64,7 @@ class Person(Asked):
 
 
 class RecommendationBody(Person):
-    n: Annotated[Length, Strict()] = 10
+    n: Annotated[Length, Strict(), _WHOLE] = 10
     only: Candidates | None = None
     """Choose among these items."""
     exclude: Candidates | None = None
@@ -63,7 +76,7 @@ class RecommendationBody(Person):
 class ExplanationBody(Person):
     item: Id
     """The item to explain."""
-    n: Annotated[ReasonCount, Strict()] = 5
+    n: Annotated[ReasonCount, Strict(), _WHOLE] = 5
 
 
 class Pair(TypedDict):
