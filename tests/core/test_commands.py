@@ -46,7 +46,8 @@ def test_train_names_the_campaign_and_saves_the_model_that_fit_gives(site, tmp_p
     assert (item, title, direction) == (target, "'=Pushed", "push")
     assert "gave 5 stars" in evidence
     assert "Suspicious campaigns: 1." in done.stderr
-    assert sr.load(tmp_path / "m").recommend(["5"]).equals(sr.fit(path, rank=8).recommend(["5"]))
+    fitted = sr.fit(path, rank=8, items=tmp_path / "titles.csv")
+    assert sr.load(tmp_path / "m").recommend(["5"]).equals(fitted.recommend(["5"]))
 
 
 @pytest.mark.parametrize(
