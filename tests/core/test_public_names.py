@@ -46,7 +46,7 @@ PARAMETERS = {
     "steadyrec:audit": "ratings models * output config items scheduler",
     "steadyrec:available": "name *",
     "steadyrec:evaluate": "ratings models * split test_share folds n defence seed scheduler",
-    "steadyrec:fit": "ratings model * defence weights labels seed threads",
+    "steadyrec:fit": "ratings model * items defence weights labels seed threads",
     "steadyrec:reproduce": "paper ratings * quick models seed scheduler resume",
     "steadyrec:save_findings": "found output * items",
     "steadyrec:save_reproduction": "found output *",

@@ -189,3 +189,14 @@ def test_an_id_in_bytes_is_its_text():
 
 def test_a_row_of_a_pandas_pivot_is_a_profile():
     assert fitted().recommend_for(pd.Series({1: 5, 2: None, 3: 1})).equals(fitted().recommend_for({1: 5, 3: 1}))
+
+
+@pytest.mark.parametrize("name", ["hardened", "item-knn"])
+def test_low_ratings_do_not_lead_to_their_items_nearest_neighbours(name):
+    model = fitted(name)
+
+    def neighbours_listed(stars):
+        items = model.recommend("nobody", 30)["item"][10:]
+        return sum(len({*model.similar(k, 5)["item"]} & {*model.recommend_for({k: stars}, 5)["item"]}) for k in items)
+
+    assert neighbours_listed(1) <= 2 < 20 < neighbours_listed(5)

@@ -73,6 +73,7 @@ def fit(
     ratings: Source,
     model: Choice[Recommender] = "hardened",
     *,
+    items: Source | None = None,
     defence: Choice[Defence] | None = None,
     weights: GivenWeights | None = None,
     labels: Source | None = None,
@@ -90,7 +91,7 @@ def fit(
     reading = ReadOptions.taken_from(options)
     recommender, seed = MODELS.create(model, **options), checked_seed(seed)
     with using_threads(threads):
-        data = read_data(ratings, **reading)
+        data = read_data(ratings, items=items, **reading)
         return fit_scorer(data, recommender, defence=defence, weights=weights, labels=labels, seed=seed).to_model()
 
 

@@ -21,7 +21,7 @@ from steadyrec.recommend.ranking import Ranker
 from steadyrec.recommend.validation import LENGTH, Choice, Rehearsal, Split
 
 # The first of each is kept unless another is clearly better.
-_LOW_RANK_AND_LINKS = ((1, 0), (1, 1.5), (0.4, 3), (0.08, 3))
+_LOW_RANK_AND_LINKS = ((1, 0), (1, 1.5), (0.4, 3), (0.15, 3))
 _POPULARITIES = (3, 30)
 _HALF_LIVES = (0.1, 0.01, None)
 _REPEATS = tuple((weight, power) for weight in (1, 0, 0.25, 4) for power in (1, 0.5, 0.2) if weight or power == 1)
@@ -49,21 +49,11 @@ def learn(scorer: Scorer, training: Training, log: Log, personal: bool) -> Train
     if not (personal or votes):
         choice = choice.but(low_rank=0)
     elif split := Split.of(log, votes, training.seed):
-        visible = log.shared(choice.worth, training.seed, split.visible)
-        inner = embedding.refitted(visible.weights_by_user, visible.weights_by_item)
-        links = co_occurrence.links(visible.weights_by_user, visible.weights_by_item, _FOLLOWED_IN_REHEARSAL)
-        trends = (
-            Trends.none(inner.item_mass)
-            if mixture is None
-            else Trends.fit(visible, log.pair_ages(split.visible), mixture, HORIZON)
-        )
-        first, choice = (
-            choice,
-            _choose(
-                Rehearsal(split, Exposure(inner, links, trends, _content(log, inner, shared.seed)), votes), log, choice
-            ),
-        )
-        if not np.array_equal(choice.worth, first.worth):
+        worth = choice.worth
+        rehearsal = Rehearsal(split, _before(log, split, worth, embedding, mixture, training.seed), votes)
+        choice = _choose(rehearsal, log, choice)
+        del rehearsal, split  # to lower the peak of memory
+        if not np.array_equal(choice.worth, worth):
             shared = log.shared(choice.worth, training.seed)
             embedding = shared.embedding
 
@@ -83,6 +73,18 @@ def learn(scorer: Scorer, training: Training, log: Log, personal: bool) -> Train
     return trained
 
 
+def _before(log: Log, split: Split, worth: Floats, whole: Embedding, mixture: Floats | None, seed: int) -> Exposure:
+    """What would have been learned without the hidden rows."""
+    visible = log.shared(worth, seed, split.visible)
+    embedding = whole.refitted(visible.weights_by_user, visible.weights_by_item)
+    links = co_occurrence.links(visible.weights_by_user, visible.weights_by_item, _FOLLOWED_IN_REHEARSAL)
+    if mixture is None:
+        trends = Trends.none(embedding.item_mass)
+    else:
+        trends = Trends.fit(visible, log.pair_ages(split.visible), mixture, HORIZON)
+    return Exposure(embedding, links, trends, _content(log, embedding, seed))
+
+
 def _content(log: Log, embedding: Embedding, seed: int) -> Content | None:
     if not log.data.item_attributes.width:
         return None
@@ -92,7 +94,9 @@ def _content(log: Log, embedding: Embedding, seed: int) -> Content | None:
 
 def _choose(rehearsal: Rehearsal, log: Log, choice: Choice) -> Choice:
     """One setting at a time. The mix's `content` comes back in the units of `_content_unit`."""
-    choice = _best(rehearsal, [choice.but(low_rank=low, links=links) for low, links in _LOW_RANK_AND_LINKS])
+    mixes = [choice.but(low_rank=low, links=links) for low, links in _LOW_RANK_AND_LINKS]
+    without, with_some = rehearsal.qualities(mixes[:2]).mean(axis=1)
+    choice = _best(rehearsal, mixes) if with_some > without else mixes[0]  # where some links harm, more do too
     choice = _best(rehearsal, [choice.but(popularity=each) for each in _POPULARITIES])
     if log.ages is not None:
         choice = _best(rehearsal, [choice, *(choice.but(half_life=each) for each in _HALF_LIVES)])
@@ -106,9 +110,8 @@ def _choose(rehearsal: Rehearsal, log: Log, choice: Choice) -> Choice:
         choice = _best(rehearsal, [choice, *choices], include_seen=True)
     if new_items := rehearsal.exposure.new_items:
         unit, users = _content_unit(rehearsal.trained(choice)), _users_for(len(new_items.items))
-        means = rehearsal.qualities([choice.but(content=unit * each) for each in _CONTENTS], most_users=users).mean(
-            axis=1
-        )
+        choices = [choice.but(content=unit * each) for each in _CONTENTS]
+        means = rehearsal.qualities(choices, most_users=users).mean(axis=1)
         if means.any():
             choice = choice.but(content=_CONTENTS[np.flatnonzero(means >= (1 - _COST_OF_NEW_ITEMS) * means.max())[-1]])
     return choice
@@ -116,7 +119,6 @@ def _choose(rehearsal: Rehearsal, log: Log, choice: Choice) -> Choice:
 
 def _best(rehearsal: Rehearsal, choices: Sequence[Choice], include_seen: bool = False) -> Choice:
     """The one whose gain over the first is largest, less its standard error."""
-    choices = list({(each.mix, *each.worth): each for each in choices}.values())
     qualities = rehearsal.qualities(choices, include_seen)
     gains: Floats = qualities - qualities[0]
     return choices[int(np.argmax(gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(gains.shape[1])))]

@@ -1,7 +1,7 @@
 """A rehearsal inside the training rows: hide some, and see how well lists made from the rest find them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -79,6 +79,7 @@ class Rehearsal:
     exposure: Exposure
     """Learned from the visible rows."""
     votes: Votes | None
+    _judged: dict[Hashable, Floats] = field(default_factory=dict)
 
     def trained(self, choice: Choice) -> Trained:
         """It ranks by exposure alone, since the model of ratings has seen the hidden ones."""
@@ -100,10 +101,19 @@ class Rehearsal:
         users, wanted = self.wanted(include_seen, most_users)
         if len(users) < _FEWEST_USERS:
             return np.zeros((len(choices), _FEWEST_USERS))  # no choice is better than another
-        models = [self.trained(choice) for choice in choices]
-        rankers = [Ranker(model) for model in models]
-        step = min(ranker.block for ranker in rankers)
-        batches = [models[0].known(part) for part in np.array_split(users, len(users) // step + 1)]
-        jobs = [(ranker, batch) for ranker in rankers for batch in batches]
-        lists = np.concatenate(each(lambda job: job[0].top(job[1], LENGTH, None, include_seen).items, jobs))
-        return np.array([each_quality(part, wanted, models[0].n_items)[0] for part in np.split(lists, len(choices))])
+        keys = [(choice.mix, *choice.worth, include_seen, len(users)) for choice in choices]
+        if fresh := {key: choice for key, choice in zip(keys, choices, strict=True) if key not in self._judged}:
+            lists = _lists([self.trained(choice) for choice in fresh.values()], users, include_seen)
+            for key, part in zip(fresh, lists, strict=True):
+                self._judged[key] = each_quality(part, wanted, self.split.earlier.data.n_items)[0]
+        return np.array([self._judged[key] for key in keys])
+
+
+def _lists(models: Sequence[Trained], users: Ints, include_seen: bool) -> list[Ints]:
+    """Each model's lists. They are cut into jobs together, so that even a small sample keeps the threads busy."""
+    rankers = [Ranker(model) for model in models]
+    step = min(ranker.block for ranker in rankers)
+    batches = [models[0].known(part) for part in np.array_split(users, len(users) // step + 1)]
+    jobs = [(ranker, batch) for ranker in rankers for batch in batches]
+    lists = each(lambda job: job[0].top(job[1], LENGTH, None, include_seen).items, jobs)
+    return np.split(np.concatenate(lists), len(models))

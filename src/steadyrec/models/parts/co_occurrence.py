@@ -2,11 +2,13 @@
 
     C_ji = sum_u w_uj w_ui / ((n_u + 1)^0.5 (n_i + 1)^0.25)
     P    = the largest entries of each row of C, scaled to sum to 1
-    S    = max(0, P - 0.8 P P) on the entries of P, with each row scaled to sum to min(n_j, 1)
+    Q    = max(0, P - 0.8 P P - 0.5 p_j) on the entries of P, with each row scaled to sum to 1
+    S_ji = min(n_j, 1) Q_ji (60 sum_i Q_ji^2)^-0.15
 
 n sums the weights w. P is a step of a random walk, as in RP3beta (Paudel et al. 2016). Taking off the second step
-removes what other neighbours already explain, as the series of EASE's inverse does (Steck 2019). The constants were
-chosen on validation rows of Gowalla and citeulike.
+removes what other neighbours already explain, as the series of EASE's inverse does (Steck 2019). p_j is the last
+entry of a row that was cut off, so its links fade out. The last factor trusts a row less if it rests on a few links.
+The constants were chosen on validation rows of Gowalla and citeulike.
 """
 
 import numpy as np
@@ -19,7 +21,8 @@ from steadyrec.kernels.threads import over_range, over_rows
 F, U = np.float32, np.uint32
 
 _USER_DAMPING, _ITEM_DAMPING = 0.5, 0.25
-_SECOND_STEP = 0.8
+_SECOND_STEP, _FADE = 0.8, 0.5
+_USUAL_LINKS, _BREADTH = 60, 0.15
 # The second limit keeps the size linear in the rows where most items have one or two.
 _MOST_NEIGHBOURS, _NEIGHBOURS_PER_USER = 200, 24
 # The second step follows a systematic sample of at most this many of an item's links.
@@ -142,7 +145,7 @@ def _less_second_steps(
     starts, columns, shares = steps
     reached = np.zeros(len(lengths), F)
     for item in range(first, stop):
-        begin, end, total = starts[item], starts[item] + lengths[item], F(0)
+        begin, end, total, squares = starts[item], starts[item] + lengths[item], F(0), F(0)
         for entry in range(begin, end):
             reached[columns[entry]] = 0
         carried = F(0)
@@ -152,8 +155,10 @@ def _less_second_steps(
                 for at in range(np.uint64(starts[between]), np.uint64(starts[between] + lengths[between])):
                     reached[U(columns[at])] += carried * shares[at]
                 carried = F(0)
+        fade = F(_FADE) * shares[end - 1] if lengths[item] == _MOST_NEIGHBOURS else F(0)
         for entry in range(begin, end):
-            values[entry] = max(shares[entry] - F(_SECOND_STEP) * reached[columns[entry]], F(0))
+            values[entry] = max(shares[entry] - F(_SECOND_STEP) * reached[columns[entry]] - fade, F(0))
             total += values[entry]
-        for entry in range(begin, end):
-            values[entry] *= totals[item] / max(total, F(1e-30))
+            squares += values[entry] * values[entry]
+        if squares > 0:
+            values[begin:end] *= F(totals[item] / total * (total * total / squares / _USUAL_LINKS) ** _BREADTH)
