@@ -4,13 +4,17 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import polars as pl
 import pytest
 
 from benchmarks.robust import harms
 from benchmarks.robust.surges import fan_community as with_fans
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.scene import choose_targets
+from steadyrec.data import Dataset
+from steadyrec.data.pairs import Distinct
 from steadyrec.data.synthetic import generate
+from steadyrec.data.synthetic_events import generate_events
 from steadyrec.registry import ATTACKS
 from steadyrec.scan.rules import RULES
 from steadyrec.scan.stages import run
@@ -76,6 +80,34 @@ def established(detect):
     found = detect(attacked.ratings)
     assert found.weights[attacked.fake_votes].mean() < 0.1
     return found.flagged[attacked.hijacked].mean() > 0.1
+
+
+def with_list(accounts, items):
+    """Picks, with a group of new accounts that each have all of some little-known items, and a few others."""
+    frame = generate_events().to_frame([]).select("user", "item").unique(maintain_order=True)
+    counts = frame["item"].value_counts().sort("count", "item")
+    listed = counts.filter(pl.col("count") >= 8)["item"].head(items)
+    hits = counts["item"].tail(3)
+    group = pl.DataFrame({"user": np.arange(accounts) + 10_000}).join(pl.concat([listed, hits]).to_frame(), how="cross")
+    return Dataset.from_frame(pl.concat([frame, group], how="vertical_relaxed"))
+
+
+def shared_list(detect):
+    return detect(with_list(30, 25)).flagged.any()
+
+
+def strangers(detect):
+    frame = generate_events().to_frame([]).select("user", "item").unique(maintain_order=True)
+    item = frame["item"].value_counts().filter(pl.col("count").is_between(35, 45))["item"].min()
+    theirs = frame.filter(pl.col("user").is_in(frame.filter(item=item)["user"].implode()), pl.col("item") != item)
+    framed = Dataset.from_frame(pl.concat([frame, *(theirs.with_columns(pl.col("user") + 10_000 * n) for n in (1, 2))]))
+    return detect(framed).weights[framed.items == framed.item_ids.find([item])[0]].mean() < 0.9
+
+
+def no_votes(detect):
+    found = detect(with_list(30, 6))
+    assert found.campaigns
+    return found.flagged.any()
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)

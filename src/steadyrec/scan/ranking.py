@@ -10,6 +10,8 @@ from steadyrec.scan.votes import Votes
 
 # Having no history counts most. The others are the usual marks of a paid review (Mukherjee et al. 2013).
 _SAY = {"brevity": 0.5, "haste": 1.0, "distance": 0.3, "extremity": 0.3, "obscurity": 0.3, "earliness": 0.3}
+# Without votes, an account gains nothing from an obscure item alone, and goes where the most people will notice.
+_SAY["fame"] = 1.0
 # About the share of accounts that a site should expect to be fake without knowing more.
 _MOST_CHANCE = 0.02
 
@@ -24,12 +26,14 @@ def marks(votes: Votes) -> dict[str, Floats]:
     def mean_of(values: Floats) -> Floats:
         return profiles.holding(values).sums() / lengths
 
-    found = {
-        "brevity": -np.log(lengths),
-        "distance": mean_of(np.abs(profiles.values - gather(means, profiles.columns))) / ratings.scale.star,
-        "extremity": mean_of(np.isin(profiles.values, np.array([low, high], np.float32)).astype(np.float32)),
-        "obscurity": -mean_of(gather(np.log(raters, dtype=np.float32), profiles.columns)),
-    }
+    fame = mean_of(gather(np.log(raters, dtype=np.float32), profiles.columns))
+    found = {"brevity": -np.log(lengths)}
+    if ratings.has_votes:
+        found["distance"] = mean_of(np.abs(profiles.values - gather(means, profiles.columns))) / ratings.scale.star
+        found["extremity"] = mean_of(np.isin(profiles.values, np.array([low, high], np.float32)).astype(np.float32))
+        found["obscurity"] = -fame
+    else:
+        found["fame"] = fame
     if votes.undated:
         found["haste"] = -np.log1p(np.maximum(votes.last_days - votes.first_days, 0))
         found["earliness"] = -_sum_turns(votes.starts, votes.days, votes.users, ratings.n_users) / lengths

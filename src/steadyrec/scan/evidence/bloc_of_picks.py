@@ -4,13 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from steadyrec.arrays import Floats
+from steadyrec.arrays import Floats, Ints
 from steadyrec.scan.case import Candidate, Case
 from steadyrec.scan.evidence.base import Evidence
 from steadyrec.scan.evidence.wording import resemblance
 from steadyrec.scan.null.raters import ExpectedRaters
-from steadyrec.scan.null.site import Expected
-from steadyrec.scan.null.surprise import size_cost
+from steadyrec.scan.null.site import Expected, Site
 from steadyrec.scan.raters import Raters
 from steadyrec.scan.votes import NO_VOTES
 
@@ -21,15 +20,15 @@ _COST, _LEAST = 4.0, 1.5
 
 
 class BlocOfPicks(Evidence):
-    """evidence = the surprise of the leading group + half that of the other features, up to twice as much - the cost
-
-    Copying an item's real users makes twins of them, and only times can tell who came first. Without times, twins lead
-    only as far as the users are also unusual in ways that copying cannot bring about.
-    """
+    """evidence = the surprise of the leading group + half that of the other features, up to twice as much - the cost"""
 
     sign: ClassVar[str] = "bloc"
     meaning: ClassVar[str] = "the item's users are alike in several ways in which real accounts rarely are"
     needs: ClassVar[tuple[str, ...]] = (NO_VOTES,)
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self._may_lead = site.unreal | (site.minorities & np.array([end.bait for end in site.groups.ends], bool))
 
     def search(self, raters: Raters, expected: Expected) -> Floats:
         return self.weigh(raters, expected.raters)
@@ -38,25 +37,20 @@ class BlocOfPicks(Evidence):
         """For each item: the evidence, and the leading group."""
         site, groups, found = self.site, self.site.groups, np.zeros((len(raters.items), 2))
         nats = np.maximum(site.excess(raters, expected, np.ones(len(groups.ends), bool)) - _LEAST, 0)
-        leads = nats * (site.unreal | (site.minorities & [end.bait for end in groups.ends]))
-        for k in np.flatnonzero(3 * leads.max(axis=1, initial=0) > _COST).tolist():
-            if not site.votes.undated:
-                most = 2 * self._by_feature(nats[k] * ~groups.from_twin).sum()
-                leads[k] = np.where(groups.from_twin, np.minimum(leads[k], most), leads[k])
-            own, backing = raters.of_item(k), self._by_feature(nats[k])
-            for feature in np.flatnonzero(3 * self._by_feature(leads[k]) > _COST):
-                group = int(np.argmax(leads[k] * (groups.spans[:, 0] == feature)))
-                lead, size = leads[k, group], float(np.count_nonzero(groups.members(group, own)))
-                if not groups.from_twin[group]:
-                    lead = min(lead, site.excess_for_lengths(own, group, expected.centres[k, group]))
-                evidence = lead + min(_BACKING * (backing.sum() - backing[feature]), 2 * lead) - _COST - size_cost(size)
-                found[k] = max((*found[k],), (evidence, group))
-        return found
+        items, leaders = np.nonzero(3 * nats * self._may_lead > _COST)
+        if not len(items):
+            return found
+        for_lengths, cost = site.length_null.excess(raters, expected, items, leaders)
+        lead = np.minimum(nats[items, leaders], np.where(groups.from_twin[leaders], np.inf, for_lengths))
+        by_feature = self._by_feature(nats)
+        backing = by_feature.sum(axis=1)[items] - by_feature[items, groups.spans[leaders, 0]]
+        evidence = lead + np.minimum(_BACKING * backing, 2 * lead) - _COST - cost
+        return best_of_each(found, items, np.column_stack([evidence, leaders]))
 
     def _by_feature(self, nats: Floats) -> Floats:
-        best = np.zeros(len(self.site.groups.features))
-        np.maximum.at(best, self.site.groups.spans[:, 0], nats)
-        return best
+        """Items x features, from items x groups: the most surprising group."""
+        features = self.site.groups.spans[:, 0]
+        return np.column_stack([nats[:, features == each].max(axis=1, initial=0) for each in range(features.max() + 1)])
 
     def candidate(self, raters: Raters, found: Floats) -> Candidate:
         group, odds = self.site.widest(raters, int(found[1]), self.site.usual_odds(raters))
@@ -67,3 +61,11 @@ class BlocOfPicks(Evidence):
 
 
 EVIDENCE = BlocOfPicks
+
+
+def best_of_each(found: Floats, items: Ints, rows: Floats) -> Floats:
+    """`found`, with each item's row of most evidence, where that is above 0."""
+    order = np.lexsort((-rows[:, 0], items))
+    best = order[np.unique(items[order], return_index=True)[1]]
+    found[items[best]] = rows[best] * (rows[best, :1] > 0)
+    return found

@@ -8,7 +8,7 @@ from steadyrec.arrays import Floats, Ints
 from steadyrec.kernels.compiling import kernel
 from steadyrec.scan.case import Candidate, Case
 from steadyrec.scan.evidence.base import Evidence
-from steadyrec.scan.evidence.bloc_of_picks import BlocOfPicks
+from steadyrec.scan.evidence.bloc_of_picks import BlocOfPicks, best_of_each
 from steadyrec.scan.evidence.burst import MOST_CREDIT, SPREAD, WIDTHS_IN_DAYS
 from steadyrec.scan.evidence.wording import pace, resemblance
 from steadyrec.scan.null.raters import ExpectedRaters
@@ -39,10 +39,9 @@ class BurstOfPicks(Evidence):
         centres = np.log(self._usual_odds(whole, windows, expected.raters.centres[items]))
         nats, groups = BlocOfPicks(self.site).weigh(windows, ExpectedRaters(centres, expected.raters.variances)).T
         nats += np.minimum(np.minimum(volumes[items, widths], MOST_CREDIT), nats) / 2
-        rows = np.column_stack([nats, groups, raters.days[firsts], raters.days[stops - 1] + 1])
-        for k in np.flatnonzero(nats)[np.argsort(nats[nats > 0], kind="stable")]:
-            found[items[k]] = rows[k]
-        return found
+        return best_of_each(
+            found, items, np.column_stack([nats, groups, raters.days[firsts], raters.days[stops - 1] + 1])
+        )
 
     def _usual_odds(self, whole: Raters, windows: Raters, centres: Floats) -> Floats:
         """Windows x groups: the higher of the odds on equally popular items, and on this item at other times."""

@@ -9,7 +9,6 @@ from steadyrec.scan.case import Candidate, Case
 from steadyrec.scan.evidence.base import Evidence
 from steadyrec.scan.evidence.wording import usual_share
 from steadyrec.scan.null.site import Expected, Site
-from steadyrec.scan.null.surprise import size_cost
 from steadyrec.scan.raters import Raters
 
 # With no votes to back it, size alone has to show this many nats more than a bloc.
@@ -27,12 +26,11 @@ class Flood(Evidence):
 
     def search(self, raters: Raters, expected: Expected) -> Floats:
         nats = self.site.excess(raters, expected.raters, self._groups) - _COST
-        found = np.zeros((len(nats), 2))
-        for k in np.flatnonzero((nats > 0).any(axis=1)).tolist():
-            own, group = raters.of_item(k), int(nats[k].argmax())
-            size = float(np.count_nonzero(self.site.groups.members(group, own)))
-            evidence = self.site.excess_for_lengths(own, group, expected.raters.centres[k, group])
-            found[k] = max(evidence - _COST - size_cost(size), 0), group
+        found, items = np.zeros((len(nats), 2)), np.flatnonzero((nats > 0).any(axis=1))
+        if len(items):
+            groups = nats[items].argmax(axis=1)
+            excess, cost = self.site.length_null.excess(raters, expected.raters, items, groups)
+            found[items] = np.column_stack([np.maximum(excess - cost - _COST, 0), groups])
         return found
 
     def candidate(self, raters: Raters, found: Floats) -> Candidate:

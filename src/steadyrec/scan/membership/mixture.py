@@ -19,7 +19,7 @@ _GATE_PRIOR, _GATE_PRECISION = np.array([0.0, 1.0]), np.array([0.05, 10.0])
 # The first chance of those outside the candidate's outline, so that the campaign can grow to take them in.
 _FIRST_CHANCE = 0.05
 # Beyond this multiple of the outline, what the gate would learn is a difference of taste, not the campaign.
-_MOST_GROWTH = 1.7
+_MOST_GROWTH, _MOST_GROWTH_OF_PICKS = 1.7, 2.5
 # A level on which a large campaign seems to cast a few votes, up to this times the root of its size, has honest ones.
 _STRAY_VOTES = 0.1
 
@@ -46,7 +46,7 @@ def membership(site: Site, raters: Raters, usual: Floats, candidate: Candidate) 
     chance = _outline(candidate.group, band.levels[votes], band.usual, candidate.odds)
     if candidate.whole:
         chance *= candidate.group
-    most = _MOST_GROWTH * float(chance.sum())
+    most = (_MOST_GROWTH if len(levels) > 1 else _MOST_GROWTH_OF_PICKS) * float(chance.sum())
     common = CommonItems.of(site.votes.ratings, raters.items[0], raters.users, chance)
     nearby = np.abs(levels.positions[:, None] - levels.positions[band.levels]).min(axis=1) <= STAR
     chance = np.maximum(chance, _FIRST_CHANCE * nearby[votes])
@@ -61,6 +61,8 @@ def membership(site: Site, raters: Raters, usual: Floats, candidate: Candidate) 
             for _ in range(2):
                 gate += _gate_step(gate, inputs, votes, campaign, honest)
         chance = _at_most(most, inputs @ gate + votes_say[votes])
+        if len(levels) == 1:  # no votes say how large the campaign is, so its likeness must
+            gate[0] = np.log((chance.sum() + 0.5) / ((1 - chance).sum() + 0.5))
     return chance
 
 

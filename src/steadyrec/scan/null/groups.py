@@ -21,8 +21,7 @@ _ITEMS_PER_JOB = 512
 FEWEST_ESTABLISHED = 5
 """An account is established from this many ratings."""
 # Where the bins of profile length start.
-_LENGTHS = np.unique(np.round(FEWEST_ESTABLISHED * 1.3 ** np.arange(-7, 25)))
-_FEWEST_PER_BIN = 3
+LENGTHS = np.unique(np.round(FEWEST_ESTABLISHED * 1.3 ** np.arange(-7, 25)))
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,11 @@ class Groups:
     @classmethod
     def of(cls, features: tuple[Feature, ...], raters: Raters, lengths: Ints, earlier: Groups | None = None) -> Groups:
         """`lengths` are by user. A feature in which all are alike keeps its `earlier` cuts, to keep its groups."""
-        tallies = np.zeros((len(features), len(_LENGTHS), CODES))
-        _count_codes(raters.codes, gather(_length_bins(lengths), raters.users), tallies)
+        tallies = np.zeros((len(features), len(LENGTHS), CODES))
+        _count_codes(raters.codes, gather(length_bins(lengths), raters.users), tallies)
         histograms = tallies.sum(axis=1) / len(raters.users)
-        by_length = tallies / np.maximum(_LENGTHS * 1.15 - 0.5, _LENGTHS)[:, None]  # about the bin's mean length
-        accounts = by_length[:, _LENGTHS >= FEWEST_ESTABLISHED].sum(axis=1)
+        by_length = tallies / np.maximum(LENGTHS * 1.15 - 0.5, LENGTHS)[:, None]  # about the bin's mean length
+        accounts = by_length[:, LENGTHS >= FEWEST_ESTABLISHED].sum(axis=1)
         if earlier is not None:
             histograms = np.where(histograms.max(axis=1, keepdims=True) == 1, earlier.histograms, histograms)
         edges = (histograms.cumsum(axis=1)[:, :, None] < _CUTS).sum(axis=1)
@@ -67,19 +66,6 @@ class Groups:
                     odds.append((inside + 0.5) / (counts.sum() - inside + 0.5))
         table = np.array(spans, np.int64).reshape(-1, 3)
         return cls(features, histograms, bins, table, tuple(ends), np.array(shares), np.array(odds), by_length)
-
-    def share_by_lengths(self, group: int, members: Flags, lengths: Ints) -> float:
-        """The share of some accounts that would be in a group, going by the other accounts of their lengths.
-
-        Fakes can fill a bin of length, so a bin's share is no higher than any shorter one's. An account that is not
-        established, or has a length that hardly any other has, gets the site's share.
-        """
-        bins, counts = _length_bins(lengths), self.by_length[self.spans[group, 0]]
-        others = np.maximum(counts.sum(axis=1) - np.bincount(bins, minlength=len(counts)), 0)
-        inside = np.clip(counts @ self.contains(group) - np.bincount(bins, members, len(counts)), 0, others)
-        known = (others >= _FEWEST_PER_BIN) & (_LENGTHS >= FEWEST_ESTABLISHED)
-        shares = np.minimum.accumulate(np.where(known, (inside + 1) / (others + 2), 1))
-        return float(np.where(known, shares, self.shares[group])[bins].mean())
 
     @cached_property
     def of_history(self) -> Flags:
@@ -129,15 +115,15 @@ class Groups:
         return np.asarray(values / np.maximum(spreads, _LEAST_SPREAD))
 
 
-def _length_bins(lengths: Ints) -> Ints:
-    return np.searchsorted(_LENGTHS[1:], lengths, side="right").astype(np.int8)
+def length_bins(lengths: Ints) -> Ints:
+    return np.searchsorted(LENGTHS[1:], lengths, side="right").astype(np.int8)
 
 
 @kernel
-def _count_codes(codes: NDArray[np.uint8], length_bins: Ints, counts: Floats) -> None:
+def _count_codes(codes: NDArray[np.uint8], bins: Ints, counts: Floats) -> None:
     for feature in range(len(codes)):
-        for entry in range(len(length_bins)):
-            counts[feature, length_bins[entry], codes[feature, entry]] += 1
+        for entry in range(len(bins)):
+            counts[feature, bins[entry], codes[feature, entry]] += 1
 
 
 @kernel

@@ -9,8 +9,9 @@ import numpy as np
 from steadyrec.arrays import Flags, Floats
 from steadyrec.scan.features.base import STRONG, Feature
 from steadyrec.scan.null.groups import Groups
+from steadyrec.scan.null.lengths import LengthNull
 from steadyrec.scan.null.raters import ExpectedRaters, RaterNull
-from steadyrec.scan.null.surprise import logit, surprise, surprises
+from steadyrec.scan.null.surprise import surprises
 from steadyrec.scan.null.votes import ExpectedVotes, VoteNull, habits_of
 from steadyrec.scan.raters import Raters
 from steadyrec.scan.votes import Votes
@@ -55,6 +56,10 @@ class Site:
         return np.asarray(np.exp(self.rater_null.expect(raters.counts).centres[0]))
 
     @cached_property
+    def length_null(self) -> LengthNull:
+        return LengthNull.of(self.groups, self.votes.ratings.user_counts)
+
+    @cached_property
     def unreal(self) -> Flags:
         """For each group: whether real people rarely fill it."""
         return self.groups.of_suspicion(STRONG) & self.minorities
@@ -70,12 +75,6 @@ class Site:
         nats = np.zeros(sizes.shape)
         surprises(sizes, counts, *expected, nats)
         return nats
-
-    def excess_for_lengths(self, raters: Raters, group: int, usual_log_odds: float) -> float:
-        """The same for one item and group. Short profiles show little taste, so light users fill a group honestly."""
-        members, lengths = self.groups.members(group, raters), self.votes.ratings.user_counts[raters.users]
-        centre = max(float(usual_log_odds), logit(self.groups.share_by_lengths(group, members, lengths)))
-        return surprise(float(members.sum()), float(len(members)), centre, float(self.rater_null.variances[group]))
 
     def widest(self, raters: Raters, group: int, usual_odds: Floats) -> tuple[int, float]:
         """The most surprising group may be just the tip, so the cut that holds most of the excess, and its odds."""

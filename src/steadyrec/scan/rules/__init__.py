@@ -11,6 +11,7 @@ from steadyrec.scan.rules import (
     other_side,
     real_change,
     shared_list,
+    strangers,
     window,
 )
 
@@ -21,6 +22,7 @@ _ORDER = (
     elders,
     originals,
     due,
+    strangers,
     real_change,
     fan_community,
     mild_vote,

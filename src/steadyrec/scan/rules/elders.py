@@ -23,6 +23,9 @@ def _amend(case: Case, finder: Finder) -> Case:
     elder = (twin >= 0) & (votes.mean_days[users] < votes.mean_days[twin])
     if np.count_nonzero(copied & elder) < _LEAST_LEAD * (np.count_nonzero(copied & ~elder) + 1):
         return case
+    if not votes.ratings.has_votes:  # there even a distant twin counts as a sign
+        twin = votes.twins.by_items[users]
+        elder |= (twin < 0) | (votes.mean_days[users] < votes.mean_days[twin])
     again = find_again(case, finder, as_originals(case.site, case.raters, elder))
     return again or replace(case, chance=np.zeros(len(users)))
 

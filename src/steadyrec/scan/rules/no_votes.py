@@ -2,13 +2,17 @@
 
 from steadyrec.scan.case import Case
 from steadyrec.scan.finder import Finder
+from steadyrec.scan.null.groups import FEWEST_ESTABLISHED
 from steadyrec.scan.rules.base import Rule
 
 
 def _amend(case: Case, _: Finder) -> Case:
-    if case.site.votes.ratings.has_votes or "burst" in case.strengths or case.is_made_up():
+    ratings = case.site.votes.ratings
+    if ratings.has_votes or "burst" in case.strengths:
         return case
-    return case.sparing(case.chance > 0, to=0)
+    # A few picks cannot show that a history is made up.
+    is_short = ratings.user_counts[case.raters.users] < FEWEST_ESTABLISHED
+    return case.sparing(is_short | (not case.is_made_up()), to=0)
 
 
 RULE = Rule("no-votes", "only a burst or made-up histories flag accounts that pick alike", _amend)

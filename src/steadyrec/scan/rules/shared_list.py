@@ -10,7 +10,7 @@ from steadyrec.scan.finder import Finder
 from steadyrec.scan.rules.base import Rule
 
 # An item is on the list if this share of the accounts picked it, and they are that share of its users. Bait is not.
-_LEAST_TURNOUT, _LEAST_SHARE = 0.75, 0.4
+_LEAST_TURNOUT, _LEAST_SHARE = 0.5, 0.4
 _FEWEST_ITEMS = 20
 
 
