@@ -93,7 +93,7 @@ def with_list(accounts, items):
 
 
 def shared_list(detect):
-    return detect(with_list(30, 25)).flagged.any()
+    return detect(with_list(60, 25)).flagged.any()
 
 
 def strangers(detect):
@@ -105,9 +105,9 @@ def strangers(detect):
 
 
 def no_votes(detect):
-    found = detect(with_list(30, 6))
-    assert found.campaigns
-    return found.flagged.any()
+    site = replace(generate_events(), times=None)
+    attacked = inject(site, ATTACKS.create("random", size=0.05), choose_targets(site, 1))
+    return detect(Distinct.of(attacked.ratings).data).flagged[~attacked.fake_accounts].any()
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
