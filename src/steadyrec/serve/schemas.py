@@ -3,11 +3,24 @@
 from datetime import datetime
 from typing import Annotated, Literal, TypedDict
 
-from pydantic import BaseModel, ConfigDict, Field, Strict, StrictFloat, StrictInt, StringConstraints
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    Strict,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    StringConstraints,
+)
 
 MOST_BODY_BYTES = 2**20
 # A reply repeats the user's id in every row.
 MOST_ID_CHARACTERS = 2000
+
+# JSON Schema takes 5.0 for an integer.
+_WHOLE = BeforeValidator(lambda value: int(value) if isinstance(value, float) and value.is_integer() else value)
 
 IdText = Annotated[str, StringConstraints(max_length=MOST_ID_CHARACTERS)]
 Id = IdText | StrictInt
@@ -29,6 +42,11 @@ class ListQuery(Asked):
     """Leave these items out."""
 
 
+class RecommendationQuery(ListQuery):
+    include_seen: bool = False
+    """List the user's own items too."""
+
+
 class ExplanationQuery(Asked):
     item: IdText
     """The item to explain."""
@@ -38,22 +56,27 @@ class ExplanationQuery(Asked):
 class Person(Asked):
     user: Id | None = None
     """A user, whose ratings from training count. With neither user nor profile, the reply is the fallback."""
-    profile: Annotated[dict[str, StrictFloat], Field(max_length=10_000)] | None = None
-    """Item to rating. These join the user's ratings, if a user is named, for this request only."""
+    profile: Annotated[dict[str, StrictFloat | IdText], Field(max_length=10_000)] | None = None
+    """Item to rating, or for a model of events to a count or a kind of event.
+
+    These join the user's own, if one is named, for this request only.
+    """
 
 
 class RecommendationBody(Person):
-    n: Annotated[Length, Strict()] = 10
+    n: Annotated[Length, Strict(), _WHOLE] = 10
     only: Candidates | None = None
     """Choose among these items."""
     exclude: Candidates | None = None
     """Leave these items out."""
+    include_seen: StrictBool = False
+    """List the user's own items too."""
 
 
 class ExplanationBody(Person):
     item: Id
     """The item to explain."""
-    n: Annotated[ReasonCount, Strict()] = 5
+    n: Annotated[ReasonCount, Strict(), _WHOLE] = 5
 
 
 class Pair(TypedDict):
