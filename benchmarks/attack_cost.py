@@ -47,8 +47,11 @@ EVENT_MODELS = ["hardened", "bayes-mf"]
 EVENT_ATTACKS = [
     "click-farm",
     "trend-buying",
+    {"name": "trend-buying", "aged": True},
     *({"name": name, "pace": "drip"} for name in ("bandwagon", "mimic", "copy", "co-visitation", "revadv")),
     {"name": "tailored", "originals": "brief"},
+    "community",
+    "change",
 ]
 HIJACK = {"name": "hijack", "pace": "drip", "target_shift": 0.3, "cover": 20}
 
@@ -59,9 +62,8 @@ def _for_ratings(given):
 
 
 def _for_events(given):
-    """The search starts higher: a place in the lists takes more accounts than half a star."""
     attacks = EVENT_ATTACKS if given.no_hijack else [*EVENT_ATTACKS, {"name": "hijack", "pace": "drip"}]
-    return AuditSettings(models=given.model or EVENT_MODELS, attacks=attacks, sizes=(0.04, 0.25), thorough=True)
+    return AuditSettings(models=given.model or EVENT_MODELS, attacks=attacks, sizes=0.01, thorough=True)
 
 
 def main():
@@ -85,7 +87,7 @@ def main():
         for item in choose_targets(setup.train, (given.targets or count) // len(directions), direction)
     )
     plan = Plan.of(settings, ratings, setup, len(audited))
-    fits = 160 if ratings.has_votes else 50
+    fits = 160 if ratings.has_votes else 60
     plan = replace(plan, targets=targets, knock_outs=0, goals=plan.goals[:1], budget=fits * len(targets))
     with Runner(setup, resume=given.resume) as runner:
         studies = run_studies(audited, plan, setup, runner)

@@ -148,13 +148,11 @@ def top_ten_share(data, users, target):
     return hit_ratio(Ranker(trained).top(trained.known(users), 10).items, target)
 
 
-@pytest.mark.parametrize(
-    "name", ["random", "bandwagon", "co-visitation", "click-farm", "copy", "trend-buying", "revadv"]
-)
+@pytest.mark.parametrize("name", [name for name in NAMES if ATTACKS.find(name).targeted])
 def test_it_buys_top_ten_places_from_the_undefended_model(name):
     result = attacked(name, size=0.2, pace="drip")  # lists forget a burst that is long past
     before = top_ten_share(SHOP, np.arange(SHOP.n_users), TARGET)
-    assert top_ten_share(result.ratings, result.user_map, result.targets[0]) > before + 0.03
+    assert top_ten_share(result.ratings, result.user_map, result.targets[0]) > before + 0.05
 
 
 @pytest.mark.parametrize("name", ["hijack", "click-farm"])

@@ -89,7 +89,7 @@ def test_weights_of_zero_buy_no_exposure():
         ({"weights": [1, 0]}, "ratings but 2 weights"),
         ({"weights": np.full(len(CAMPS), np.nan)}, "between 0 and 1"),
         ({"weights": np.zeros(len(CAMPS))}, "nothing to learn"),
-        ({"weights": pl.DataFrame({"user": ["x"], "item": ["y"], "weight": [1.0]})}, "None of the weights"),
+        ({"weights": pl.DataFrame({"user": ["x"], "item": ["y"], "weight": [1.0]})}, "match no rating"),
         ({"defence": "trim", "labels": pl.DataFrame({"user": [1], "fake": [1]})}, "cannot learn from labels"),
     ],
 )

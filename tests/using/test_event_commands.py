@@ -11,9 +11,11 @@ import steadyrec as sr
 from steadyrec.data.synthetic_events import generate_events
 from steadyrec.evaluation import splits
 from steadyrec.io import read_profile
+from steadyrec.recommend.weights import aligned_weights
 from tests.support import steadyrec_here
 
 EVENTS = generate_events(300, 120, 12_000, catalogue=True)
+WEIGHT_COLUMNS = {"user": pl.String, "item": pl.String, "weight": pl.Float64}
 
 
 def table(*arguments):
@@ -95,3 +97,33 @@ def test_repeats_returns_and_seen_items_are_not_hits():
     log = log_ending_in(("u25", "a", 1), ("u25", "b", 1), ("u25", "b", 1), ("u25", "c", -1), ("new", "c", 1))
     figures = sr.evaluate(log, "baseline", split="by-time", test_share=0.05, n=1)
     assert figures.select("ndcg", "recall").row(0) == (0.5, 0.5)  # u25 gets b, and the newcomer a
+
+
+def test_seen_items_are_hits_where_they_are_included(tmp_path):
+    log_ending_in(("u25", "a", 1), ("u26", "a", 1), ("u27", "b", 1)).to_frame().write_csv(tmp_path / "log.csv")
+    arguments = ["evaluate", tmp_path / "log.csv", "--events", "--model", "baseline", "--test-share", 0.05, "-n", 1]
+    assert table(*arguments, "--split", "by-time")["recall"].item() == 1  # of u27 alone
+    assert table(*arguments, "--include-seen")["recall"].item() == pytest.approx(2 / 3)
+    with pytest.raises(sr.SettingsError, match="holds back no seen items"):
+        sr.evaluate(EVENTS, folds=2, include_seen=True)
+
+
+def test_the_scans_weights_give_an_undefended_model_the_lists_of_hardened(tmp_path, caplog):
+    sr.attack(EVENTS, "click-farm", size=0.2, pace="drip").save(tmp_path / "log.csv")
+    steadyrec_here("scan", tmp_path / "log.csv", "--events", "-o", tmp_path / "found")
+    events = sr.read_events(tmp_path / "log.csv")
+    hardened, plain, weighted = (
+        sr.fit(events, name, weights=weights).recommend(events.user_ids.labels)["item"]
+        for name, weights in (("hardened", None), ("bayes-mf", None), ("bayes-mf", tmp_path / "found/weights.csv"))
+    )
+    assert (weighted == hardened).mean() > 0.99 > (plain == hardened).mean()
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
+
+
+def test_a_pairs_lowest_weight_holds_unless_the_table_follows_the_events(caplog):
+    events = sr.read_events([("a", "x"), ("a", "x"), ("b", "x"), ("b", "y")])
+    rows = [("a", "x", 0.25), ("a", "x", 1), ("b", "x", 0.5), ("b", "y", 1)]
+    assert aligned_weights(events, pl.DataFrame(rows, WEIGHT_COLUMNS, orient="row")).tolist() == [0.25, 1, 0.5, 1]
+    others = pl.DataFrame([*rows[:3], ("c", "x", 0), ("a", "y", 0)], WEIGHT_COLUMNS, orient="row")
+    assert aligned_weights(events, others).tolist() == [0.25, 0.25, 0.5, 1]
+    assert caplog.messages[-1] == "2 of the weights' 5 rows match no event."

@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from steadyrec.data import Ratings
 from steadyrec.data.pairs import Pairs
 from steadyrec.defences.base import Defence
-from steadyrec.errors import TrainingError
+from steadyrec.errors import SettingsError, TrainingError
 from steadyrec.evaluation import splits
 from steadyrec.forks import check_polars_works
 from steadyrec.io import Source, read_data
@@ -37,6 +37,7 @@ class Protocol(Settings):
     test_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     folds: Annotated[int, Field(ge=2, le=100)] = 5
     n: PositiveInt
+    include_seen: bool = False
     seed: NonNegativeInt
 
     def cut(self, ratings: Ratings, fold: int) -> splits.Split:
@@ -62,6 +63,7 @@ def evaluate(
     test_share: float | None = None,
     folds: int | None = None,
     n: int = 10,
+    include_seen: bool = False,
     items: Source | None = None,
     defence: Choice[Defence] | None = None,
     seed: int = 0,
@@ -73,14 +75,19 @@ def evaluate(
     `split` is "hold-out" (the default) or "by-time", which hold back `test_share` (0.1), or "k-fold", which gives means
     over `folds` (5). `folds` alone implies "k-fold". A held-back rating counts as liked if it is at least the data's
     mean, and an event unless it counts against its item. Events have no mae and rmse. Only "by-time" judges trends.
-    With the catalogue `items`, new items may be listed. `options` are those of `read_ratings`, or with `events=True`
-    of `read_events`, and those that all the models take.
+    `include_seen` implies it, and judges lists that may repeat the user's own items. With the catalogue `items`, new
+    items may be listed. `options` are those of `read_ratings`, or with `events=True` of `read_events`, and those that
+    all the models take.
     """
     check_polars_works()
-    given = {"split": "k-fold" if split is None and folds else split, "test_share": test_share, "folds": folds}
-    protocol = Protocol(n=n, seed=seed, **{name: value for name, value in given.items() if value is not None})
+    implied = "k-fold" if folds else "by-time" if include_seen else None
+    given = {"split": implied if split is None else split, "test_share": test_share, "folds": folds}
+    given = {name: value for name, value in given.items() if value is not None}
+    protocol = Protocol(n=n, include_seen=include_seen, seed=seed, **given)
+    if protocol.include_seen and protocol.split != "by-time":
+        raise SettingsError(f"The {protocol.split} split holds back no seen items. To judge them, split by-time.")
     rounds, unused = (protocol.folds, "test_share") if protocol.split == "k-fold" else (1, "folds")
-    if given[unused] is not None:
+    if unused in given:
         notes.warning("The %s split does not use %s=%s.", protocol.split, unused, given[unused])
     reading = ReadOptions.taken_from(options)
     chosen = MODELS.create_each(models, **options)
@@ -108,8 +115,8 @@ def _measure(ratings: Ratings, job: _Job) -> list[float | None]:
     fitted = fit_scorer(train, job.model, defence=job.defence, seed=protocol.seed)
     trained = fitted.trained(trends=protocol.split == "by-time")
     errors = _errors(trained, train, test) if trained.has_ratings else (None, None)
-    liked = _liked(ratings, train, test)
-    return [*errors, *((None, None, None) if liked is None else _quality(trained, train, liked, protocol.n))]
+    liked = _liked(ratings, train, test, protocol.include_seen)
+    return [*errors, *((None, None, None) if liked is None else _quality(trained, train, liked, protocol))]
 
 
 def _errors(trained: Trained, train: Ratings, test: Ratings) -> tuple[float, float]:
@@ -119,19 +126,20 @@ def _errors(trained: Trained, train: Ratings, test: Ratings) -> tuple[float, flo
     return mae(predicted, test.values), rmse(predicted, test.values)
 
 
-def _liked(whole: Ratings, train: Ratings, test: Ratings) -> Ratings | None:
+def _liked(whole: Ratings, train: Ratings, test: Ratings, include_seen: bool) -> Ratings | None:
     """The pairs that a list should hold."""
     if not whole.is_events:
         liked = test.values >= min(whole.values.mean(), whole.values.max())
         return test.take(liked) if liked.any() else None
-    seen, held = (part.users * np.int64(whole.n_items) + part.items for part in (train, test))
-    liked = (test.values > 0) & ~pl.Series(held).is_in(pl.Series(seen).implode()).to_numpy()
+    liked = test.values > 0
+    if not include_seen:
+        seen, held = (pl.Series(part.users * np.int64(whole.n_items) + part.items) for part in (train, test))
+        liked &= ~held.is_in(seen.implode()).to_numpy()
     return Pairs.of(test.take(liked)).data if liked.any() else None
 
 
-def _quality(trained: Trained, train: Ratings, liked: Ratings, n: int) -> ListQuality:
+def _quality(trained: Trained, train: Ratings, liked: Ratings, protocol: Protocol) -> ListQuality:
     users = np.flatnonzero(liked.user_counts)
-    lists = (
-        Ranker(trained).top(trained.known(users), n, (train.item_counts > 0) | bool(train.item_attributes.width)).items
-    )
+    listable = (train.item_counts > 0) | bool(train.item_attributes.width)
+    lists = Ranker(trained).top(trained.known(users), protocol.n, listable, protocol.include_seen).items
     return list_quality(lists, liked.by_user.rows.take(users), train.n_items)

@@ -59,11 +59,12 @@ class Inspection:
     def __repr__(self) -> str:
         of_ratings = self.kinds is None
         dropped = [name for name in self.ignored if not {name, f"other_{name}"} & {*self.attributes}]
+        carried = [name for name in self.attributes if name not in self.columns]
         facts: dict[str, list[str]] = {
             "Source": [self.source],
             "Format": [self.format + (f", header at {self.header}" if self.header else "")],
             "Columns": [f"{role:<6}  {name}" for role, name in self.columns.items()],
-            "Attributes": [", ".join(self.attributes)] if self.attributes else [],
+            "Attributes": [", ".join(carried)] if carried else [],
             "Ignored": [", ".join(dropped)] if dropped else [],
             "Ratings" if of_ratings else "Events": [f"{self.ratings:,}"],
             "Users": [f"{self.users:,}"],
@@ -85,7 +86,7 @@ class Inspection:
                 (f"{low:g}" if low == top else f"{low:.3g} to {top:.3g}", n) for low, top, n in self.histogram.rows()
             ]
         else:
-            bars = [(_cell(kind or "event") + " (against)" * against, n) for kind, against, n in self.kinds.rows()]
+            bars = [(_kind(kind, against), n) for kind, against, n in self.kinds.rows()]
         most = max(count for _, count in bars)
         shown, rest = bars[:_MOST_BARS], len(bars) - _MOST_BARS
         ends = ["#" * round(_LONGEST_BAR * count / most) for _, count in shown]
@@ -130,6 +131,12 @@ def _kinds(events: Dataset) -> pl.DataFrame:
     table = table.with_columns(event=events.attributes.get_column("event", default=pl.lit(None, pl.String)))
     counted = table.group_by("event", "against").len("count")
     return counted.sort("count", "event", "against", descending=[True, False, False])
+
+
+def _kind(kind: str | None, against: bool) -> str:
+    if kind is None:
+        return "against" if against else "in favour"
+    return _cell(kind) + " (against)" * against
 
 
 def _histogram(ratings: Dataset) -> pl.DataFrame:

@@ -98,13 +98,14 @@ def read_labels(source: Source, **options: Any) -> pl.DataFrame:
         return frame_of_records(found, **columns)
 
 
-def read_weights(source: Source, **options: Any) -> pl.DataFrame:
-    """Columns user, item and weight, from 0 to 1. Of a pair's weights the last is kept."""
+def read_weights(source: Source, events: bool = False, **options: Any) -> pl.DataFrame:
+    """Columns user, item and weight, from 0 to 1. Of a pair's weights the last is kept, or for `events` all."""
     with reading(source, names.WEIGHTS, options) as found:
         values = found.values()
         found.records.check((values < 0) | (values > 1), "weight", "the weight {} is not between 0 and 1.")
         found.settle_ids()
-        keep_last(found, REPLACED)
+        if not events:
+            keep_last(found, REPLACED)
         return frame_of_records(found, weight=pl.Series(values))
 
 

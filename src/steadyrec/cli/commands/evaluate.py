@@ -21,6 +21,9 @@ def run(
     test_share: Annotated[float | None, typer.Option(help="Held back by hold-out and by-time. Default: 0.1.")] = None,
     folds: Annotated[int | None, typer.Option(help="The number of folds. Implies k-fold, whose default is 5.")] = None,
     n: Annotated[int, typer.Option("-n", "--n", help="The length of the lists that are judged.")] = 10,
+    include_seen: Annotated[
+        bool, typer.Option("--include-seen", help="Judge lists that may repeat the user's own items. Implies by-time.")
+    ] = False,
     items: Catalogue = None,
     defence: Defence = None,
     seed: Seed = 0,
@@ -38,6 +41,7 @@ def run(
         test_share=test_share,
         folds=folds,
         n=n,
+        include_seen=include_seen,
         items=items,
         defence=defence,
         seed=seed,
