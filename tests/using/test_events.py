@@ -107,7 +107,7 @@ def test_seen_items_are_listed_on_request_and_the_others_keep_their_scores():
 @pytest.mark.parametrize("links", [0, 3])
 @pytest.mark.parametrize("include_seen", [False, True])
 def test_a_contribution_is_the_score_lost_without_those_events(links, include_seen, monkeypatch):
-    monkeypatch.setattr("steadyrec.recommend.learning._LOW_RANK_AND_LINKS", [(0.4, links)] * 2)
+    monkeypatch.setattr("steadyrec.recommend.learning._LOW_RANK_AND_LINKS", [(0.4, links)])
     events = generate_events(200, 100, 8000, catalogue=True)
     model, profile = sr.fit(events.take(events.items < 95), "bayes-mf"), {3: 2, 9: "purchase", 20: 1, 31: -1, 99: 1}
 
@@ -124,10 +124,12 @@ def test_a_contribution_is_the_score_lost_without_those_events(links, include_se
 def test_rows_of_weight_zero_teach_others_nothing():
     events = generate_events(200, 100, 8000, catalogue=True)
     log, catalogue = events.to_frame(), events.item_attributes.with_columns(item=events.item_ids.labels)
-    fakes = log.tail(600).with_columns(user=1000 + pl.int_range(pl.len()) // 6, item=pl.int_range(pl.len()) % 3 + 1)
-    both = Dataset.from_frame(pl.concat([log, fakes]))
-    clean = sr.fit(Dataset.from_frame(log), "bayes-mf", items=catalogue)
-    spoiled = sr.fit(both, "bayes-mf", items=catalogue, weights=1.0 * (np.arange(len(both)) < len(log)))
-    for user in ("nobody", 1, 2):
-        lists = [model.recommend(user, only=[1, 2, 3], include_seen=True).sort("item") for model in (clean, spoiled)]
-        assert lists[1]["score"].to_list() == pytest.approx(lists[0]["score"].to_list(), rel=0.05, abs=1e-4)
+    weights = 1.0 * (np.arange(len(log) + 600) < len(log))
+
+    def lists_with_fakes_on(first):
+        row = pl.int_range(pl.len())
+        fakes = log.tail(600).with_columns(user=1000 + row // 6, item=first + row % 3)
+        model = sr.fit(Dataset.from_frame(pl.concat([log, fakes])), "bayes-mf", items=catalogue, weights=weights)
+        return model.recommend(["nobody", 1, 2], 100, include_seen=True).sort("user", "item")["score"].to_list()
+
+    assert lists_with_fakes_on(1) == pytest.approx(lists_with_fakes_on(51), rel=1e-3, abs=1e-5)

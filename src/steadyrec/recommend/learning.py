@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from steadyrec.arrays import Floats
+from steadyrec.arrays import Floats, Ints
 from steadyrec.errors import DataError
 from steadyrec.models.base import NoRatings, Scorer
 from steadyrec.models.parts import co_occurrence
@@ -21,8 +22,8 @@ from steadyrec.recommend.ranking import Ranker
 from steadyrec.recommend.validation import LENGTH, Choice, Rehearsal, Split
 
 # The first of each is kept unless another is clearly better.
-_LOW_RANK_AND_LINKS = ((1, 0), (1, 1.5), (0.4, 3), (0.15, 3))
-_POPULARITIES = (3, 30)
+_LOW_RANK_AND_LINKS = ((1, 0), (1, 1.5), (0.7, 3), (0.2, 3))
+_POPULARITIES = (3, 10, 30)
 _HALF_LIVES = (0.1, 0.01, None)
 _REPEATS = tuple((weight, power) for weight in (1, 0, 0.25, 4) for power in (1, 0.5, 0.2) if weight or power == 1)
 _WORTH_STEPS, _MOST_KINDS = (1, 1 / 16, 1 / 4, 4), 6
@@ -44,7 +45,7 @@ def learn(scorer: Scorer, training: Training, log: Log, personal: bool) -> Train
     if not shared.weights.any():
         raise DataError("No event with any weight counts for an item, so there is nothing to learn from.")
     mixture = None if log.ages is None else best_mixture(shared, log.pair_ages())
-    embedding = training.embedding if votes else shared.embedding
+    embedding = training.embedding if votes else shared.wide_embedding
 
     if not (personal or votes):
         choice = choice.but(low_rank=0)
@@ -55,7 +56,7 @@ def learn(scorer: Scorer, training: Training, log: Log, personal: bool) -> Train
         del rehearsal, split  # to lower the peak of memory
         if not np.array_equal(choice.worth, worth):
             shared = log.shared(choice.worth, training.seed)
-            embedding = shared.embedding
+            embedding = shared.wide_embedding
 
     exposure = replace(Exposure.of_low_rank(embedding), content=_content(log, embedding, shared.seed))
     if choice.mix.links:
@@ -68,7 +69,9 @@ def learn(scorer: Scorer, training: Training, log: Log, personal: bool) -> Train
         scorer, votes, exposure, choice.mix, seen, ages, profiles, log.data.scale, log.named(choice.worth)
     )
     if exposure.new_items and choice.mix.low_rank:
-        weight = (choice.mix.content or _CONTENTS[1]) * _content_unit(replace(trained, scorer=NoRatings()))
+        trust = shared.user_mass / np.maximum(seen.lengths, 1)
+        unit = _content_unit(replace(trained, scorer=NoRatings()), np.flatnonzero(trust >= trust.max() / 2))
+        weight = (choice.mix.content or _CONTENTS[1]) * unit
         trained = replace(trained, mix=choice.but(content=weight).mix)
     return trained
 
@@ -94,10 +97,8 @@ def _content(log: Log, embedding: Embedding, seed: int) -> Content | None:
 
 def _choose(rehearsal: Rehearsal, log: Log, choice: Choice) -> Choice:
     """One setting at a time. The mix's `content` comes back in the units of `_content_unit`."""
-    mixes = [choice.but(low_rank=low, links=links) for low, links in _LOW_RANK_AND_LINKS]
-    without, with_some = rehearsal.qualities(mixes[:2]).mean(axis=1)
-    choice = _best(rehearsal, mixes) if with_some > without else mixes[0]  # where some links harm, more do too
-    choice = _best(rehearsal, [choice.but(popularity=each) for each in _POPULARITIES])
+    choice = _climb(rehearsal, [choice.but(low_rank=low, links=links) for low, links in _LOW_RANK_AND_LINKS])
+    choice = _climb(rehearsal, [choice.but(popularity=each) for each in _POPULARITIES])
     if log.ages is not None:
         choice = _best(rehearsal, [choice, *(choice.but(half_life=each) for each in _HALF_LIVES)])
     if len(log.kind_names) > 1 and log.given_worth is None:
@@ -109,12 +110,21 @@ def _choose(rehearsal: Rehearsal, log: Log, choice: Choice) -> Choice:
         choices = [choice.but(repeats=weight, repeat_power=power) for weight, power in _REPEATS]
         choice = _best(rehearsal, [choice, *choices], include_seen=True)
     if new_items := rehearsal.exposure.new_items:
-        unit, users = _content_unit(rehearsal.trained(choice)), _users_for(len(new_items.items))
+        unit = _content_unit(rehearsal.trained(choice), np.flatnonzero(rehearsal.split.later.lengths))
+        users = max(_CONTENT_SCORES // (len(new_items.items) + 1), _FEWEST_FOR_CONTENT)
         choices = [choice.but(content=unit * each) for each in _CONTENTS]
         means = rehearsal.qualities(choices, most_users=users).mean(axis=1)
         if means.any():
             choice = choice.but(content=_CONTENTS[np.flatnonzero(means >= (1 - _COST_OF_NEW_ITEMS) * means.max())[-1]])
     return choice
+
+
+def _climb(rehearsal: Rehearsal, path: Sequence[Choice]) -> Choice:
+    """Go on along the path while each step is clearly better."""
+    for here, further in pairwise(path):
+        if _best(rehearsal, [here, further]) is here:
+            return here
+    return path[-1]
 
 
 def _best(rehearsal: Rehearsal, choices: Sequence[Choice], include_seen: bool = False) -> Choice:
@@ -124,15 +134,10 @@ def _best(rehearsal: Rehearsal, choices: Sequence[Choice], include_seen: bool = 
     return choices[int(np.argmax(gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(gains.shape[1])))]
 
 
-def _users_for(new_items: int) -> int:
-    return max(_CONTENT_SCORES // (new_items + 1), _FEWEST_FOR_CONTENT)
-
-
-def _content_unit(trained: Trained) -> float:
-    """The weight of content at which the typical user's best new item is level with the end of their list."""
+def _content_unit(trained: Trained, users: Ints) -> float:
+    """The weight of content that puts the best new item at the end of the list, in the median over `users`."""
     trained, new_items = replace(trained, mix=trained.mix.model_copy(update={"content": 0})), trained.exposure.new_items
     assert new_items is not None
-    users = np.flatnonzero(trained.seen.lengths)
     batch = trained.known(users[:: len(users) // _FEWEST_FOR_CONTENT + 1])
     scores = Ranker(trained).top(batch, LENGTH).scores
     last = np.where(scores > 0, scores, scores[:, :1]).min(axis=1)

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from steadyrec.arrays import Floats, NamedArrays, Rows
+from steadyrec.kernels.prefetching import LINE
 from steadyrec.kernels.products import inner_products, sparse_product
 from steadyrec.kernels.spectrum import start_by_seed, truncated_svd
 from steadyrec.models.parts.stored import Stored, under
 
-_RANK = 96
+RANK, _WIDEST_RANK = 96, 256
+# A wide rank keeps to a share of the matrix's shorter side, and to a size that is linear in its entries.
+_SHARE_OF_SIDE, _NUMBERS_PER_ENTRY = 0.25, 24
 _ROUNDS = 4
 # Dividing by these powers of the counts keeps heavy users and hit items from taking every direction.
 # Model files do not store them, so a change needs a new format version.
@@ -35,15 +38,15 @@ class Embedding:
     signal: Floats  # for each direction, in [0, 1]
 
     @classmethod
-    def fit(cls, weights_by_user: Rows, weights_by_item: Rows, seed: int) -> Embedding:
+    def fit(cls, weights_by_user: Rows, weights_by_item: Rows, seed: int, rank: int = RANK) -> Embedding:
         item_mass = weights_by_item.sums().astype(np.float32)
         user_scale, item_scale = (weights_by_user.sums() + 1) ** -USER_DAMPING, (item_mass + 1) ** -ITEM_DAMPING
         matrix = weights_by_user.scaled(user_scale, item_scale)
         transposed = weights_by_item.scaled(item_scale, user_scale)
-        left, strengths, right = truncated_svd(matrix, transposed, _RANK, _ROUNDS, start_by_seed(seed))
+        left, strengths, right = truncated_svd(matrix, transposed, rank, _ROUNDS, start_by_seed(seed))
         noise = (_chance_length(matrix, left) + _chance_length(transposed, right)) ** 2
         signal = np.maximum(1 - _NOISE_SHARE * noise / strengths, 0)
-        if len(strengths) == _RANK:
+        if len(strengths) == rank:
             signal *= 1 - (strengths[-1] / strengths) ** _FADE
         right *= item_scale[:, None]
         return cls(right, item_mass, strengths.astype(np.float32), (signal / (signal.max() or 1)).astype(np.float32))
@@ -77,6 +80,13 @@ class Embedding:
             strengths,
             part.array("signal", np.float32, len(strengths)),
         )
+
+
+def wide_rank(user_mass: Floats, item_mass: Floats) -> int:
+    """For lists from events, which have no model of ratings to wait for. It has room for more niches."""
+    shorter, longer = sorted(map(np.count_nonzero, (user_mass, item_mass)))
+    most = min(_SHARE_OF_SIDE * shorter, _NUMBERS_PER_ENTRY * item_mass.sum() / longer)
+    return int(np.clip(most // LINE * LINE, RANK, _WIDEST_RANK))
 
 
 def _chance_length(matrix: Rows, vectors: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from steadyrec.arrays import Floats, Rows, gather, pieces
 from steadyrec.data import Grouped, Ratings
-from steadyrec.models.parts.embedding import Embedding
+from steadyrec.models.parts.embedding import Embedding, wide_rank
 
 KEEP_FROM_WEIGHT = 0.5
 
@@ -72,3 +72,8 @@ class Training:
     @cached_property
     def embedding(self) -> Embedding:
         return Embedding.fit(self.weights_by_user, self.weights_by_item, self.seed)
+
+    @cached_property
+    def wide_embedding(self) -> Embedding:
+        rank = wide_rank(self.user_mass, self.item_mass)
+        return Embedding.fit(self.weights_by_user, self.weights_by_item, self.seed, rank)
