@@ -1,18 +1,22 @@
 """What tests of every part need: real data, small made-up ratings, and the real command."""
 
+import io
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import polars as pl
 import pytest
 from typer.testing import CliRunner
 
-from steadyrec.cli.app import build_app
+from steadyrec.cli import app
 from steadyrec.data import Ratings
+from steadyrec.progress import notes
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -41,7 +45,21 @@ def steadyrec(*arguments, **options):
 
 def steadyrec_here(*arguments):
     """Run a command that succeeds in this process, which saves a second or two of imports."""
-    return CliRunner().invoke(build_app(), [*map(str, arguments)], catch_exceptions=False)
+    return CliRunner().invoke(app.build_app(), [*map(str, arguments)], catch_exceptions=False)
+
+
+def main_here(*arguments):
+    """As `steadyrec`, with the notes, the error message and the exit status, but in this process."""
+    out, err, level = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), io.StringIO(), notes.level
+    with (
+        mock.patch.multiple(sys, argv=["steadyrec", *map(str, arguments)], stdout=out, stderr=err),
+        mock.patch.multiple(app, whole_output=nullcontext, signal=mock.Mock()),
+        mock.patch.multiple(notes, handlers=[], propagate=notes.propagate),
+        pytest.raises(SystemExit) as ended,
+    ):
+        app.main()
+    notes.setLevel(level)
+    return subprocess.CompletedProcess(arguments, ended.value.code, out.buffer.getvalue().decode(), err.getvalue())
 
 
 def ratings_of(rows):

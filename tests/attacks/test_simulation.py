@@ -10,7 +10,7 @@ from steadyrec.data.synthetic import generate
 from steadyrec.errors import OutputError, SettingsError
 from steadyrec.io import read_labels, read_ratings
 from steadyrec.simulation import attack
-from tests.support import steadyrec
+from tests.support import main_here
 
 SITE = generate(users=300, items=120, ratings=9000)
 
@@ -49,7 +49,7 @@ def test_the_command_writes_what_the_readers_read(tmp_path, suffix):
     source, output = tmp_path / "ratings.csv", tmp_path / f"attacked{suffix}"
     SITE.to_frame().with_columns(item="00" + pl.col("item").cast(pl.String)).write_csv(source)
     options = ["--attack", "segment", "--target", "007", "--size", "10%", "--direction", "nuke", "--json"]
-    ran = steadyrec("attack", source, "-o", output, *options, "--set", "selected=001,002", "--set", "target_shift=1")
+    ran = main_here("attack", source, "-o", output, *options, "--set", "selected=001,002", "--set", "target_shift=1")
     assert ran.returncode == 0, ran.stderr
     assert [(row["item"], row["fake_ratings"]) for row in json.loads(ran.stdout)] == [("007", 30)]
 
@@ -63,7 +63,7 @@ def test_the_command_writes_what_the_readers_read(tmp_path, suffix):
 def test_the_command_never_overwrites_its_input(tmp_path):
     source = tmp_path / "ratings.csv"
     source.write_text("user,item,rating\n1,1,5\n")
-    ran = steadyrec("attack", source, "-o", source)
+    ran = main_here("attack", source, "-o", source)
     assert (ran.returncode, source.read_text()) == (2, "user,item,rating\n1,1,5\n")
     assert "also an input" in ran.stderr
 

@@ -1,6 +1,7 @@
 """Cheaper ways to run an audit, for tests that are not about its worker processes. Each takes two seconds to start."""
 
 import os
+from contextlib import contextmanager
 from unittest import mock
 
 from steadyrec.audit.auditing import audit
@@ -9,10 +10,14 @@ from steadyrec.parallel.runner import Runner
 from tests.support import ROOT
 
 
-def audit_here(*arguments, **options):
-    """`sr.audit`, with every fit in this process."""
+@contextmanager
+def fitting_here():
+    """An audit makes every fit in this process."""
     with using_threads(1), mock.patch("steadyrec.audit.results.Runner", lambda *given, isolated: Runner(*given)):
-        return audit(*arguments, **options)
+        yield
+
+
+audit_here = fitting_here()(audit)
 
 
 def one_worker(**variables):

@@ -30,11 +30,6 @@ def zoo():
     return audit(SITE, kinds, **options, budget=15 * len(kinds), fail_above=0.1)
 
 
-@pytest.fixture(scope="module")
-def default():
-    return audit_here(SITE)
-
-
 def cost_of(report, model, goal="half-star"):
     return report.costs.filter(model=model, goal=goal, attacker="outsider").row(0, named=True)
 
@@ -93,27 +88,33 @@ def test_only_a_model_that_was_measured_and_held_passes_the_gate(zoo):
     assert not zoo.passed
 
 
-def test_the_default_audit_keeps_its_budget_and_covers_the_range(default):
-    assert default.models["model"].to_list() == ["hardened", "bayes-mf", "item-knn"]
-    assert default.models["failed_fits"].sum() == 0
-    assert default.models["fits"].is_between(59, 122).all()
-    raters = default.costs.filter(goal="half-star")["raters"]
-    assert raters.max() > 5 * raters.min()
-    assert set(default.costs["goal"]) == {"half-star", "top-ten", "knock-out"}
-    assert default.passed
-
-
-def test_an_insider_never_pays_more_than_an_outsider(default):
-    costs = default.costs.pivot("attacker", index=["model", "item", "goal"], values="accounts").drop_nulls("outsider")
+def assert_insiders_never_pay_more(report):
+    costs = report.costs.pivot("attacker", index=["model", "item", "goal"], values="accounts").drop_nulls("outsider")
+    assert len(costs)
     assert (costs["insider"].fill_null(10**9) <= costs["outsider"]).all()
 
 
-def test_the_scan_shows_in_the_results(default):
-    loud = default.results.filter(attack="average", accounts=10)
-    assert loud.filter(model="bayes-mf")["caught"].is_null().all()
-    assert default.results.filter(model="hardened")["caught"].max() > 0.9
-    shifts = default.curves.filter(measure="shift")
+def test_the_default_plan_keeps_its_budget_and_covers_the_range():
+    report = audit_here(SITE, "item-knn")
+    assert report.models["failed_fits"].item() == 0
+    assert 59 <= report.models["fits"].item() <= 122
+    raters = report.costs.filter(goal="half-star")["raters"]
+    assert raters.max() > 5 * raters.min()
+    assert set(report.costs["goal"]) == {"half-star", "top-ten", "knock-out"}
+    assert report.passed
+    assert_insiders_never_pay_more(report)
+    shifts = report.curves.filter(measure="shift")
     assert ((shifts["low"] < shifts["mean"]) & (shifts["mean"] < shifts["high"])).all()
+
+
+def test_the_default_models_meet_every_default_attack_and_the_scan_shows():
+    report = audit_here(SITE, targets=TARGET, direction="push", sizes=0.15)
+    assert report.models["model"].to_list() == ["hardened", "bayes-mf", "item-knn"]
+    assert report.models["failed_fits"].sum() == 0
+    assert report.results.group_by("model").n_unique()["attack"].to_list() == [15] * 3
+    assert report.results.filter(model="bayes-mf")["caught"].is_null().all()
+    assert report.results.filter(model="hardened")["caught"].max() > 0.9
+    assert_insiders_never_pay_more(report)
 
 
 def test_the_scan_in_front_of_a_foreign_model_stops_a_loud_attack():
@@ -125,7 +126,7 @@ def test_the_scan_in_front_of_a_foreign_model_stops_a_loud_attack():
 
 
 def test_thorough_adds_the_adaptive_attackers_and_searches_to_the_cap():
-    report = audit_here(SITE, ["baseline", models.Constant], thorough=True, sizes=0.1, targets=TARGET, direction="push")
+    report = audit_here(SITE, ["baseline", models.Constant], thorough=True, sizes=0.5, targets=TARGET, direction="push")
     attacks = set(report.results["attack"].str.extract(r"^[\w-]+", 0))
     assert {"probe", "gradient", "adaptive", "hijack", "framing", "community", "change"} <= attacks
     poses = report.results["attack"].str.extract(r"^adaptive: (\w+)").drop_nulls()

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from steadyrec.audit.program import split_command
 from steadyrec.errors import OutputError
 from tests.audit import models
-from tests.audit.support import audit_here, one_worker
+from tests.audit.support import audit_here, fitting_here, one_worker
 from tests.browser import fits, opened
-from tests.support import ROOT, steadyrec
+from tests.support import ROOT, main_here, steadyrec
 
 SMALL = ["--attack", "average", "--size", "10%", "--direction", "push", "--target", models.TARGET, "--budget", 3]
 HOSTILE = '=cmd|"<script>alert(1)</script>",\''
@@ -35,6 +35,7 @@ def test_the_report_and_its_settings_reproduce_the_audit(source, tmp_path):
     config.write_text(
         'models = ["baseline+scan", { name = "item-knn", neighbors = 5 }, "tests.audit.models:Means"]\n'
         'attacks = [{ name = "copy", keep = 0.8 }, "average"]\nsizes = ["2%", 0.2]\ntargets = [7]\nseed = 1\n'
+        'direction = "push"\n'
     )
     first = steadyrec("audit", source, "-o", tmp_path / "first", "--config", config, "--seed", 2, **one_worker())
     assert first.returncode == 0, first.stderr
@@ -52,7 +53,8 @@ def test_the_page_in_a_browser_keeps_ids_titles_and_reasons_as_text(tmp_path):
     table = models.site().to_frame().with_columns(item=HOSTILE + pl.col("item").cast(pl.String))
     titles = table.select("item", title=pl.lit("@<img src=x onerror=alert(2)>")).unique()
     chosen = [{"name": "baseline", "label": "<i>ours</i>"}, models.Raises]
-    report = audit_here(table, chosen, attacks="average", with_scan=True, fail_above=0.1, items=titles, output=tmp_path)
+    options = {"attacks": "average", "sizes": [0.05, 0.2], "targets": f"{HOSTILE}{models.TARGET}", "budget": 28}
+    report = audit_here(table, chosen, **options, with_scan=True, fail_above=0.1, items=titles, output=tmp_path)
     with opened(tmp_path / "report.html") as page:
         assert page.locator("main h2").first.inner_text() == report.verdict.splitlines()[0]
         assert "Gate failed" in page.locator("#gate").inner_text()
@@ -65,13 +67,14 @@ def test_the_page_in_a_browser_keeps_ids_titles_and_reasons_as_text(tmp_path):
     assert cells.select(pl.all().str.starts_with("'").all()).row(0) == (True, True)
 
 
+@fitting_here()
 @pytest.mark.parametrize(
     ("model", "gate", "status"),
     [("Means", 4, 0), ("Means", 0.1, 1), ("NanUnderAttack", 4, 1), ("Raises", None, 2)],
 )
 def test_exit_status(source, model, gate, status):
     gating = [] if gate is None else ["--fail-above", gate]
-    ran = steadyrec("audit", source, "--model", f"tests.audit.models:{model}", *SMALL, *gating, **one_worker())
+    ran = main_here("audit", source, "--model", f"tests.audit.models:{model}", *SMALL, *gating)
     assert ran.returncode == status
     assert "Traceback" not in ran.stderr
 

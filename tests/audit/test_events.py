@@ -82,7 +82,8 @@ def test_repeats_buy_a_place_from_a_model_that_counts_events_and_not_from_one_th
     costs = audit_here(LOG, [Popularity(), Audience()], attacks=[farm], **ONE_TARGET | {"sizes": 1}).costs
     users = np.sort(SETUP.distinct.item_counts)
     by_events, by_users = costs["accounts"]
-    assert users[-40] < by_users + SETUP.distinct.item_counts[POSITION] <= users[-10] * 1.1
+    # Ties go against the target, and a cost is known to within a tenth.
+    assert users[-40] < by_users + SETUP.distinct.item_counts[POSITION] <= (users[-10] + 1) / 0.9
     assert by_events <= by_users / 3
 
 

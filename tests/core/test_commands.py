@@ -1,5 +1,6 @@
 """`demo`, `train`, `evaluate` and `list`."""
 
+import functools
 import io
 import json
 import os
@@ -7,6 +8,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -15,7 +17,7 @@ from steadyrec.attacks.harness import inject
 from steadyrec.attacks.mimic import Mimic
 from steadyrec.attacks.scene import choose_targets
 from steadyrec.data.synthetic import generate
-from tests.support import ROOT, steadyrec, steadyrec_here
+from tests.support import ROOT, main_here, steadyrec, steadyrec_here
 
 
 @pytest.fixture(scope="module")
@@ -27,21 +29,29 @@ def site(tmp_path_factory):
     return path, str(ratings.item_ids.labels[int(target)])
 
 
-def test_the_demo_tells_what_it_measured():
-    story, printed = sr.demo(), steadyrec_here("demo").stdout
+def test_the_demo_tells_what_it_measured(monkeypatch):
+    demo = functools.cache(sr.demo)
+    monkeypatch.setattr(sr, "demo", lambda seed, events: demo(seed, events))
+    printed = steadyrec_here("demo", "--seed", 1).stdout
+    story, shop = demo(1, False), demo(1, True)
+    assert np.array_equal(story.ratings.values, generate(seed=1).values)
     fooled, steady = story.results.rows(named=True)
     assert fooled["rating_after"] - fooled["rating_before"] > 1
     assert fooled["top_ten_after"] > 0.02
     assert abs(steady["rating_after"] - steady["rating_before"]) < 0.05
     assert steady["top_ten_after"] < 0.005
     assert f"{fooled['rating_before']:.2f} -> {fooled['rating_after']:.2f}" in printed
-    assert json.loads(steadyrec_here("demo", "--seed", 1, "--json").stdout)[0]["rating_after"] != fooled["rating_after"]
+    fooled, steady = shop.results.rows(named=True)
+    assert steady["top_ten_after"] < steady["top_ten_before"] + 0.005 < fooled["top_ten_after"] - 0.02
+    assert f"{fooled['top_ten_before']:.1%} -> {fooled['top_ten_after']:.1%}" in printed
+    assert json.loads(steadyrec_here("demo", "--seed", 1, "--events", "--json").stdout)[0] == pytest.approx(fooled)
+    assert "rating" not in steadyrec_here("demo", "--seed", 1, "--events").stdout
 
 
 def test_train_names_the_campaign_and_saves_the_model_that_fit_gives(site, tmp_path):
     path, target = site
     (tmp_path / "titles.csv").write_text(f"item,title\n{target},=Pushed\n")
-    done = steadyrec("train", path, "-o", tmp_path / "m", "--items", tmp_path / "titles.csv", "--set", "rank=8")
+    done = main_here("train", path, "-o", tmp_path / "m", "--items", tmp_path / "titles.csv", "--set", "rank=8")
     item, title, direction, evidence = pl.read_csv(io.StringIO(done.stdout), infer_schema=False).row(0)
     assert (item, title, direction) == (target, "'=Pushed", "push")
     assert "gave 5 stars" in evidence
@@ -66,7 +76,7 @@ def test_train_names_the_campaign_and_saves_the_model_that_fit_gives(site, tmp_p
 def test_a_failed_run_gives_one_message_and_leaves_the_old_model(site, tmp_path, arguments, message):
     old = (ROOT / "tests/store/format-1/baseline.safetensors").read_bytes()
     (tmp_path / "m").write_bytes(old)
-    done = steadyrec("train", site[0], "-o", tmp_path / "m", *arguments)
+    done = main_here("train", site[0], "-o", tmp_path / "m", *arguments)
     said = [line for line in done.stderr.splitlines() if "user = user" not in line]  # the columns that were read
     assert (done.returncode, done.stdout, len(said)) == (2, "", 1)
     assert message in done.stderr
@@ -74,7 +84,7 @@ def test_a_failed_run_gives_one_message_and_leaves_the_old_model(site, tmp_path,
 
 
 def test_train_will_not_overwrite_its_input(site):
-    done = steadyrec("train", site[0], "-o", site[0])
+    done = main_here("train", site[0], "-o", site[0])
     assert done.returncode == 2
     assert "also an input" in done.stderr
 
@@ -111,7 +121,7 @@ def test_help_and_import_load_no_heavy_library():
 
 def test_a_model_never_replaces_a_table(site, tmp_path):
     (tmp_path / "other.csv").write_text("user,item,rating\n")
-    done = steadyrec("train", site[0], "-o", tmp_path / "other.csv")
+    done = main_here("train", site[0], "-o", tmp_path / "other.csv")
     assert (done.returncode, "holds other data" in done.stderr) == (2, True)
     model = sr.fit(site[0], "baseline")
     with pytest.raises(sr.OutputError, match="holds other data"):
@@ -157,4 +167,4 @@ def test_a_tilde_is_the_home_folder_in_outputs_as_in_inputs(site, tmp_path, monk
     done = steadyrec_here("scan", site[0], "--output=~/findings", "--previous=~/findings")
     assert "(0 new)" in done.stderr
     assert [each.name for each in tmp_path.iterdir()] == ["home"]
-    assert "also an input" in steadyrec("train", site[0], "--output=~/m", "--labels=~/m").stderr
+    assert "also an input" in main_here("train", site[0], "--output=~/m", "--labels=~/m").stderr

@@ -1,6 +1,5 @@
 import re
-import subprocess
-import sys
+import runpy
 
 import pytest
 
@@ -19,10 +18,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_the_example_of_a_model_runs(tmp_path):
-    example = ROOT / "examples/capped_means.py"
+def test_the_example_of_a_model_runs(tmp_path, monkeypatch, capsys):
     two_camps().to_frame().write_csv(tmp_path / "ratings.csv")
-    done = subprocess.run(
-        [sys.executable, example, tmp_path / "ratings.csv", "3"], capture_output=True, text=True, check=True
-    )
-    assert [line[:2] for line in done.stdout.split()[1:]] == ["3,"] * 10
+    monkeypatch.setattr("sys.argv", ["", str(tmp_path / "ratings.csv"), "3"])
+    runpy.run_path(str(ROOT / "examples/capped_means.py"), run_name="__main__")
+    assert [line[:2] for line in capsys.readouterr().out.split()[1:]] == ["3,"] * 10

@@ -10,6 +10,17 @@ import pytest
 from steadyrec.data.synthetic import generate
 from tests.support import ROOT, program
 
+# Without a cache, each further process would compile the kernels again.
+IN_ONE_PROCESS = """
+import runpy, sys
+for command in sys.argv[1:]:
+    sys.argv[1:] = command.split()
+    try:
+        runpy.run_path("site/bin/steadyrec", run_name="__main__")
+    except SystemExit as end:
+        assert not end.code
+"""
+
 
 def run(*command, **options):
     done = subprocess.run([*map(str, command)], capture_output=True, text=True, check=False, **options)
@@ -49,10 +60,8 @@ def test_a_wheel_trains_and_recommends_where_nothing_can_be_cached(repository, t
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     environment |= {"PYTHONPATH": tmp_path / "site", "HOME": tmp_path / "home", "XDG_CACHE_HOME": tmp_path / "home"}
     generate(300, 200, 9000).to_frame().write_csv(tmp_path / "ratings.csv")
-
-    def installed(*arguments):
-        return run(tmp_path / "site/bin/steadyrec", *arguments, cwd=tmp_path, env=environment)
-
-    assert "Compiling" in installed("train", "ratings.csv", "-o", "site.model", "--model", "bayes-mf").stderr
-    lines = installed("recommend", "site.model", "--user", 7).stdout.splitlines()
+    commands = ("train ratings.csv -o site.model --model bayes-mf", "recommend site.model --user 7")
+    done = run(sys.executable, "-c", IN_ONE_PROCESS, *commands, cwd=tmp_path, env=environment)
+    assert "Compiling" in done.stderr
+    lines = done.stdout.splitlines()
     assert [line.split(",")[:2] for line in lines[1:]] == [["7", str(rank)] for rank in range(1, 11)]

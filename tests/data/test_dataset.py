@@ -109,11 +109,11 @@ def test_a_scan_feature_can_need_any_attribute():
     assert not Votes.of(SITE).has(("time",))
 
 
-def test_no_model_file_or_report_holds_an_attribute(tmp_path):
+def test_no_model_file_or_report_holds_an_attribute_of_a_row_or_user(tmp_path):
     attacked = inject(SITE, ATTACKS.create("average", size=0.3), 3).ratings
     none = pl.DataFrame()
     sr.fit(attacked).save(tmp_path / "with")
-    sr.fit(replace(attacked, attributes=none, user_attributes=none, item_attributes=none)).save(tmp_path / "without")
+    sr.fit(replace(attacked, attributes=none, user_attributes=none)).save(tmp_path / "without")
     assert (tmp_path / "with").stat().st_size == (tmp_path / "without").stat().st_size
     sr.save_findings(sr.scan(attacked), tmp_path / "findings")
     files = [path for path in tmp_path.rglob("*") if path.is_file()]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import steadyrec as sr
 from steadyrec.io import inspect, limits, read_ratings
 from tests.io.samples import column_file, refusal
-from tests.support import steadyrec, two_camps
+from tests.support import main_here, two_camps
 
 EXPORT = """Reviews
 ip,user,item,rating,text,,text
@@ -62,7 +62,7 @@ def test_columns_are_chosen_by_name(file):
     assert attributes(path, keep_columns=["IP"]) == {"ip": KEPT["ip"]}
     assert attributes(path, keep_columns="none") == {}
     assert "cannot keep a column 'device'. Choose from 'ip', 'text'" in refusal(path, keep_columns="device")
-    assert json.loads(steadyrec("inspect", path, "--keep-columns", "text", "--json").stdout)["attributes"] == ["text"]
+    assert json.loads(main_here("inspect", path, "--keep-columns", "text", "--json").stdout)["attributes"] == ["text"]
 
 
 def test_wide_text_is_left_out_with_a_warning_unless_asked_for(monkeypatch, caplog):

@@ -9,7 +9,7 @@ import pytest
 
 from steadyrec.io import inspect, read_ratings
 from tests.io.samples import CSV, refusal, rows
-from tests.support import steadyrec
+from tests.support import main_here
 
 N = 120
 ROW = np.arange(N)
@@ -164,7 +164,7 @@ def test_a_date_is_not_offered_as_not_rated(file, cell):
 
 def test_the_columns_are_named_in_one_line(file, caplog, tmp_path):
     path = file(CSV.replace("user,item,rating", "Customer,SKU,Stars"))
-    done = steadyrec("train", path, "-o", tmp_path / "model", "--model", "baseline")
+    done = main_here("train", path, "-o", tmp_path / "model", "--model", "baseline")
     assert f"{path}: user = Customer, item = SKU, rating = Stars." in done.stderr.splitlines()
     with caplog.at_level(logging.INFO, "steadyrec"):
         rows(file("mia,p1,5,1700000000\n"))

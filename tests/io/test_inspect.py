@@ -8,7 +8,7 @@ import polars as pl
 from steadyrec.cli.reading import RatingsSource
 from steadyrec.io import inspect
 from tests.io.samples import CSV
-from tests.support import steadyrec
+from tests.support import main_here, steadyrec
 
 EXPORT = """Export
 Customer,SKU,Stars,Date,Comment
@@ -22,7 +22,7 @@ sam,p2,0,2024-02-01,
 
 def test_json_tells_how_the_file_was_understood(file):
     path = file(EXPORT)
-    done = steadyrec("inspect", path, "--json", "--missing", "0", "--scale", "-1,5")
+    done = main_here("inspect", path, "--json", "--missing", "0", "--scale", "-1,5")
     told = json.loads(done.stdout)
     assert told == json.loads(inspect(path, missing=0, scale=(-1, 5)).to_json())
     assert told["columns"] == {"user": "Customer", "item": "SKU", "rating": "Stars", "time": "Date"}

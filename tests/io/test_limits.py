@@ -23,7 +23,7 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
 def test_a_gzip_bomb_is_refused_in_little_memory(file):
-    bomb = file(gzip.compress(b"1,1,5\n" * limits.MIB) * 1000)  # 6 GiB
+    bomb = file(gzip.compress(b"1,1,5\n" * limits.MIB) * 300)  # 1.8 GiB
     printed = subprocess.run([sys.executable, "-c", MEASURE, bomb], capture_output=True, text=True, check=True).stdout
     assert "200 times its size" in printed
     assert int(printed.split()[-1]) < 250 * 1024

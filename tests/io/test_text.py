@@ -260,8 +260,8 @@ def test_no_ratings(file, content):
 
 
 _ids = st.one_of(
-    st.from_regex(r"[0-9]{1,4}", fullmatch=True),
-    st.from_regex(r"""[b-dé0-9]([b-dé0-9 ,;|"]{0,6}[b-d])?""", fullmatch=True),
+    st.text("0123456789", min_size=1, max_size=4),
+    st.text('bcdé0123456789 ,;|"', max_size=8).map(lambda text: text.lstrip(' ,;|"') + "b" * (text[-1:] != "é")),
 )
 
 

@@ -7,7 +7,7 @@ from steadyrec.papers import protocol_2006, reproduce
 from steadyrec.papers.report import save_reproduction
 from tests.browser import fits, opened
 from tests.papers.films import films
-from tests.support import shared, steadyrec
+from tests.support import main_here, shared
 
 
 @pytest.fixture
@@ -19,13 +19,13 @@ def ratings(tmp_path):
 def test_an_interrupted_run_goes_on_to_the_same_results(ratings, tmp_path):
     out = tmp_path / "new" / "out"
     command = ("reproduce", 2007, ratings, "-o", out, "--quick", "--model", "svd", "--model", "hardened", "--json")
-    first = steadyrec(*command)
+    first = main_here(*command)
     assert first.returncode == 0, first.stderr
     assert "not MovieLens 1M" in first.stderr
     assert {row["model"] for row in json.loads(first.stdout)} == {"svd", "hardened"}
     results, journal = (out / "results.csv").read_bytes(), (out / "progress.jsonl").read_bytes()
     (out / "progress.jsonl").write_bytes(journal[: len(journal) // 2])
-    again = steadyrec(*command)
+    again = main_here(*command)
     assert "Resuming" in again.stderr
     assert (out / "results.csv").read_bytes() == results
     with opened(out / "report.html") as page:
@@ -47,8 +47,9 @@ def test_the_2006_report_draws_each_figure_with_the_papers_numbers(tmp_path, mon
     assert saved.filter(attack="average", size=0.15, filler=0.05, metric="shift")["published"].item() == 2.6
 
 
-def test_a_missing_file_says_where_to_get_the_data(tmp_path):
-    done = steadyrec("reproduce", 2006, "ml-100k.zip", cwd=tmp_path)
+def test_a_missing_file_says_where_to_get_the_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = main_here("reproduce", 2006, "ml-100k.zip")
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
     assert "grouplens.org/datasets/movielens/100k" in done.stderr
 
@@ -56,6 +57,6 @@ def test_a_missing_file_says_where_to_get_the_data(tmp_path):
 @pytest.mark.parametrize("name", ["report.html", "results.csv"])
 def test_other_files_are_not_replaced(ratings, tmp_path, name):
     (tmp_path / name).write_text("mine")
-    done = steadyrec("reproduce", 2006, ratings, "-o", tmp_path, "--quick")
+    done = main_here("reproduce", 2006, ratings, "-o", tmp_path, "--quick")
     assert (done.returncode, (tmp_path / name).read_text()) == (2, "mine")
     assert "not from an earlier reproduction" in done.stderr

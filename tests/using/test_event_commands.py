@@ -100,16 +100,16 @@ def test_repeats_returns_and_seen_items_are_not_hits():
 
 
 def test_seen_items_are_hits_where_they_are_included(tmp_path):
-    log_ending_in(("u25", "a", 1), ("u26", "a", 1), ("u27", "b", 1)).to_frame().write_csv(tmp_path / "log.csv")
-    arguments = ["evaluate", tmp_path / "log.csv", "--events", "--model", "baseline", "--test-share", 0.05, "-n", 1]
-    assert table(*arguments, "--split", "by-time")["recall"].item() == 1  # of u27 alone
-    assert table(*arguments, "--include-seen")["recall"].item() == pytest.approx(2 / 3)
+    log_ending_in(("u25", "a", 1), ("u26", "a", 1), ("u1", "b", 1)).to_frame().write_csv(tmp_path / "log.csv")
+    arguments = ["evaluate", tmp_path / "log.csv", "--events", "--model", "baseline", "--test-share", 0.05, "--json"]
+    assert json.loads(steadyrec_here(*arguments, "--split", "by-time").stdout)[0]["recall"] is None
+    assert json.loads(steadyrec_here(*arguments, "--include-seen").stdout)[0]["recall"] == 1
     with pytest.raises(sr.SettingsError, match="holds back no seen items"):
         sr.evaluate(EVENTS, folds=2, include_seen=True)
 
 
 def test_the_scans_weights_give_an_undefended_model_the_lists_of_hardened(tmp_path, caplog):
-    sr.attack(EVENTS, "click-farm", size=0.2, pace="drip").save(tmp_path / "log.csv")
+    sr.attack(EVENTS, "click-farm", size=0.2).save(tmp_path / "log.csv")
     steadyrec_here("scan", tmp_path / "log.csv", "--events", "-o", tmp_path / "found")
     events = sr.read_events(tmp_path / "log.csv")
     hardened, plain, weighted = (

@@ -68,7 +68,13 @@ _NAMES: Mapping[str, Sequence[str]] = {
     ],
     # "verified" is not among them: taken unasked, it would silence every rating without a purchase.
     "trust": ["trust"],
-    "title": ["title", f"(item|{_ANYTHING})(title|name)|titel|titre|titulo", "name", f"label|{_ANYTHING}", "description"],
+    "title": [
+        "title",
+        f"(item|{_ANYTHING})(title|name)|titel|titre|titulo",
+        "name",
+        f"label|{_ANYTHING}",
+        "description",
+    ],
     "fake": ["(is)?fake", "(is)?(spam|spammer|fraud|shill|attacker|bot|filtered)", "label|verdict"],
     "weight": ["weights?", "trust"],
     "event": [
