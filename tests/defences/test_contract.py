@@ -15,7 +15,7 @@ every_one = pytest.mark.parametrize("name", PLAIN)
 @pytest.mark.parametrize("make", [*AWKWARD.values(), lambda: with_trust(attacked().ratings)], ids=[*AWKWARD, "trust"])
 def test_any_ratings_give_a_valid_screening(name, make):
     ratings = make()
-    weights, removed, detection = DEFENCES.create(name).screen(ratings)
+    weights, removed, detection, _ = DEFENCES.create(name).screen(ratings)
     check_weights(weights, ratings)
     assert removed is None or not weights[removed].any()
     assert detection is None

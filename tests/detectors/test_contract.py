@@ -54,7 +54,7 @@ def test_it_ranks_the_fakes_of_a_plain_attack_first(name):
 
 
 def test_as_a_defence_it_gives_the_weights_that_it_detects(name):
-    weights, removed, detection = DEFENCES.create(name).screen(attacked().ratings, seed=1)
+    weights, removed, detection, _ = DEFENCES.create(name).screen(attacked().ratings, seed=1)
     np.testing.assert_array_equal(weights, usual(name).weights)
     np.testing.assert_array_equal(detection.weights, weights)
     assert removed is None

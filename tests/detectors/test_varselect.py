@@ -8,7 +8,7 @@ from tests.detectors.cases import attacked
 
 def test_only_the_extreme_votes_of_flagged_accounts_are_discounted():
     ratings = attacked().ratings
-    weights, _, detection = VarSelect().screen(ratings)
+    weights, _, detection, _ = VarSelect().screen(ratings)
     assert 0 < detection.flagged.sum() <= ratings.n_users / 5
     np.testing.assert_array_equal(weights == 0, detection.flagged[ratings.users] & np.isin(ratings.values, (1, 5)))
 

@@ -60,7 +60,12 @@ def test_the_evidence_can_be_checked_against_the_ratings():
             "47 accounts gave a rating of 1; the other 61 raters average 0.35",
         ),
         (
-            frame().tail(47).with_columns(time=pl.when(pl.col("user") == "fake0").then("time")),
+            pl.concat(
+                [
+                    frame().head(1).with_columns(item=pl.lit("another"), rating=pl.col("rating") * 0 + 1),
+                    frame().tail(47),
+                ]
+            ).with_columns(time=pl.when(pl.col("user") == "fake0").then("time")),
             (1, 5),
             "47 accounts, 1 of them new, gave 5 stars on 3 March 2024 (46 undated); nobody else rated it",
         ),

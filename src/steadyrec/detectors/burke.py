@@ -82,8 +82,9 @@ def _table(ratings: Ratings, users: Ints) -> Floats:
 def _simulated(ratings: Ratings, seed: int) -> Floats:
     accounts = int(np.clip(_SHARE_PER_ATTACK * ratings.n_users, _FEWEST_PER_ATTACK, _MOST_PER_ATTACK))
     tables = []
-    with task("Simulating attacks to learn from", len(_ATTACKS)) as advance:
-        for number, (attack, direction, length) in enumerate(_ATTACKS):
+    suited = [each for each in _ATTACKS if ratings.has_votes or (each[1] == "push" and not each[0].needs_votes)]
+    with task("Simulating attacks to learn from", len(suited)) as advance:
+        for number, (attack, direction, length) in enumerate(suited):
             target = choose_targets(ratings, 1, direction, seed + number)
             filler = length and min(length * len(ratings) / ratings.n_users / ratings.n_items, 1)
             settings = attack(direction=direction, accounts=accounts, filler=filler)
