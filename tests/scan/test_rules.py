@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 
 from benchmarks.robust import harms
+from benchmarks.robust.event_sites import Site
+from benchmarks.robust.event_surges import sales_day
 from benchmarks.robust.surges import fan_community as with_fans
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.scene import choose_targets
@@ -102,6 +104,12 @@ def strangers(detect):
     theirs = frame.filter(pl.col("user").is_in(frame.filter(item=item)["user"].implode()), pl.col("item") != item)
     framed = Dataset.from_frame(pl.concat([frame, *(theirs.with_columns(pl.col("user") + 10_000 * n) for n in (1, 2))]))
     return detect(framed).weights[framed.items == framed.item_ids.find([item])[0]].mean() < 0.9
+
+
+def rush(detect):
+    site = Site("generated", generate_events(), fits=False, seed=0)
+    rows, _ = sales_day(site, np.random.default_rng(0))
+    return (1 - detect(Distinct.of(site.plus(rows).events).data).weights).sum() > 5
 
 
 def no_votes(detect):

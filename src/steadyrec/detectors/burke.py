@@ -9,6 +9,7 @@ from pydantic import Field
 from steadyrec.arrays import Flags, Floats, Ints
 from steadyrec.attacks.average import Average
 from steadyrec.attacks.bandwagon import Bandwagon
+from steadyrec.attacks.base import Attack
 from steadyrec.attacks.harness import inject
 from steadyrec.attacks.love_hate import LoveHate
 from steadyrec.attacks.random import Random
@@ -21,7 +22,8 @@ from steadyrec.progress import task
 
 _DIRECTIONS: tuple[Direction, ...] = ("push", "nuke")
 _LENGTHS = (None, 0.75, 3)  # drawn from real users, or all alike, as a multiple of the mean length
-_ATTACKS = list(product((Average, Random, Bandwagon, LoveHate), _DIRECTIONS, _LENGTHS))
+_KINDS: tuple[type[Attack], ...] = (Average, Random, Bandwagon, LoveHate)
+_ATTACKS = list(product(_KINDS, _DIRECTIONS, _LENGTHS))
 _SHARE_PER_ATTACK, _FEWEST_PER_ATTACK, _MOST_PER_ATTACK = 0.05, 10, 250
 # RDMA and WDMA are nearly collinear. With less regularisation they get opposite signs, which hides fakes high in both.
 _PENALTY = 100.0

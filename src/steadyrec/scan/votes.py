@@ -83,6 +83,11 @@ class Votes:
         """For each day up to `undated`: the site's ratings before it."""
         return self._before_each_day(self.days)
 
+    @cached_property
+    def by_day(self) -> tuple[Ints, Ints]:
+        """(starts, entries): those of day d are entries[starts[d]:starts[d + 1]]."""
+        return group(self.days, self.undated + 1)
+
     def traffic_without(self, users: Ints) -> Floats:
         profiles, order = self.ratings.by_user
         rows = Rows(profiles.starts, order, profiles.values).take(users).columns

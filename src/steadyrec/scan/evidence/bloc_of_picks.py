@@ -17,6 +17,8 @@ from steadyrec.scan.votes import NO_VOTES
 _BACKING = 0.5
 # In nats: what the search costs, and what a group must show before it leads or backs anything.
 _COST, _LEAST = 4.0, 1.5
+# Many real people stick to well-known items, so only the part of the site that does so most may lead.
+_MOST_SHARE_OF_BAIT = 0.2
 
 
 class BlocOfPicks(Evidence):
@@ -28,7 +30,9 @@ class BlocOfPicks(Evidence):
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)
-        self._may_lead = site.unreal | (site.minorities & np.array([end.bait for end in site.groups.ends], bool))
+        self._may_lead = site.unreal | np.logical_and(
+            [end.bait for end in site.groups.ends], site.groups.shares <= _MOST_SHARE_OF_BAIT
+        )
 
     def search(self, raters: Raters, expected: Expected) -> Floats:
         return self.weigh(raters, expected.raters)

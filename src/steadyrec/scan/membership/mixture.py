@@ -52,6 +52,7 @@ def membership(site: Site, raters: Raters, usual: Floats, candidate: Candidate) 
     chance = np.maximum(chance, _FIRST_CHANCE * nearby[votes])
 
     gate = np.array([np.log(chance.sum() / (1 - chance).sum()), _GATE_PRIOR[1]])
+    prior = np.zeros(len(votes))
     for _ in range(_ROUNDS):
         inputs = np.column_stack([np.ones(len(votes)), likeness(features, zones, chance) + common.likeness(chance)])
         votes_say = np.zeros(len(levels))
@@ -60,9 +61,13 @@ def membership(site: Site, raters: Raters, usual: Floats, candidate: Candidate) 
             votes_say = np.log(campaign / honest)
             for _ in range(2):
                 gate += _gate_step(gate, inputs, votes, campaign, honest)
-        chance = _at_most(most, inputs @ gate + votes_say[votes])
-        if len(levels) == 1:  # no votes say how large the campaign is, so its likeness must
-            gate[0] = np.log((chance.sum() + 0.5) / ((1 - chance).sum() + 0.5))
+        chance = _at_most(most, inputs @ gate + votes_say[votes] + prior)
+        if (
+            len(levels) == 1
+        ):  # no votes say how large the campaign is, so its share inside the outline and outside is learned
+            for side in (candidate.group, ~candidate.group):
+                prior[side] = np.log((chance[side].sum() + 0.5) / ((1 - chance[side]).sum() + 0.5))
+            gate[0] = 0
     return chance
 
 

@@ -98,6 +98,15 @@ class Groups:
         )
         return sizes
 
+    def sizes_among(self, codes: NDArray[np.uint8], weights: Floats) -> Floats:
+        """For each group: the summed weight of the entries in it. `codes` are features x entries."""
+        sums = np.cumsum(
+            [np.bincount(bins[row] + 1, weights, N_BINS + 1) for bins, row in zip(self.bins, codes, strict=True)],
+            axis=1,
+        )
+        features, firsts, stops = self.spans.T
+        return np.asarray(sums[features, stops] - sums[features, firsts])
+
     def words(self, group: int) -> str:
         """With the value that parts the group from the rest."""
         edge = np.flatnonzero(np.diff(self.contains(group)))[0] + 0.5

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from steadyrec.arrays import Flags, Floats
 from steadyrec.scan.features.base import STRONG, Feature
@@ -30,23 +31,29 @@ class Expected(NamedTuple):
 @dataclass(frozen=True)
 class Site:
     votes: Votes
+    codes: NDArray[np.uint8]
+    """Features x all the entries of `votes`."""
     groups: Groups
     vote_null: VoteNull
     rater_null: RaterNull
 
     @classmethod
     def fit(cls, votes: Votes, features: tuple[Feature, ...], raters: Raters) -> Site:
-        return cls._with_nulls(votes, Groups.of(features, raters, votes.ratings.user_counts), raters, habits_of(votes))
+        return cls._with_nulls(
+            votes, raters.codes, Groups.of(features, raters, votes.ratings.user_counts), raters, habits_of(votes)
+        )
 
     def refit(self, raters: Raters) -> Site:
         """On some of the raters. Every account keeps its habits, so that the suspects keep their excuse."""
         groups = Groups.of(self.groups.features, raters, self.votes.ratings.user_counts, self.groups)
-        return self._with_nulls(self.votes, groups, raters, self.vote_null.habits)
+        return self._with_nulls(self.votes, self.codes, groups, raters, self.vote_null.habits)
 
     @classmethod
-    def _with_nulls(cls, votes: Votes, groups: Groups, raters: Raters, habits: Floats) -> Site:
+    def _with_nulls(
+        cls, votes: Votes, codes: NDArray[np.uint8], groups: Groups, raters: Raters, habits: Floats
+    ) -> Site:
         examined = raters.examinable()
-        return cls(votes, groups, VoteNull.fit(examined, votes.levels, habits), RaterNull.fit(examined, groups))
+        return cls(votes, codes, groups, VoteNull.fit(examined, votes.levels, habits), RaterNull.fit(examined, groups))
 
     def expect(self, raters: Raters) -> Expected:
         return Expected(self.vote_null.expect(raters), self.rater_null.expect(raters.counts))

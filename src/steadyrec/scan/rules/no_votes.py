@@ -6,9 +6,11 @@ from steadyrec.scan.rules.base import Rule
 
 
 def _amend(case: Case, _: Finder) -> Case:
-    if case.site.votes.ratings.has_votes or "burst" in case.strengths:
+    if case.site.votes.ratings.has_votes:
+        return case
+    if "burst" in case.strengths and any(case.site.unreal[group] for group in case.unusual_history()):
         return case
     return case.sparing(case.chance > 0, to=SPARED if case.is_made_up() else 0)
 
 
-RULE = Rule("no-votes", "a flag takes a burst, or made-up histories in two cases", _amend)
+RULE = Rule("no-votes", "a flag takes made-up or copied histories in a burst, or made-up ones in two cases", _amend)
