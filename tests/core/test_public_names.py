@@ -45,7 +45,7 @@ PARAMETERS = {
     "steadyrec:attack": "ratings attack * targets seed keep_ids",
     "steadyrec:audit": "ratings models * output config items scheduler",
     "steadyrec:available": "name *",
-    "steadyrec:evaluate": "ratings models * split test_share folds n defence seed scheduler",
+    "steadyrec:evaluate": "ratings models * split test_share folds n include_seen items defence seed scheduler",
     "steadyrec:fit": "ratings model * items defence weights labels seed threads",
     "steadyrec:reproduce": "paper ratings * quick models seed scheduler resume",
     "steadyrec:save_findings": "found output * items",

@@ -1,4 +1,5 @@
 import io
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -49,10 +50,19 @@ def test_every_source_gives_the_same_catalogue(tmp_path):
         ('item,price\n1,"$1,299.50"\n2,#DIV/0!\n3,$4\n', {"price": 1299.5}),
         ("item;price\n1;1.299,50 €\n2;4 €\n", {"price": 1299.5}),
         ("item,size\n1,38\n2,XL\n", {"size": "38"}),
+        ("item,added\n1,2024-01-31\n2,2023-05-06T10:00:00Z\n3,\n", {"added": date(2024, 1, 31)}),
+        ("item,code\n1,2024-01-31\n2,2024-55-66\n", {"code": "2024-01-31"}),
+        ("sku,description,price\n1,Blue mug,4\n", {"title": "Blue mug", "price": 4}),
     ],
 )
 def test_text_files(text, first):
     assert read_items(io.StringIO(text)).filter(item="1").to_dicts() == [{"item": "1"} | first]
+
+
+def test_a_cell_that_turns_numbers_into_text_is_named(caplog):
+    rows = "".join(f"{n},{n}.5,00{n},size {n}\n" for n in range(20))
+    assert read_items(io.StringIO(f"item,price,code,size\n{rows}20,ask us,020,7\n"))["price"].dtype == pl.String
+    assert caplog.messages[-1:] == ["the file: read 'price' as text, since 'ask us' is no number."]
 
 
 def test_comments_are_not_items():

@@ -74,6 +74,12 @@ def test_evaluate_judges_lists_alone(shop):
         sr.evaluate(EVENTS, "svd")
 
 
+@pytest.mark.parametrize("call", [sr.fit, sr.scan, sr.attack, sr.audit])
+def test_a_log_of_returns_alone_is_refused(call):
+    with pytest.raises(sr.DataError, match="Every event counts against"):
+        call(EVENTS.take(EVENTS.values < 0))
+
+
 def test_random_splits_keep_a_pair_together():
     def pairs(events):
         return {*zip(events.users.tolist(), events.items.tolist(), strict=True)}

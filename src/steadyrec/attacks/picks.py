@@ -8,7 +8,7 @@ import polars as pl
 
 from steadyrec.arrays import Ints, Rows, starts_of
 from steadyrec.data import Dataset
-from steadyrec.data.pairs import Pairs
+from steadyrec.data.pairs import Pairs, in_favour
 from steadyrec.errors import SettingsError
 
 
@@ -27,7 +27,7 @@ def picks_of(events: Dataset) -> Picks:
         pairs, of_row = Pairs.of(events)
         order = np.argsort(of_row, kind="stable") if events.times is None else np.lexsort((events.times, of_row))
         histories = Rows(starts_of(np.bincount(of_row)), order, events.values[order].astype(np.float32))
-        favoured = np.flatnonzero(np.bincount(of_row, events.values > 0))
+        favoured = np.flatnonzero(np.bincount(of_row, in_favour(events)))
         _known[events] = Picks(pairs.take(favoured), histories.take(favoured))
     return _known[events]
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from steadyrec.arrays import Floats, Ints, gather
+from steadyrec.arrays import Flags, Floats, Ints, gather
 from steadyrec.data.dataset import Dataset, Scale
+from steadyrec.errors import DataError
 from steadyrec.kernels.compiling import kernel
 from steadyrec.kernels.grouping import group
 
@@ -52,7 +53,7 @@ class Distinct(NamedTuple):
     def of(cls, source: Dataset) -> Distinct:
         if not source.is_events:
             return cls(source, source)
-        favoured = source.values > 0
+        favoured = in_favour(source)
         events = source if favoured.all() else replace(source, attributes=pl.DataFrame()).take(favoured)
         picks, of_event = Pairs.of(events)
         columns, of_row = {EVENTS: np.bincount(of_event).astype(np.float32)}, np.full(len(source), -1, np.int32)
@@ -70,6 +71,14 @@ class Distinct(NamedTuple):
         if trust is None:
             return spread
         return np.where(trust < gather(self.data.numbers("trust"), self.of_row), np.minimum(spread, trust), spread)
+
+
+def in_favour(events: Dataset) -> Flags:
+    """The events that do not count against their item. A log without any is refused."""
+    favoured = events.values > 0
+    if not favoured.any():
+        raise DataError("Every event counts against its item, as a return does. Add the clicks or purchases.")
+    return favoured
 
 
 @kernel

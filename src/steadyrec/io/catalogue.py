@@ -10,7 +10,7 @@ from steadyrec.io.other_tables import frame_of_records, keep_last, reading
 from steadyrec.io.problems import quoted
 from steadyrec.io.records import stacked
 from steadyrec.io.sources import Source, describe_source
-from steadyrec.io.values.cells import typed
+from steadyrec.io.values.cells import stray_text, typed
 from steadyrec.io.values.ids import unescaped
 from steadyrec.io.values.numbers import PADDING
 
@@ -18,7 +18,7 @@ _ROWS_PER_ITEM_OF_TAGS = 1.5  # with more, the table has a row for each item and
 
 
 def read_items(source: Source, **options: object) -> pl.DataFrame:
-    """The column item, then title if there is one, then all others: text, numbers, Booleans and lists.
+    """The column item, then title if there is one, then all others: text, numbers, Booleans, dates and lists.
 
     Of an item's rows the last is kept. But where items mostly have several, their differing texts become lists.
     """
@@ -64,6 +64,8 @@ def _others(found: Loaded) -> list[pl.Series]:
     columns = (typed(table[key], from_text=not found.records.typed).rename(name) for name, key in keys.items())
     filled = [column for column in columns if column.count()]
     for column in filled:
+        if not found.records.typed and (stray := stray_text(column)):
+            found.records.remarks.append(f"read {quoted(column.name)} as text, since {quoted(stray)} is no number")
         of_floats = isinstance(column.dtype, pl.List) and column.dtype.inner.is_float()
         if of_floats and column.list.len().replace(0, None).drop_nulls().n_unique() > 1:
             found.records.remarks.append(f"the lists in {quoted(column.name)} differ in length, so are no vectors")

@@ -96,7 +96,8 @@ def _numbers(found: Loaded, role: str) -> Floats | None:
     if role == "count" and column.dtype == pl.String:
         fractions = column.filter(np.floor(values) < values)
         if len(fractions) and fractions.str.contains(_MAYBE_THOUSANDS).all():
-            records.remarks.append(f"read the point in counts such as {fractions[0]} as a decimal point")
+            remark = f"read the point in counts such as {fractions[0]} as a decimal point"
+            records.remarks.append(f"{remark} (remove it if it marks thousands)")
     return None if np.isnan(values).all(where=records.kept) else values
 
 

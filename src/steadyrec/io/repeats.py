@@ -11,7 +11,7 @@ REPLACED = "replaced by a later one for the same pair"
 NO_REPEATS = pl.DataFrame(schema={"pair": pl.Int64, "row": pl.Int64})
 
 _MOST_SHARED = 3  # a site has at most this many ids for guests, so the user with the next most repeats is a person
-_NOBODY = r"(?i)^\W*(n/?a|nan|null|none|nil|undefined|unknown|anon(ymous)?|guest|deleted|-1|)( user)?\W*$"
+_NOBODY = r"(?i)^\W*(n/?a|nan|null|none|nil|undefined|unknown|not set|anon(ymous)?|guest|deleted|-1|)( user)?\W*$"
 
 
 def repeated_rows(users: IdColumn, items: IdColumn, kept: Flags) -> pl.DataFrame:
