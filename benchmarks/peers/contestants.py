@@ -1,7 +1,7 @@
 """One contestant's run, in a process of its own: `python contestants.py NAME SPLIT OUT THREADS RUNS JSON`.
 
-A contestant gets positions and values, and returns `fit`, `predict` and `top` (either may be None). Whatever turns the
-ratings into a library's own structure happens before the clock starts.
+A contestant gets positions and values, and returns `fit`, `predict` and `top` (either may be None). `top` gives lists
+for the users `asked`. Whatever turns the ratings into a library's own structure happens before the clock starts.
 """
 
 import json
@@ -21,16 +21,19 @@ def ours(name, data, threads, **options):
 
     ids = [Ids(pl.int_range(count, eager=True)) for count in data["shape"]]
     scale = Scale(data["values"].min(), data["values"].max())
+    catalogue = pl.DataFrame({"tags": json.loads(data["tags"].item())} if "tags" in data else None)
+    given = {"item_attributes": catalogue, "is_events": bool(data["events"])}
 
     def fit():
         # Made anew each time, so that sorting the ratings by user and by item is part of every fit.
-        ratings = sr.Ratings(*ids, data["users"], data["items"], data["values"], scale)
+        ratings = sr.Ratings(*ids, data["users"], data["items"], data["values"], scale, **given)
         return sr.fit(ratings, name, threads=threads, **options)
 
     def top(model):
-        return model.recommend(np.arange(len(ids[0])))["item"].to_numpy().reshape(-1, 10)
+        table = model.recommend(data["asked"], int(data["n"]), only=data.get("only"))
+        return table["item"].to_numpy().reshape(-1, data["n"])
 
-    return fit, lambda model: model.predict(data["test_users"], data["test_items"]), top
+    return fit, None if data["events"] else lambda model: model.predict(data["test_users"], data["test_items"]), top
 
 
 def cornac_mf(data, threads, **options):
@@ -52,19 +55,54 @@ def cornac_mf(data, threads, **options):
 
 def implicit_als(data, threads, **options):
     import implicit
-    from scipy import sparse
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1, "blas")  # as implicit asks
-    ones = np.ones(len(data["users"]), np.float32)
-    rated = sparse.csr_matrix((ones, (data["users"], data["items"])), tuple(data["shape"]))
+    rated = _matrix(data)
 
     def fit():
         model = implicit.als.AlternatingLeastSquares(**options, num_threads=threads)
         model.fit(rated, show_progress=False)
         return model
 
-    return fit, None, lambda model: model.recommend(np.arange(rated.shape[0]), rated, N=10)[0]
+    return fit, None, lambda model: model.recommend(data["asked"], rated[data["asked"]], N=int(data["n"]))[0]
+
+
+def irspack_model(data, threads, model, **options):
+    import irspack
+    from irspack.utils.id_mapping import retrieve_recommend_from_score
+
+    rated, kind = _matrix(data).astype(float), getattr(irspack, f"{model}Recommender")
+    options |= {} if model == "DenseSLIM" else {"n_threads": threads}
+
+    def top(fitted):
+        blocks = (fitted.get_score_remove_seen(users) for users in _blocks(data["asked"]))
+        lists = (each for scores in blocks for each in retrieve_recommend_from_score(scores, [], data["n"], threads))
+        return [[item for item, _ in each] for each in lists]
+
+    return lambda: kind(rated, **options).learn(), None, top
+
+
+def light_fm(data, threads, epochs, **options):
+    """An item is the TF-IDF weights of its tags, which sum to 1."""
+    import lightfm
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    tags = TfidfVectorizer(analyzer=str.split, min_df=5, norm="l1").fit_transform(json.loads(data["tags"].item()))
+    # An item without events would only ever be drawn as a negative example, so training leaves those out.
+    known = np.unique(data["items"])
+    rated, known_tags = _matrix(data)[:, known].tocoo(), tags[known]
+
+    def fit():
+        model = lightfm.LightFM(loss="warp", random_state=0, **options)
+        return model.fit(rated, item_features=known_tags, epochs=epochs, num_threads=threads)
+
+    def top(model):
+        biases, vectors = model.get_item_representations(tags[data["only"]])
+        scores = model.user_embeddings[data["asked"]] @ vectors.T + biases
+        return data["only"][np.argsort(-scores)[:, : data["n"]]]
+
+    return fit, None, top
 
 
 def my_fm(data, threads):
@@ -101,11 +139,9 @@ def lenskit_knn(kind, data, threads, **options):
     import lenskit.batch
     import lenskit.data
     import lenskit.knn
-    import lenskit.parallel
     import lenskit.pipeline
     import pandas as pd
 
-    lenskit.parallel.initialize(threads=threads, processes=1)
     train = lenskit.data.from_interactions_df(_frame(data))
     pairs = pd.DataFrame({"user_id": data["test_users"], "item_id": data["test_items"]})
 
@@ -119,6 +155,17 @@ def lenskit_knn(kind, data, threads, **options):
         return pairs.merge(scores, how="left")["score"].fillna(data["values"].mean())
 
     return fit, predict, None
+
+
+def _matrix(data):
+    from scipy import sparse
+
+    ones = np.ones(len(data["users"]), np.float32)
+    return sparse.csr_matrix((ones, (data["users"], data["items"])), tuple(data["shape"]))
+
+
+def _blocks(users):
+    return np.array_split(users, len(users) // 256 + 1)
 
 
 def _columns(data):
@@ -139,13 +186,15 @@ OURS = {name: partial(ours, name) for name in ("bayes-mf", "hardened", "svd", "u
 PEERS = {
     "Cornac MF": cornac_mf,
     "implicit ALS": implicit_als,
+    "irspack": irspack_model,
+    "LightFM": light_fm,
     "myFM": my_fm,
     "Surprise SVD": surprise_svd,
     "LensKit user-kNN": partial(lenskit_knn, "User"),
     "LensKit item-kNN": partial(lenskit_knn, "Item"),
 }
 # A run this long is not repeated: warming up is a negligible part of it.
-LONG_SECONDS = 15
+LONG_SECONDS = 5
 
 
 def best_of(runs, work):
@@ -160,13 +209,15 @@ def best_of(runs, work):
 
 
 def main(name, split, out, threads, runs, options):
-    fit, predict, top = (OURS | PEERS)[name](dict(np.load(split)), int(threads), **json.loads(options))
+    data = dict(np.load(split))
+    fit, predict, top = (OURS | PEERS)[name](data, int(threads), **json.loads(options))
     results = {}
     results["fit_s"], model = best_of(int(runs), fit)
     if predict:
         results["predict_s"], results["predicted"] = best_of(int(runs), lambda: predict(model))
     if top and "knn" not in name:
-        results["top_s"], results["lists"] = best_of(3 * int(runs), lambda: top(model))
+        results["lists"] = np.full((data["shape"][0], data["n"]), -1)
+        results["top_s"], results["lists"][data["asked"]] = best_of(3 * int(runs) - 2, lambda: top(model))
     np.savez(out, peak_mib=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, **results)
 
 
