@@ -1,6 +1,6 @@
 """Load-test `steadyrec serve` on loopback with wrk: request rates, model swaps under load, and memory.
 
-python benchmarks/serving.py RATINGS [--workers 1] [--seconds 2] [--rounds 3] [--part PART ...]
+python benchmarks/serving.py RATINGS [--events] [--workers 1] [--seconds 2] [--rounds 3] [--part PART ...]
 
 The parts are rates, swaps, memory and, only if asked for, library and ties, which need no server. `library` times
 top-10 for every user, and `steadyrec recommend` for one. `ties` counts how often a segment attack gets its target
@@ -102,6 +102,7 @@ def serving(path, workers):
 def workloads(model, ratings):
     """Users come in random order and every profile differs, so that nothing gains from a cache."""
     rng, frame = np.random.default_rng(0), ratings.to_frame().cast({"user": str, "item": str})
+    frame = frame.with_columns(rating=1) if ratings.is_events else frame
     users, items = rng.permutation(model.users.cast(str).to_list())[:20_000], model.items.cast(str).to_list()
 
     def profile():
@@ -111,11 +112,12 @@ def workloads(model, ratings):
     def pairs():
         return [{"user": users[rng.integers(len(users))], "item": items[rng.integers(len(items))]} for _ in range(100)]
 
+    predictions = [f"POST /predictions {json.dumps({'pairs': pairs()})}" for _ in range(100)]
     return {
         "empty route": ["GET /ping "],
         "top-10, known user": [f"GET /users/{quote(user, safe='')}/recommendations?n=10 " for user in users],
         "top-10, profile of 50": [f"POST /recommendations {json.dumps({'profile': profile()})}" for _ in range(300)],
-        "100 predictions": [f"POST /predictions {json.dumps({'pairs': pairs()})}" for _ in range(100)],
+        **({"100 predictions": predictions} if model.trained.has_ratings else {}),
         "similar items": [f"GET /items/{quote(item, safe='')}/similar " for item in items[:1000]],
         "explanation": [f"GET /users/{quote(user, safe='')}/explanation?item={quote(items[0])} " for user in users],
     }
@@ -195,6 +197,7 @@ def ties(ratings):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ratings")
+    parser.add_argument("--events", action="store_true")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--seconds", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
@@ -202,7 +205,8 @@ def main():
     options = parser.parse_args()
     if not shutil.which("wrk"):
         sys.exit("This needs wrk on PATH.")
-    parts, ratings = options.part or ["rates", "swaps", "memory"], sr.read_ratings(options.ratings)
+    parts = options.part or ["rates", "swaps", "memory"]
+    ratings = (sr.read_events if options.events else sr.read_ratings)(options.ratings)
     if "ties" in parts:
         ties(ratings)
     if parts == ["ties"]:

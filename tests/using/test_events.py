@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import steadyrec as sr
 from steadyrec.data import Dataset
@@ -133,3 +135,34 @@ def test_rows_of_weight_zero_teach_others_nothing():
         return model.recommend(["nobody", 1, 2], 100, include_seen=True).sort("user", "item")["score"].to_list()
 
     assert lists_with_fakes_on(1) == pytest.approx(lists_with_fakes_on(51), rel=1e-3, abs=1e-5)
+
+
+@given(
+    seed=st.integers(0, 2**31),
+    shape=st.sampled_from([(1, 1, 1), (1, 5, 9), (5, 1, 9), (4, 6, 30), (80, 3, 400), (80, 40, 900)]),
+    columns=st.sets(st.sampled_from(["time", "event", "count"])),
+    described=st.booleans(),
+)
+def test_any_log_gives_a_model_that_saves_and_answers(seed, shape, columns, described, tmp_path_factory):
+    rng, (users, items, rows) = np.random.default_rng(seed), shape
+    log = pl.DataFrame(
+        {
+            "user": [*rng.integers(users, size=rows), users],
+            "item": rng.integers(items, size=rows + 1),
+            "time": 1_700_000_000 + rng.integers(rng.choice([1, 3, 10**6]), size=rows + 1),
+            "event": [*rng.choice(["view", "buy", "return"], rows), "view"],
+            "count": rng.choice([0.001, 1, 3, 10**8], rows + 1),
+        }
+    ).select("user", "item", *sorted(columns))
+    catalogue = pl.DataFrame({"item": range(items + 2), "tag": rng.choice(["red", "blue"], items + 2)})
+    model, path = (
+        sr.fit(log, "bayes-mf", events=True, items=catalogue if described else None),
+        tmp_path_factory.mktemp("m") / "m",
+    )
+    model.save(path)
+    lists = model.recommend([*model.users, 999], 50, include_seen=True)
+    assert lists.equals(sr.load(path).recommend([*model.users, 999], 50, include_seen=True))
+    assert len(lists) == (len(model.users) + 1) * len(model.items)
+    assert (lists["score"].is_finite() & (lists["score"] >= 0)).all()
+    assert model.explain(users, model.items[0])["contribution"].is_finite().all()
+    assert model.similar(model.items[-1])["similarity"].is_between(0, 1.001).all()
