@@ -122,8 +122,8 @@ def main():
             best = min(settings, key=lambda options: loss(run(name, options, validation, 1, USERS_IN_SEARCH)))
             row = rows[name] if best == settings[0] else run(name, best, task, given.runs)
             rows[f"{name}, best"] = row | {"contestant": f"{name} {best}"}
-    figures = pl.DataFrame([*rows.values()])
-    print_tables({f"{given.set}, {given.threads} threads": figures, "Ratios": pl.DataFrame(ratios(rows, races))}, 4)
+    tables = {f"{given.set}, {given.threads} threads": [*rows.values()], "Ratios": [*ratios(rows, races)]}
+    print_tables({title: pl.DataFrame(table) for title, table in tables.items() if table}, digits=4)
 
 
 main()

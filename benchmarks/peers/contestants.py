@@ -84,11 +84,11 @@ def irspack_model(data, threads, model, **options):
 
 
 def light_fm(data, threads, epochs, **options):
-    """An item is the TF-IDF weights of its tags, which sum to 1."""
+    """An item is the TF-IDF weights of its tags, at unit length. Weights that sum to 1 find half as much."""
     import lightfm
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    tags = TfidfVectorizer(analyzer=str.split, min_df=5, norm="l1").fit_transform(json.loads(data["tags"].item()))
+    tags = TfidfVectorizer(analyzer=str.split, min_df=5).fit_transform(json.loads(data["tags"].item()))
     # An item without events would only ever be drawn as a negative example, so training leaves those out.
     known = np.unique(data["items"])
     rated, known_tags = _matrix(data)[:, known].tocoo(), tags[known]

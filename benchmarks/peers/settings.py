@@ -17,8 +17,7 @@ ON_RATINGS = (
         "implicit ALS": _grid(factors=[32, 64, 128], regularization=[10, 30, 60], iterations=[15]),
         "irspack": [
             *_grid(model=["DenseSLIM"], reg=[500, 200, 1500]),
-            *_grid(model=["RP3beta"], top_k=[200], beta=[0.3, 0.6], normalize_weight=[True]),
-            *_grid(model=["IALS"], n_components=[128], alpha0=[0.3], reg=[0.003, 0.01]),
+            *_grid(model=["RP3beta"], top_k=[200], beta=[0.3, 0.5], normalize_weight=[True]),
         ],
         "myFM": [{}],
         "Surprise SVD": [{}, *_grid(n_epochs=[40], lr_all=[0.007], reg_all=[0.04, 0.06], init_std_dev=[0.02])],
@@ -50,7 +49,7 @@ CONTESTS = {
         [("hardened", ["implicit ALS"], ["fit_s"], 3), ("hardened", ["implicit ALS"], ["top_s"], 2)],
     ),
     "citeulike": (
-        {"hardened": [{}], "LightFM": _grid(no_components=[100], epochs=[12], learning_rate=[0.05, 0.15, 0.4])},
+        {"hardened": [{}], "LightFM": _grid(no_components=[128], epochs=[25])},
         [],
     ),
 }
