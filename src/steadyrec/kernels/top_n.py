@@ -106,20 +106,16 @@ def pick_top(
                     if sums[item] >= least and states[item] == _REACHED:
                         states[item] = _BARRED
                         most = max(length * numbers[item, _NORM] * F(SLACK) + sums[item] * numbers[item, _TREND], F(0))
-                        contenders[found], ceilings[found] = (
-                            item,
-                            (most + popularity * numbers[item, _FLOOR]) * F(SLACK),
-                        )
+                        contenders[found] = item
+                        ceilings[found] = (most + popularity * numbers[item, _FLOOR]) * F(SLACK)
                         found += ceilings[found] >= best_scores[0]
             else:
                 first = (turn - reached_turns) * TILE
-                if (length * bounds[MOST_NORM, first] + popularity * bounds[MOST_FLOOR, first]) * SLACK < best_scores[
-                    0
-                ]:
+                worst = best_scores[0]
+                if (length * bounds[MOST_NORM, first] + popularity * bounds[MOST_FLOOR, first]) * SLACK < worst:
                     break
-                for step in steps[
-                    : screen(rooted, length, popularity, sketches, bounds, first, best_scores[0], ceilings, steps)
-                ]:
+                passed = screen(rooted, length, popularity, sketches, bounds, first, worst, ceilings, steps)
+                for step in steps[:passed]:
                     contenders[found], ceilings[found] = order[first + step], ceilings[step]
                     found += states[contenders[found]] == _FREE
             # Liking is at most 1, so only an exposure as high as the worst score kept can win.
@@ -130,9 +126,8 @@ def pick_top(
                 rating = _dot(factor, likings.item_factors, U(item)) if len(seen) else likings.item_means[item]
                 liked = _liked(rating, likings.slope, likings.offset) if likings.slope else F(1)
                 if ceilings[k] * liked >= best_scores[0]:
-                    affinity = (
-                        _dot(taste, vectors, U(item)) * numbers[item, _BOOST] + sums[item] * numbers[item, _TREND]
-                    )
+                    sparse = sums[item] * numbers[item, _TREND]
+                    affinity = _dot(taste, vectors, U(item)) * numbers[item, _BOOST] + sparse
                     score = exposure_of(affinity, popularity * numbers[item, _FLOOR], weights.aversion) * liked
                     if _is_worse(best_scores[0], best[0], score, item):
                         _sift(best, best_scores, len(best), item, score)

@@ -26,7 +26,7 @@ _LOW_RANK_AND_LINKS = ((1, 0), (1, 1.5), (0.7, 3), (0.2, 3))
 _POPULARITIES = (3, 10, 30)
 _HALF_LIVES = (0.1, 0.01, None)
 _REPEATS = tuple((weight, power) for weight in (1, 0, 0.25, 4) for power in (1, 0.5, 0.2) if weight or power == 1)
-_WORTH_STEPS, _MOST_KINDS = (1, 1 / 16, 1 / 4, 4), 6
+_WORTH_STEPS, _MOST_KINDS = (1 / 16, 1 / 4, 4), 6
 # As multiples of the weight at which a user's best new item reaches the end of their list.
 _CONTENTS = (0.5, 1, 2, 4)
 # New items have no record to win their place with, so they may cost this share of the quality.
@@ -104,7 +104,7 @@ def _choose(rehearsal: Rehearsal, log: Log, choice: Choice) -> Choice:
     if len(log.kind_names) > 1 and log.given_worth is None:
         for kind in np.argsort(-log.kind_shares)[: min(np.count_nonzero(log.kind_shares), _MOST_KINDS)]:
             is_kind = np.arange(len(choice.worth)) == kind
-            worths = [choice.worth, *(log.scaled(choice.worth * step**is_kind) for step in _WORTH_STEPS[1:])]
+            worths = [choice.worth, *(log.scaled(choice.worth * step**is_kind) for step in _WORTH_STEPS)]
             choice = _best(rehearsal, [Choice(choice.mix, worth) for worth in worths])
     if log.ages is not None and log.kinds is not None:
         choices = [choice.but(repeats=weight, repeat_power=power) for weight, power in _REPEATS]

@@ -61,10 +61,8 @@ class Ranker:
     def top(self, batch: Batch, n: int, allowed: Flags | None = None, include_seen: bool = False) -> TopN:
         """Each member's best `n` allowed items. An empty profile gets well-liked popular ones."""
         size = batch.size
-        asked, top = (
-            _Asked(*self._candidates(allowed, size), bool(include_seen)),
-            TopN.empty(size, min(n, self._n_items)),
-        )
+        asked = _Asked(*self._candidates(allowed, size), bool(include_seen))
+        top = TopN.empty(size, min(n, self._n_items))
         if size <= self.block:
             self._rank(batch, asked, top)
             return top
@@ -131,20 +129,11 @@ class Ranker:
         liking: tuple[float, ...] = _ALL_LIKED,
     ) -> None:
         """By exposure alone, unless `factors` and `liking` are given."""
-        mix, interests, nothing = (
-            self._trained.mix,
-            self._trained.interests(batch),
-            np.empty((batch.size, 0), np.float32),
-        )
-        extra = (
-            (self._new_items.items, self._new_items.affinities(interests.rows))
-            if self._new_items
-            else (_NO_ITEMS, nothing)
-        )
+        mix, interests, new = self._trained.mix, self._trained.interests(batch), self._new_items
+        nothing = np.empty((batch.size, 0), np.float32)
+        members = Members(*interests, *((new.items, new.affinities(interests.rows)) if new else (_NO_ITEMS, nothing)))
         factors = nothing if factors is None else np.ascontiguousarray(factors)
         numbers = map(float, (mix.low_rank, mix.links, mix.content, mix.popularity))
         weights = Weights._make((*numbers, mix.aversion, asked.include_seen))
         likings = Likings(factors, self._item_factors, self._item_means, *liking)
-        pick_top(
-            Members(*interests, *extra), self._exposure.items, asked.allowed, asked.arranged, weights, likings, *top
-        )
+        pick_top(members, self._exposure.items, asked.allowed, asked.arranged, weights, likings, *top)

@@ -42,10 +42,8 @@ def no_links(n_items: int) -> Rows:
 def links(by_user: Rows, by_item: Rows, followed: int = FOLLOWED) -> Rows:
     """S, from the weights w by user and by item."""
     mass, n_items = by_item.sums(), by_item.height
-    user_scale, item_scale = (
-        ((by_user.sums() + 1) ** -_USER_DAMPING).astype(F),
-        ((mass + 1) ** -_ITEM_DAMPING).astype(F),
-    )
+    user_scale = ((by_user.sums() + 1) ** -_USER_DAMPING).astype(F)
+    item_scale = ((mass + 1) ** -_ITEM_DAMPING).astype(F)
     runs = np.clip(max(_LEAST_READ, n_items) / (mass + 1), _SHORTEST_RUN, _LONGEST_RUN).astype(np.int64)
     starts = starts_of(np.minimum(_NEIGHBOURS_PER_USER * mass, min(_MOST_NEIGHBOURS, n_items)).astype(np.int64))
     steps, lengths = Rows(starts, np.zeros(starts[-1], np.int32), np.zeros(starts[-1], F)), np.zeros(n_items, np.int64)

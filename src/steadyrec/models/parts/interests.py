@@ -95,10 +95,8 @@ def _interests(
         ends[member + 1] = ends[member] + starts[members[member] + 1] - starts[members[member]]
     items, interests, own = np.empty(ends[-1], np.int32), np.empty(ends[-1], np.float32), np.empty(ends[-1], np.float32)
     for member in range(len(members)):
-        source, target = (
-            slice(starts[members[member]], starts[members[member] + 1]),
-            slice(ends[member], ends[member + 1]),
-        )
+        source = slice(starts[members[member]], starts[members[member] + 1])
+        target = slice(ends[member], ends[member + 1])
         listed, given, since, out, again = items[target], values[source], ages[source], interests[target], own[target]
         for k, item in enumerate(columns[source]):
             listed[k], out[k], again[k] = item, 1, 0
