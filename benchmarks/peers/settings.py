@@ -41,7 +41,7 @@ CONTESTS = {
             "implicit ALS": _grid(factors=[256], regularization=[60], alpha=[30], iterations=[15]),
             # Its SLIM and EASE take time in the square and the cube of the 40,981 items.
             "irspack": [
-                *_grid(model=["RP3beta"], top_k=[500], beta=[0.05, 0.0001, 0.15], normalize_weight=[True]),
+                *_grid(model=["RP3beta"], top_k=[500], beta=[0.0001, 0.05, 0.15], normalize_weight=[True]),
                 *_grid(model=["AsymmetricCosineKNN"], top_k=[500], alpha=[0.2, 0.8]),
                 *_grid(model=["IALS"], n_components=[256], alpha0=[0.03], reg=[0.003, 0.01], train_epochs=[10]),
             ],
