@@ -144,6 +144,7 @@ def lenskit_knn(kind, data, threads, **options):
 
     train = lenskit.data.from_interactions_df(_frame(data))
     pairs = pd.DataFrame({"user_id": data["test_users"], "item_id": data["test_items"]})
+    by_user = lenskit.data.ItemListCollection.from_df(pairs, "user_id")
 
     def fit():
         pipeline = lenskit.pipeline.predict_pipeline(getattr(lenskit.knn, f"{kind}KNNScorer")(**options))
@@ -151,7 +152,7 @@ def lenskit_knn(kind, data, threads, **options):
         return pipeline
 
     def predict(pipeline):
-        scores = lenskit.batch.predict(pipeline, pairs, n_jobs=1).to_df()
+        scores = lenskit.batch.predict(pipeline, by_user, n_jobs=1).to_df()
         return pairs.merge(scores, how="left")["score"].fillna(data["values"].mean())
 
     return fit, predict, None

@@ -8,6 +8,7 @@ import numpy as np
 from steadyrec.arrays import Flags, Floats, Ints, Rows, gather
 from steadyrec.data import Dataset, Ids, id_text
 from steadyrec.data.pairs import Pairs
+from steadyrec.kernels.threads import over_range
 from steadyrec.models.parts.interests import AGAINST, NO_AGES, diminished
 from steadyrec.models.parts.training import Training
 
@@ -168,7 +169,9 @@ def _ages(times: Floats, activity: Floats) -> Floats | None:
     if len(until) < 2 or until[-2] < 0.5:
         return None
     knots = np.unique(np.minimum(np.searchsorted(until, np.linspace(0, 1, _KNOTS)), len(until) - 1))
-    return np.asarray(np.nan_to_num(np.interp(times, moments[knots], 1 - until[knots]), nan=1), np.float32)
+    curve = moments[knots], 1 - until[knots]
+    parts = over_range(lambda first, stop: np.interp(times[first:stop], *curve).astype(np.float32), len(times))
+    return np.asarray(np.nan_to_num(np.concatenate(parts), copy=False, nan=1))
 
 
 def _uncancelled(events: Dataset, pairs: Pairs, against: Flags, counts: Floats) -> Floats:
