@@ -25,7 +25,7 @@ Exclude = Annotated[
     list[str] | None, typer.Option("--exclude", metavar="ITEMS", help="Leave these out: 1,2,3. May be repeated.")
 ]
 
-POPULAR = "the fallback is well-liked popular items"
+POPULAR = "the fallback is popular items"
 _MOST_IDS_IN_A_NOTE = 5
 
 
