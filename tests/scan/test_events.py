@@ -48,6 +48,13 @@ def test_fakes_lose_their_weight_and_the_targets_own_users_keep_theirs(name, tim
     assert found.detection.campaigns[0].item == attacked.targets[0]
 
 
+def test_a_crowd_of_slow_fakes_does_not_make_a_case_of_every_item_that_it_picks():
+    attacked, found = attack(SITE, "mimic", size=0.4, pace="drip")
+    assert found.weights[attacked.fake_votes].mean() < 0.1
+    assert len(found.detection.campaigns) < 10
+    assert not found.detection.flagged[~attacked.fake_accounts].any()
+
+
 @settings(max_examples=4, phases=[Phase.generate])
 @given(st.sampled_from(TARGETS.tolist()), st.booleans(), st.sampled_from([1, 3]))
 def test_copying_an_items_users_does_not_take_their_weight(target, timed, copies):

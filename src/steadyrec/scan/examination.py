@@ -34,7 +34,9 @@ def examine(
             if case.is_firm:
                 members = case.raters.users[case.members & (case.most_blame > 0)]
                 case_sizes[members] = np.maximum(case_sizes[members], np.count_nonzero(case.members))
-                condemned[case.raters.users] |= case.blame >= CONDEMNED
+                # Without votes one case flags nobody, yet each filler item of its accounts would be another case.
+                suspicion = case.blame if case.site.votes.ratings.has_votes else case.chance * (case.most_blame > 0)
+                condemned[case.raters.users] |= suspicion >= CONDEMNED
 
 
 def _cases(raters: Raters, condemned: Flags, finders: Finders, rules: Sequence[Rule]) -> Iterator[tuple[Case, Finder]]:

@@ -31,7 +31,7 @@ def contrast(case: Case, band: int) -> str:
 
 
 def pace(case: Case, first: int, stop: int) -> str:
-    """How many members came in about these days, beside the ratings that such days usually bring."""
+    """How many members came in about these days, beside the ratings that such days usually bring if those are fewer."""
     days, votes = case.raters.days, case.site.votes
     dated = days[case.members & (days < votes.undated)]
     inside = dated[(first <= dated) & (dated < stop)]
@@ -42,8 +42,9 @@ def pace(case: Case, first: int, stop: int) -> str:
         first, stop = inside[0], inside[-1] + 1
     share = (votes.traffic[stop] - votes.traffic[first]) / (votes.traffic[-1] - votes.traffic[min(days[0], first)])
     period = "on one day" if stop - first == 1 else f"within {stop - first} days"
-    usual = f"the other raters' pace would bring {share * np.count_nonzero(~case.members):,.1f} ratings"
-    return f"{len(inside):,} of them voted {period}, where {usual}"
+    usual = share * np.count_nonzero(~case.members)
+    beside = f", where the other raters' pace would bring {usual:,.1f} ratings" if usual < len(inside) else ""
+    return f"{len(inside):,} of them voted {period}{beside}"
 
 
 def usual_share(case: Case, group: int) -> str:
@@ -53,8 +54,8 @@ def usual_share(case: Case, group: int) -> str:
 
 def resemblance(case: Case, found_by: int) -> list[str]:
     """The features that set the members apart most, or else the group that they were `found_by`."""
-    groups = case.site.groups
-    unusual = case.unusual_groups(np.ones(len(groups.ends), bool), case.site.usual_odds(case.raters), least_share=0.5)
+    groups, usual = case.site.groups, case.site.usual_odds(case.raters)
+    unusual = case.unusual_groups(usual < 1, usual, least_share=0.5)
     counts = {group: groups.members(group, case.raters) & case.members for group in unusual or [found_by]}
     return [
         f"{np.count_nonzero(inside):,} {groups.words(group)} (usually {usual_share(case, group)} do)"

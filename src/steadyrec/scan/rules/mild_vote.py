@@ -16,6 +16,6 @@ def _amend(case: Case, _: Finder) -> Case:
 
 RULE = Rule(
     "mild-vote",
-    "an account is not flagged for an only vote within a star of the others",
+    "an account is not flagged for an only vote that is not extreme",
     _amend,
 )
