@@ -16,9 +16,11 @@ from steadyrec.attacks.harness import inject
 from steadyrec.attacks.scene import choose_targets
 from steadyrec.data.synthetic import generate
 from steadyrec.detectors.scan import Scan
+from steadyrec.evaluation.splits import hold_out
 from steadyrec.registry import ATTACKS
 from steadyrec.scan.features.base import measure_all
 from steadyrec.scan.votes import Votes
+from tests.support import shared
 
 SITES = [
     generate(users=900, items=500, ratings=50_000, seed=2),
@@ -153,3 +155,10 @@ def test_stolen_accounts_lose_the_stolen_vote_and_keep_their_own(pace, direction
     found = Scan().detect(attacked.ratings)
     assert found.weights[attacked.fake_votes].mean() < 0.2
     assert found.weights[attacked.hijacked[attacked.ratings.users] & ~attacked.fake_ratings].mean() > 0.99
+
+
+def test_as_many_fakes_as_real_users_do_not_get_the_real_ones_flagged():
+    site = hold_out(sr.read_ratings(shared("data/ml-100k/u.data")), 0.1, 0)[0]
+    attack = ATTACKS.create("love-hate", direction="push", accounts=943)
+    attacked = inject(site, attack, site.item_ids.find(["1054"]))
+    assert Scan().detect(attacked.ratings).flagged[~attacked.fake_accounts].mean() < 0.01

@@ -29,6 +29,8 @@ from steadyrec.scan.weights import CONDEMNED, blame_of_accounts, weights
 
 # Suspects that cast less of the site's ratings than this cannot have bent the null.
 _LEAST_SHARE_TO_REFIT = 0.03
+# A null that many fakes have bent gives only some of them away at a time.
+_MOST_REFITS = 5
 
 
 def run(ratings: Ratings, false_alarm_rate: float, rules: Sequence[Rule] = RULES) -> Detection:
@@ -68,7 +70,7 @@ def run(ratings: Ratings, false_alarm_rate: float, rules: Sequence[Rule] = RULES
 def _cases(
     votes: Votes, features: tuple[Feature, ...], raters: Raters, false_alarm_rate: float, rules: Sequence[Rule]
 ) -> list[tuple[Case, Finder]]:
-    """Once the suspects are many, start over against a null that is fitted without them."""
+    """Whenever the new suspects are many, start over against a null that is fitted without them."""
     ratings, examined = votes.ratings, raters.examinable()
     if not len(examined.items):
         return []
@@ -76,13 +78,16 @@ def _cases(
     # Clones can bend the null so far that the real users become the suspects, so they are left out from the start.
     suspects = clones(votes)
     suspects &= ratings.user_counts[suspects].sum() >= len(ratings) / 5 and suspects.mean() < 0.5
-    found, cast = [], 0
-    for case, finder in examine(examined, *_calibrated(site, raters, suspects, false_alarm_rate), rules):
-        found.append((case, finder))
-        users = case.raters.users[case.is_firm & (case.chance >= CONDEMNED) & ~suspects[case.raters.users]]
-        suspects[users], cast = True, cast + int(ratings.user_counts[users].sum())
-        if cast >= enough:
-            return list(examine(examined, *_calibrated(site, raters, suspects, false_alarm_rate), rules))
+    for refits in range(_MOST_REFITS + 1):
+        found, cast = [], 0
+        for case, finder in examine(examined, *_calibrated(site, raters, suspects, false_alarm_rate), rules):
+            found.append((case, finder))
+            users = case.raters.users[case.is_firm & (case.chance >= CONDEMNED) & ~suspects[case.raters.users]]
+            suspects[users], cast = True, cast + int(ratings.user_counts[users].sum())
+            if cast >= enough and refits < _MOST_REFITS:
+                break
+        else:
+            break
     return found
 
 
