@@ -43,6 +43,7 @@ def _print(chapters: dict[str, list[str]]) -> None:
 
 def _chapters(story: Demo) -> dict[str, list[str]]:
     fake, flagged = story.attacked.fake_accounts, story.findings.detection.flagged
+    left = story.findings.weights["weight"].to_numpy()[story.attacked.fake_votes].mean()
     return {
         "1. A generated site": [_site(story)],
         "2. The attack": [_attack(story)],
@@ -52,6 +53,7 @@ def _chapters(story: Demo) -> dict[str, list[str]]:
                 f"Item {item}, {direction}: {evidence}"
                 for item, direction, evidence in story.findings.campaigns["item", "direction", "evidence"].rows()
             ),
+            f"It left the fakes {left:.0%} of their weight on the item. "
             f"It flagged {(flagged & fake).sum():,} of the {fake.sum():,} fakes, "
             f"and {(flagged & ~fake).sum():,} of the {(~fake).sum():,} real users.",
         ],
