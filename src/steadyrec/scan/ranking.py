@@ -21,7 +21,6 @@ def marks(votes: Votes) -> dict[str, Floats]:
     ratings, (low, high) = votes.ratings, votes.ratings.scale
     profiles, audiences = ratings.by_user.rows, ratings.by_item.rows
     lengths, raters = np.maximum(profiles.lengths, 1), np.maximum(audiences.lengths, 1)
-    means = ((audiences.sums() + ratings.values.mean()) / (raters + 1)).astype(np.float32)
 
     def mean_of(values: Floats) -> Floats:
         return profiles.holding(values).sums() / lengths
@@ -29,6 +28,7 @@ def marks(votes: Votes) -> dict[str, Floats]:
     fame = mean_of(gather(np.log(raters, dtype=np.float32), profiles.columns))
     found = {"brevity": -np.log(lengths)}
     if ratings.has_votes:
+        means = ((audiences.sums() + ratings.values.mean()) / (raters + 1)).astype(np.float32)
         found["distance"] = mean_of(np.abs(profiles.values - gather(means, profiles.columns))) / ratings.scale.star
         found["extremity"] = mean_of(np.isin(profiles.values, np.array([low, high], np.float32)).astype(np.float32))
         found["obscurity"] = -fame

@@ -11,14 +11,11 @@ from steadyrec.scan.evidence.base import Evidence
 from steadyrec.scan.evidence.bloc_of_picks import BlocOfPicks, best_of_each
 from steadyrec.scan.evidence.burst import MOST_CREDIT, SPREAD, WIDTHS_IN_DAYS
 from steadyrec.scan.evidence.wording import pace, resemblance
-from steadyrec.scan.null.raters import ExpectedRaters
+from steadyrec.scan.null.raters import ExpectedRaters, raised_odds
 from steadyrec.scan.null.site import LEAST_EXCESS, Expected
 from steadyrec.scan.null.surprise import HANDFUL, logit, surprise
 from steadyrec.scan.raters import Raters
 from steadyrec.scan.votes import NO_VOTES
-
-# The users of equally popular items count as this many of the item's own, in saying what is usual for it.
-_IMAGINED_USERS = 10
 
 
 class BurstOfPicks(Evidence):
@@ -45,10 +42,8 @@ class BurstOfPicks(Evidence):
 
     def _usual_odds(self, whole: Raters, windows: Raters, centres: Floats) -> Floats:
         """Windows x groups: the higher of the odds on equally popular items, and on this item at other times."""
-        usual, others = np.exp(centres), (whole.counts - windows.counts)[:, None]
         inside = self.site.groups.sizes(whole) - self.site.groups.sizes(windows)
-        imagined = _IMAGINED_USERS / (1 + usual)
-        return np.asarray(np.maximum(usual, (inside + imagined * usual) / (others - inside + imagined)))
+        return raised_odds(np.exp(centres), inside, (whole.counts - windows.counts)[:, None])
 
     def candidate(self, raters: Raters, found: Floats) -> Candidate:
         days = int(found[2]), int(found[3])

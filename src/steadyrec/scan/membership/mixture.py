@@ -62,9 +62,8 @@ def membership(site: Site, raters: Raters, usual: Floats, candidate: Candidate) 
             for _ in range(2):
                 gate += _gate_step(gate, inputs, votes, campaign, honest)
         chance = _at_most(most, inputs @ gate + votes_say[votes] + prior)
-        if (
-            len(levels) == 1
-        ):  # no votes say how large the campaign is, so its share inside the outline and outside is learned
+        # No votes say how large the campaign is, so its shares inside the outline and outside are learned.
+        if len(levels) == 1:
             for side in (candidate.group, ~candidate.group):
                 prior[side] = np.log((chance[side].sum() + 0.5) / ((1 - chance[side]).sum() + 0.5))
             gate[0] = 0

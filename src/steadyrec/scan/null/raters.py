@@ -16,6 +16,8 @@ _BANDWIDTH, _FEWEST_ITEMS = 0.3, 25
 _LEAST_VARIANCE = 0.15
 # Residuals count for no more than this many deviations, so that attacked items cannot widen the null.
 _CLIP = 4.0
+# Odds that are seen among some raters start from this many at the usual odds.
+_IMAGINED_RATERS = 10
 
 
 class ExpectedRaters(NamedTuple):
@@ -57,6 +59,12 @@ class RaterNull:
         steps = np.interp(np.log(np.maximum(counts, 1)), self.fames, np.arange(len(self.fames)))
         blend = np.maximum(1 - np.abs(steps[:, None] - np.arange(len(self.fames))), 0)
         return ExpectedRaters(blend @ self.centres, self.variances)
+
+
+def raised_odds(usual: Floats, inside: Floats, count: Ints | float) -> Floats:
+    """For each group: the odds among `count` raters of whom `inside` are in it, if they are above the usual odds."""
+    imagined = _IMAGINED_RATERS / (1 + usual)
+    return np.asarray(np.maximum(usual, (inside + imagined * usual) / (count - inside + imagined)))
 
 
 def _variances(sizes: Floats, raters: Ints, centres: Floats) -> Floats:

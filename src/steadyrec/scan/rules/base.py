@@ -17,9 +17,11 @@ class Rule(NamedTuple):
     """For the moderator who sees its name on a campaign."""
     amend: Callable[[Case, Finder], Case | None]
     """Returns the very same case where the rule does not apply, and None where there is no case after all."""
+    needs: tuple[str, ...] = ()
+    """What it needs of the data: see `Votes.has`."""
 
     def __call__(self, case: Case, finder: Finder) -> Case | None:
-        amended = self.amend(case, finder) if case.members.any() else case
+        amended = self.amend(case, finder) if case.members.any() and case.site.votes.has(self.needs) else case
         return amended if amended is case or amended is None else replace(amended, rules=(*case.rules, self.name))
 
 

@@ -10,12 +10,11 @@ from steadyrec.scan.evidence.bloc_of_picks import BlocOfPicks
 from steadyrec.scan.evidence.burst import WIDTHS_IN_DAYS
 from steadyrec.scan.finder import Finder
 from steadyrec.scan.null.groups import FEWEST_ESTABLISHED
-from steadyrec.scan.null.raters import ExpectedRaters
+from steadyrec.scan.null.raters import ExpectedRaters, raised_odds
 from steadyrec.scan.rules.base import Rule
+from steadyrec.scan.votes import NO_VOTES
 
 _MOST_SAMPLED = 20_000
-# The odds among the other accounts of those days start from this many at the usual odds.
-_IMAGINED_ACCOUNTS = 10
 # Regular customers who came on top of the item's usual ones, for each member: where they start to vouch, and in full.
 _VOUCHING = (0.5, 1.0)
 
@@ -23,14 +22,13 @@ _VOUCHING = (0.5, 1.0)
 def _amend(case: Case, finder: Finder) -> Case:
     votes, days = case.site.votes, case.raters.days
     first, last = np.quantile(days[case.members], [0.05, 0.95], method="nearest").tolist()
-    if votes.ratings.has_votes or last == votes.undated or last - first >= WIDTHS_IN_DAYS[-1]:
+    if last == votes.undated or last - first >= WIDTHS_IN_DAYS[-1]:
         return case
     during = case.raters.without((days < first) | (days > last))
     centres = np.log(_odds_in_those_days(case, first, last))[None]
     nats = BlocOfPicks(case.site).weigh(during, ExpectedRaters(centres, case.site.rater_null.variances))[0, 0]
-    doubt = ramp(nats / min(finder.thresholds.values()), 0.25, 0.75) * (
-        1 - ramp(_regulars(case, first, last), *_VOUCHING)
-    )
+    doubt = ramp(nats / min(finder.thresholds.values()), 0.25, 0.75)
+    doubt *= 1 - ramp(_regulars(case, first, last), *_VOUCHING)
     return case if doubt == 1 else replace(case, chance=case.chance * doubt)
 
 
@@ -41,11 +39,12 @@ def _odds_in_those_days(case: Case, first: int, last: int) -> Floats:
     entries = entries[:: len(entries) // _MOST_SAMPLED + 1]
     entries = entries[~np.isin(site.votes.users[entries], case.raters.users)]
     _, account, picks = np.unique(site.votes.users[entries], return_inverse=True, return_counts=True)
-    usual, odds = site.usual_odds(case.raters), []
-    for weights in (np.ones(len(entries)), 1 / picks[account]):  # by pick, and by account
-        inside = site.groups.sizes_among(site.codes[:, entries], weights) + _IMAGINED_ACCOUNTS * usual / (1 + usual)
-        odds.append(inside / (weights.sum() + _IMAGINED_ACCOUNTS - inside))
-    return np.asarray(np.max([usual, *odds], axis=0))
+    usual, codes = site.usual_odds(case.raters), site.codes[:, entries]
+    by_pick, by_account = (
+        raised_odds(usual, site.groups.sizes_among(codes, weights), float(weights.sum()))
+        for weights in (np.ones(len(entries)), 1 / picks[account])
+    )
+    return np.asarray(np.maximum(by_pick, by_account))
 
 
 def _regulars(case: Case, first: int, last: int) -> float:
@@ -59,4 +58,6 @@ def _regulars(case: Case, first: int, last: int) -> float:
     return float((came - pace * (votes.traffic[last + 1] - votes.traffic[first])) / case.members.sum())
 
 
-RULE = Rule("rush", "the site's other visitors of those days were like these, or its regulars came too", _amend)
+RULE = Rule(
+    "rush", "the site's other visitors of those days were like these, or its regulars came too", _amend, (NO_VOTES,)
+)

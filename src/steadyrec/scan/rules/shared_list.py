@@ -8,6 +8,7 @@ from steadyrec.arrays import count_each
 from steadyrec.scan.case import Case
 from steadyrec.scan.finder import Finder
 from steadyrec.scan.rules.base import Rule
+from steadyrec.scan.votes import NO_VOTES
 
 # An item is on the list if this share of the accounts picked it, and they are that share of its users. Bait is not.
 _LEAST_TURNOUT, _LEAST_SHARE = 0.5, 0.4
@@ -16,7 +17,7 @@ _FEWEST_ITEMS = 20
 
 def _amend(case: Case, _: Finder) -> Case:
     ratings, users = case.site.votes.ratings, case.raters.users[case.members]
-    if ratings.has_votes or "burst" in case.strengths:
+    if "burst" in case.strengths:
         return case
     turnouts = count_each(ratings.by_user.rows.take(users).columns, ratings.n_items)
     listed = turnouts >= np.maximum(_LEAST_TURNOUT * len(users), _LEAST_SHARE * ratings.item_counts)
@@ -30,4 +31,6 @@ def _amend(case: Case, _: Finder) -> Case:
     return replace(case, chance=np.zeros(len(case.chance)))
 
 
-RULE = Rule("shared-list", "the accounts share one long list, in which this item is like any other", _amend)
+RULE = Rule(
+    "shared-list", "the accounts share one long list, in which this item is like any other", _amend, (NO_VOTES,)
+)

@@ -11,6 +11,7 @@ from steadyrec.arrays import Flags
 from steadyrec.scan.case import Case, ramp
 from steadyrec.scan.finder import Finder
 from steadyrec.scan.rules.base import Rule
+from steadyrec.scan.votes import NO_VOTES
 
 # How many times less the members must have in common than the others: to lose some weight, and all of it.
 _LEAST_GAP, _CLEAR_GAP = 2.0, 4.0
@@ -19,7 +20,7 @@ _FEWEST_OTHERS = 5
 
 def _amend(case: Case, _: Finder) -> Case:
     votes, groups = case.site.votes, case.site.groups
-    if votes.ratings.has_votes or votes.undated or case.is_made_up():
+    if votes.undated or case.is_made_up():
         return case
     if not (case.telling_groups(case.members) & groups.from_twin & case.site.unreal).any():
         return case
@@ -45,5 +46,8 @@ def _cohesion(case: Case, side: Flags) -> float:
 
 
 RULE = Rule(
-    "strangers", "having twins counts only against accounts that are strangers to the item's other users", _amend
+    "strangers",
+    "having twins counts only against accounts that are strangers to the item's other users",
+    _amend,
+    (NO_VOTES,),
 )
